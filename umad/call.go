@@ -1,0 +1,155 @@
+package umad
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"ibkit/internal/fault"
+	"ibkit/umad/mad"
+)
+
+const (
+	// grace lets the transport report a timeout first. The client keeps a timer as well, because a
+	// send that fails in the adapter is never reported.
+	grace = 100 * time.Millisecond
+
+	firstBusyPause = 20 * time.Millisecond // doubled each time
+	maxBusy        = 6
+	maxRedirects   = 4
+)
+
+// call is a request on its way. Each attempt takes a fresh transaction ID. Between attempts the call
+// belongs to the goroutine that retired the last one.
+type call struct {
+	client   *Client
+	request  Request
+	done     func(Reply, error)
+	finished atomic.Bool
+
+	packet                Packet
+	header                mad.Header
+	timer                 *time.Timer
+	sent                  time.Time
+	lost, busy, redirects int
+}
+
+func (k *call) send() {
+	c := k.client
+	c.mu.Lock()
+	if err := c.broken; err != nil {
+		c.mu.Unlock()
+		k.finish(Reply{}, err)
+		return
+	}
+	if len(c.pending) >= maxInFlight {
+		c.waiting = append(c.waiting, k)
+		c.mu.Unlock()
+		return
+	}
+	c.lastID++
+	id, p := c.lastID, k.packet
+	p.Timeout = cmp.Or(k.request.Timeout, c.config.Timeout)
+	if k.header.Method == mad.MethodGetTable {
+		p.Timeout <<= min(k.lost+1, 4) // the timeout covers the whole transfer, whose size is unknown
+	}
+	k.header.TransactionID, k.sent = id, time.Now()
+	p.MAD = append([]byte(nil), p.MAD...) // an earlier attempt may still be inside Send
+	mad.Patch(p.MAD, &k.header)
+	k.timer = time.AfterFunc(p.Timeout+grace, func() { c.handBack(id, ErrTimeout) })
+	c.pending[id] = k
+	c.mu.Unlock()
+
+	if k.finished.Load() {
+		c.retire(id) // cancelled while it waited
+	} else if err := c.transport.Send(p); err != nil {
+		c.handBack(id, err)
+	}
+}
+
+func (c *Client) handBack(id uint32, err error) {
+	if k := c.retire(id); k != nil {
+		k.answered(Packet{Err: err}, mad.Header{})
+	}
+}
+
+// answered deals with the end of an attempt.
+func (k *call) answered(p Packet, h mad.Header) {
+	reply, err := k.validate(p, h)
+	if trace := k.client.config.Trace; trace != nil {
+		trace(k.request, time.Since(k.sent), err)
+	}
+	switch status := reply.Header.Status; {
+	case errors.Is(err, ErrTimeout):
+		if k.lost++; k.lost < cmp.Or(k.request.Attempts, k.client.config.Attempts) {
+			k.send()
+			return
+		}
+		err = k.client.silence(&k.request, k.lost)
+	case errors.Is(err, ErrDeviceRemoved):
+		k.client.breakDown(err)
+	case status&mad.StatusBusy != 0 && k.busy < maxBusy:
+		pause := firstBusyPause << k.busy
+		k.busy++
+		time.AfterFunc(pause, k.send)
+		return
+	case status&mad.StatusRedirect != 0 && k.redirects < maxRedirects && k.redirect(reply):
+		k.redirects++
+		k.send()
+		return
+	}
+	k.finish(reply, err)
+}
+
+// validate checks what the kernel does not: that the reply is to this question.
+func (k *call) validate(p Packet, h mad.Header) (Reply, error) {
+	if p.Err != nil {
+		return Reply{}, p.Err
+	}
+	if h.Class == mad.ClassSubnetDirected {
+		h.Status &^= mad.StatusReturning
+	}
+	reply := Reply{Header: h, Data: h.Class.Payload(p.MAD), MAD: p.MAD, Cut: p.Cut, Time: p.Time}
+	if reply.Time.IsZero() {
+		reply.Time = time.Now()
+	}
+	want := &k.header
+	switch {
+	case h.Class != want.Class:
+		return Reply{}, fault.New(fault.BadReply, "the reply is of class %#x", uint8(h.Class))
+	case h.Status != 0:
+		return reply, &StatusError{Class: h.Class, Status: h.Status}
+	case h.Method != want.Method.Response() || h.Attribute != want.Attribute:
+		return Reply{}, fault.New(fault.BadReply, "the reply has method %#x and attribute %#x", uint8(h.Method), uint16(h.Attribute))
+	case h.Class.SMP() && (h.Modifier^want.Modifier)&^mad.ModifierExtendedSpeeds != 0:
+		return Reply{}, fault.New(fault.BadReply, "the reply has modifier %#x, not %#x", h.Modifier, want.Modifier)
+	}
+	return reply, nil
+}
+
+// redirect points the call at the agent that a redirecting reply names, if it names one by LID.
+func (k *call) redirect(reply Reply) bool {
+	to, err := mad.Decode[mad.ClassPortInfo](reply.Data)
+	if err != nil || k.header.Class.SMP() || !to.RedirectLID.Unicast() || to.RedirectQP == 0 {
+		return false
+	}
+	k.packet.LID, k.packet.QP, k.packet.SL, k.packet.GID = to.RedirectLID, to.RedirectQP, to.RedirectSL, to.RedirectGID
+	return true
+}
+
+// cancel ends the call for its owner. An attempt in flight keeps its place until it is answered or
+// expires, as it does on the wire.
+func (k *call) cancel() { k.finish(Reply{}, context.Canceled) }
+
+func (k *call) finish(reply Reply, err error) {
+	if k.finished.Swap(true) {
+		return
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", k.request, err)
+	}
+	k.done(reply, err)
+}

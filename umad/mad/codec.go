@@ -1,0 +1,121 @@
+package mad
+
+import (
+	"reflect"
+
+	"ibkit/internal/fault"
+)
+
+// Size returns the number of bytes that the layout v covers.
+func Size(v any) int { return (layoutOf(reflect.TypeOf(v)).bits + 7) / 8 }
+
+// Decode reads the layout T from the start of data. It fails only if data is too short.
+func Decode[T any](data []byte) (T, error) {
+	var v T
+	err := Unmarshal(data, &v)
+	return v, err
+}
+
+// Unmarshal is Decode into the layout that v points to.
+func Unmarshal(data []byte, v any) error {
+	if size := Size(v); len(data) < size {
+		return fault.New(fault.BadReply, "%s needs %d bytes, not %d", reflect.TypeOf(v).Elem().Name(), size, len(data))
+	}
+	decode(data, 0, 0, reflect.ValueOf(v).Elem())
+	return nil
+}
+
+// Encode returns the wire bytes of the layout v. A value too wide for its field loses its high bits.
+func Encode(v any) []byte {
+	data := make([]byte, Size(v))
+	Patch(data, v)
+	return data
+}
+
+// Patch writes the fields of v over data and keeps every bit that v does not declare, as a Set must
+// after reading. It panics if data is shorter than Size(v).
+func Patch(data []byte, v any) { encode(data, 0, 0, reflect.Indirect(reflect.ValueOf(v))) }
+
+// Redact zeroes the secret fields of the layout v in its wire bytes, as far as data reaches.
+func Redact(data []byte, v any) {
+	for _, f := range layoutOf(reflect.TypeOf(v)).fields {
+		if f.Has(HintSecret) {
+			clear(data[min(f.Offset/8, len(data)):min((f.Offset+f.Bits+7)/8, len(data))])
+		}
+	}
+}
+
+func decode(data []byte, offset, bits int, v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Struct:
+		fields := layoutOf(v.Type()).fields
+		for i := range fields {
+			decode(data, offset+fields[i].Offset, fields[i].Bits, v.FieldByIndex(fields[i].index))
+		}
+	case reflect.Array:
+		each := bits / v.Len()
+		if wholeBytes(offset, each, v) {
+			copy(v.Bytes(), data[offset/8:])
+			return
+		}
+		for i := range v.Len() {
+			decode(data, offset+i*each, each, v.Index(i))
+		}
+	case reflect.Bool:
+		v.SetBool(getBits(data, offset, 1) != 0)
+	default:
+		v.SetUint(getBits(data, offset, bits))
+	}
+}
+
+func encode(data []byte, offset, bits int, v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Struct:
+		fields := layoutOf(v.Type()).fields
+		for i := range fields {
+			encode(data, offset+fields[i].Offset, fields[i].Bits, v.FieldByIndex(fields[i].index))
+		}
+	case reflect.Array:
+		each := bits / v.Len()
+		if wholeBytes(offset, each, v) {
+			copy(data[offset/8:], v.Bytes())
+			return
+		}
+		for i := range v.Len() {
+			encode(data, offset+i*each, each, v.Index(i))
+		}
+	case reflect.Bool:
+		var bit uint64
+		if v.Bool() {
+			bit = 1
+		}
+		putBits(data, offset, 1, bit)
+	default:
+		putBits(data, offset, bits, v.Uint())
+	}
+}
+
+func wholeBytes(offset, each int, array reflect.Value) bool {
+	return each == 8 && offset%8 == 0 && array.CanAddr() && array.Type().Elem().Kind() == reflect.Uint8
+}
+
+func getBits(data []byte, offset, bits int) uint64 {
+	var value uint64
+	for bits > 0 {
+		room := 8 - offset%8
+		n := min(room, bits)
+		value = value<<n | uint64(data[offset/8]>>(room-n)&(0xff>>(8-n)))
+		offset, bits = offset+n, bits-n
+	}
+	return value
+}
+
+func putBits(data []byte, offset, bits int, value uint64) {
+	for bits > 0 {
+		room := 8 - offset%8
+		n := min(room, bits)
+		mask := byte(0xff) >> (8 - n) << (room - n)
+		data[offset/8] = data[offset/8]&^mask | byte(value>>(bits-n))<<(room-n)&mask
+		offset, bits = offset+n, bits-n
+	}
+}

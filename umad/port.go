@@ -1,0 +1,199 @@
+package umad
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ibkit/internal/fault"
+	"ibkit/umad/mad"
+	"ibkit/umad/sysfs"
+)
+
+// LocalPort is a port of a Host as it was when it was chosen. What could not be read is zero.
+type LocalPort struct {
+	Device    string
+	Number    mad.PortNum
+	GID       mad.GID
+	State     mad.PortState
+	PhysState mad.PhysState
+	LID       mad.LID
+	LMC       mad.LMC
+	SMLID     mad.LID `json:"sm_lid"`
+	SMSL      mad.SL  `json:"sm_sl"`
+	PKeyIndex uint16  // the slot of the default partition
+	OmniPath  bool
+	// SMIDevice and SMINumber name the port that carries subnet management. It is this port, except
+	// on a multi-plane adapter. Directed routes start with SMINumber.
+	SMIDevice string
+	SMINumber mad.PortNum
+}
+
+func (p LocalPort) String() string { return fmt.Sprintf("%s port %d", p.Device, p.Number) }
+
+// candidate is an InfiniBand port, with what it takes to rank and pair it.
+type candidate struct {
+	sysfs.Port
+	state    mad.PortState
+	phys     mad.PhysState
+	gid      mad.GID
+	noSMI    bool // it says that it lacks QP0
+	omniPath bool
+}
+
+// rank is lower for a more useful port.
+func (c candidate) rank() int {
+	return slices.Index([]bool{
+		c.state >= mad.PortActive, c.state > mad.PortDown, c.phys == mad.PhysLinkUp, c.phys != mad.PhysDisabled, true,
+	}, true)
+}
+
+// Ports lists the InfiniBand and Omni-Path ports of a host, the default one first: Active ports
+// before others, those that can send subnet management before those that cannot, then by name.
+// Both halves of a multi-plane adapter make one port.
+func Ports(host Host) ([]LocalPort, error) {
+	all, _, err := survey(host)
+	var ports []LocalPort
+	for _, c := range all {
+		port := describe(c, all)
+		if !slices.ContainsFunc(ports, func(p LocalPort) bool { return p.Device == port.Device && p.Number == port.Number }) {
+			ports = append(ports, port)
+		}
+	}
+	return ports, err
+}
+
+// ChoosePort returns the best port that has the device name and number, where "" and 0 mean any.
+func ChoosePort(host Host, device string, number mad.PortNum) (LocalPort, error) {
+	all, devices, err := survey(host)
+	if err != nil {
+		return LocalPort{}, err
+	}
+	wanted := func(p sysfs.Port) bool {
+		return (device == "" || p.Device.Name == device) && (number == 0 || p.Number == int(number))
+	}
+	for _, c := range all {
+		if wanted(c.Port) {
+			return describe(c, all), nil
+		}
+	}
+	return LocalPort{}, whyNoPort(devices, device, number, wanted)
+}
+
+func survey(host Host) ([]candidate, []sysfs.Device, error) {
+	tree, err := host.Sysfs()
+	if err != nil {
+		return nil, nil, err
+	}
+	devices, err := tree.Devices()
+	if err != nil {
+		return nil, nil, err
+	}
+	var all []candidate
+	for _, device := range devices {
+		// Here and below, a file that cannot be read leaves a zero, and the port ranks lower for it.
+		if kind, err := device.NodeType(); err == nil && !kind.InfiniBand() {
+			continue
+		}
+		ports, _ := device.Ports()
+		for _, port := range ports {
+			if layer, _ := port.LinkLayer(); layer != sysfs.InfiniBand || port.Number > 255 {
+				continue
+			}
+			c := candidate{Port: port, omniPath: device.OmniPath()}
+			c.state, _ = port.State()
+			c.phys, _ = port.PhysState()
+			c.gid, _ = port.GID(0)
+			mask, _ := port.CapabilityMask()
+			c.noSMI = mask.Has(mad.CapSMDisabled)
+			all = append(all, c)
+		}
+	}
+	handicap := func(c candidate) int {
+		_, hasSMI := otherHalf(c, all)
+		return slices.Index([]bool{c.omniPath, c.noSMI && !hasSMI, true}, true)
+	}
+	ranked := slices.Clone(all)
+	slices.SortStableFunc(ranked, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(handicap(b), handicap(a)))
+	})
+	return ranked, devices, nil
+}
+
+// otherHalf finds the port that makes a multi-plane adapter with c: it has the same GUID, and exactly
+// one of the two lacks QP0.
+func otherHalf(c candidate, all []candidate) (candidate, bool) {
+	for _, other := range all {
+		if c.gid.GUID() != 0 && other.gid.GUID() == c.gid.GUID() && other.noSMI != c.noSMI {
+			return other, true
+		}
+	}
+	return c, false
+}
+
+func describe(c candidate, all []candidate) LocalPort {
+	gsi := c
+	smi, paired := otherHalf(c, all)
+	if paired && !c.noSMI {
+		gsi, smi = smi, c
+	}
+	port := LocalPort{
+		Device: gsi.Device.Name, Number: mad.PortNum(gsi.Number), GID: gsi.gid, State: gsi.state, PhysState: gsi.phys,
+		PKeyIndex: defaultPKeyIndex(gsi.Port), OmniPath: gsi.omniPath,
+		SMIDevice: smi.Device.Name, SMINumber: mad.PortNum(smi.Number),
+	}
+	port.LID, _ = gsi.LID()
+	port.LMC, _ = gsi.LMC()
+	port.SMLID, _ = gsi.SMLID()
+	port.SMSL, _ = gsi.SMSL()
+	return port
+}
+
+// defaultPKeyIndex finds the default partition, as a full member if possible. Slot 0 may hold a
+// tenant's partition, under which management traffic would vanish.
+func defaultPKeyIndex(port sysfs.Port) uint16 {
+	limited := -1
+	names, _ := port.List("pkeys")
+	for _, name := range names {
+		index, err := strconv.ParseUint(name, 10, 16)
+		if err != nil {
+			continue
+		}
+		switch key, _ := port.PKey(int(index)); {
+		case key == mad.DefaultPKey:
+			return uint16(index)
+		case key == mad.DefaultLimitedPKey && limited < 0:
+			limited = int(index)
+		}
+	}
+	return uint16(max(limited, 0))
+}
+
+func whyNoPort(devices []sysfs.Device, device string, number mad.PortNum, wanted func(sysfs.Port) bool) error {
+	var names, others []string
+	for _, d := range devices {
+		names = append(names, d.Name)
+		ports, _ := d.Ports()
+		for _, p := range ports {
+			if wanted(p) {
+				layer, _ := p.LinkLayer()
+				others = append(others, fmt.Sprintf("%s port %d is %s", d.Name, p.Number, cmp.Or(layer, "unreadable")))
+			}
+		}
+	}
+	switch {
+	case len(devices) == 0:
+		return fault.New(fault.NoAdapter, "this machine has no InfiniBand adapter").
+			Advise("if it has one, load its driver (such as 'modprobe mlx5_ib'); to work without one, use --from FILE or --demo")
+	case device != "" && !slices.Contains(names, device):
+		return fault.New(fault.NoAdapter, "there is no adapter named %q", device).Advise("this machine has %s", strings.Join(names, ", "))
+	case len(others) > 0:
+		return fault.New(fault.NotInfiniBand, "no InfiniBand port: %s", strings.Join(others, ", ")).
+			Advise("RoCE and iWARP have no subnet to query; 'ibkit devinfo' describes such ports")
+	case number == 0:
+		return fault.New(fault.NoAdapter, "%s has no ports", cmp.Or(device, names[0])).Advise("check the driver's messages in dmesg")
+	}
+	return fault.New(fault.NoAdapter, "%s has no port %d", cmp.Or(device, "this machine"), number).Advise("'ibkit ibstat' lists the ports")
+}

@@ -1,0 +1,155 @@
+package umad
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"ibkit/internal/fault"
+	"ibkit/umad/mad"
+)
+
+// Request is one question or order for an agent.
+type Request struct {
+	To       Address
+	Kind     mad.Kind
+	Name     string     // the attribute's name, for errors
+	Method   mad.Method // zero means Get
+	Modifier uint32
+	Data     []byte
+	Mask     mad.ComponentMask // SA only
+	// MAD, if set, is sent in place of a datagram built from Data, Mask and the client's keys. It is
+	// for layouts that this package does not know. Its header must agree with the fields above.
+	MAD []byte
+
+	Timeout  time.Duration // for each attempt; zero means the client's
+	Attempts int           // zero means the client's
+}
+
+// NewRequest returns a Get of attribute that carries its fields, such as a PortSelect.
+func NewRequest(to Address, attribute mad.Attribute, modifier uint32) Request {
+	return Request{To: to, Kind: attribute.Kind(), Name: mad.NameOf(attribute), Modifier: modifier, Data: mad.Encode(attribute)}
+}
+
+func (r Request) String() string {
+	name := r.Name
+	if name == "" {
+		name = fmt.Sprintf("attribute %#x", uint16(r.Kind.ID))
+	}
+	switch {
+	case r.Kind.Class == mad.ClassSA:
+		return fmt.Sprintf("%s from the SA at %s", name, r.To)
+	case r.Method == mad.MethodSet:
+		return fmt.Sprintf("setting %s at %s", name, r.To)
+	}
+	return fmt.Sprintf("%s from %s", name, r.To)
+}
+
+// Reply is an agent's answer.
+type Reply struct {
+	Header mad.Header
+	Data   []byte // the attribute, or the records of a table
+	MAD    []byte // the whole datagram
+	Cut    bool   // see Packet.Cut
+	Time   time.Time
+}
+
+// packet builds the datagram of r, without a transaction ID.
+func (c *Client) packet(r *Request) (Packet, mad.Header, error) {
+	class := r.Kind.Class
+	if r.To.Directed && class.SMP() {
+		class = mad.ClassSubnetDirected
+	}
+	h := mad.Header{
+		BaseVersion: 1, Class: class, ClassVersion: class.Version(), Method: cmp.Or(r.Method, mad.MethodGet),
+		HopCount: uint8(len(r.To.Path)), Attribute: r.Kind.ID, Modifier: r.Modifier,
+	}
+	p := Packet{LID: r.To.LID}
+	if r.To.Directed && r.To.LID == 0 {
+		p.LID = mad.PermissiveLID
+	}
+	if !class.SMP() {
+		p.QP, p.SL, p.GID = 1, r.To.SL, r.To.GID
+	}
+	if !class.SMP() || c.port.OmniPath {
+		p.PKeyIndex = c.port.PKeyIndex
+	}
+	var err error
+	if r.MAD != nil {
+		p.MAD = slices.Clone(r.MAD)
+		h, err = mad.Decode[mad.Header](p.MAD)
+	} else {
+		p.MAD, err = c.build(r, class)
+	}
+	return p, h, cmp.Or(err, c.admissible(r.To, h))
+}
+
+func (c *Client) build(r *Request, class mad.Class) ([]byte, error) {
+	datagram := make([]byte, mad.PacketSize)
+	if copy(class.Payload(datagram), r.Data) < len(r.Data) {
+		return nil, fault.New(fault.BadInput, "%d bytes do not fit in one datagram", len(r.Data))
+	}
+	switch class {
+	case mad.ClassSubnet, mad.ClassSubnetDirected:
+		mad.Patch(datagram, &mad.KeyHeader{Key: c.config.MKey})
+	case mad.ClassCongestion:
+		mad.Patch(datagram, &mad.KeyHeader{Key: c.config.CCKey})
+	case mad.ClassSA:
+		mad.Patch(datagram, &mad.SAHeader{SMKey: c.config.SMKey, ComponentMask: r.Mask})
+	}
+	if class == mad.ClassSubnetDirected {
+		route := mad.RouteHeader{SLID: mad.PermissiveLID, DLID: mad.PermissiveLID}
+		if r.To.LID != 0 {
+			route.SLID = c.port.LID
+		}
+		copy(route.InitialPath[1:], r.To.Path)
+		mad.Patch(datagram, &route)
+	}
+	return datagram, nil
+}
+
+// admissible refuses what must not be sent, and what the kernel would refuse without saying why.
+func (c *Client) admissible(to Address, h mad.Header) error {
+	switch {
+	case !h.Method.Reads() && !c.config.Writable:
+		return fault.New(fault.Refused, "this client sends only queries")
+	case to.Directed && !h.Class.SMP():
+		return fault.New(fault.BadInput, "only subnet management follows directed routes").Advise("address the port by LID, GUID or name")
+	case len(to.Path) > mad.MaxHops:
+		return fault.New(fault.BadInput, "a directed route has at most %d hops", mad.MaxHops)
+	case !to.Directed && !to.LID.Unicast():
+		return fault.New(fault.NoSM, "the port has no LID").Advise("start a subnet manager, or use a directed route (-D)")
+	case to.LID == 0 && to.Path != "" && c.port.SMINumber != 0 && to.Path[0] != byte(c.port.SMINumber):
+		return fault.New(fault.BadInput, "the route leaves by port %d, but %s port %d is in use", to.Path[0], c.port.SMIDevice, c.port.SMINumber).
+			Advise("start the route with 0,%d, or choose the port with -P", c.port.SMINumber)
+	}
+	return nil
+}
+
+// silence explains a request that drew no answer, from what is known of the local port.
+func (c *Client) silence(r *Request, attempts int) error {
+	port, local := c.port, r.To == ByPath("")
+	switch {
+	case local:
+	case port.State == mad.PortDown:
+		return fault.New(fault.PortDown, "%w: %s is down (%s)", fault.Timeout, port, port.PhysState).
+			Advise("check its cable, or choose another port with -C and -P")
+	case r.To.LID != 0 && (port.State == mad.PortInit || port.State == mad.PortArmed):
+		return fault.New(fault.NoSM, "%w: %s is in state %s, so no subnet manager has brought it up", fault.Timeout, port, port.State).
+			Advise("start a subnet manager; directed routes (-D) work without one")
+	}
+	err := fault.New(fault.Timeout, "no answer after %d attempts", attempts)
+	if attempts == 1 {
+		err = fault.New(fault.Timeout, "no answer")
+	}
+	switch class := r.Kind.Class; {
+	case class == mad.ClassSA && c.config.SMKey != 0:
+		return err.Advise("the SA ignores a wrong SM_Key: check the key, and with 'sminfo' that the subnet manager runs")
+	case class == mad.ClassSA:
+		return err.Advise("check with 'sminfo' that the subnet manager runs; a large table may need a longer timeout (-t)")
+	case class.SMP():
+		return err.Advise("check the address and the link; a port also ignores a missing or wrong M_Key (-y)")
+	}
+	return err.Advise("check the address, that the port is Active, and that both ends are in the default partition")
+}

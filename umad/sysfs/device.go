@@ -1,0 +1,64 @@
+package sysfs
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"ibkit/internal/cnum"
+	"ibkit/internal/fault"
+	"ibkit/umad/mad"
+)
+
+// Device is one RDMA device.
+type Device struct {
+	Dir
+	Name string
+}
+
+// NodeType reads node_type.
+func (d Device) NodeType() (mad.NodeType, error) { return number[mad.NodeType](d.Dir, "node_type") }
+
+// NodeGUID reads node_guid.
+func (d Device) NodeGUID() (mad.GUID, error) { return parsed(d.Dir, "node_guid", parseGUID) }
+
+// SystemImageGUID reads sys_image_guid.
+func (d Device) SystemImageGUID() (mad.GUID, error) {
+	return parsed(d.Dir, "sys_image_guid", parseGUID)
+}
+
+func parseGUID(text string) (mad.GUID, error) {
+	return cnum.Parse[mad.GUID]("GUID", "0x"+strings.ReplaceAll(text, ":", ""))
+}
+
+// Driver returns the name of the driver of the underlying device, such as mlx5_core.
+func (d Device) Driver() (string, error) {
+	return parsed(d.Dir, "device/uevent", func(text string) (string, error) {
+		for line := range strings.Lines(text) {
+			if name, ok := strings.CutPrefix(line, "DRIVER="); ok {
+				return strings.TrimSpace(name), nil
+			}
+		}
+		return "", fault.NotFound
+	})
+}
+
+// OmniPath reports whether the device is an Omni-Path adapter, which sysfs presents as InfiniBand.
+func (d Device) OmniPath() bool {
+	if driver, err := d.Driver(); err == nil {
+		return driver == "hfi1"
+	}
+	return strings.HasPrefix(d.Name, "hfi1_")
+}
+
+// Ports lists the device's ports in order. A switch has only port 0.
+func (d Device) Ports() ([]Port, error) {
+	names, err := d.List("ports")
+	var ports []Port
+	for _, name := range names {
+		if n, err := strconv.ParseUint(name, 10, 32); err == nil {
+			ports = append(ports, Port{Dir{d.fsys, path.Join(d.path, "ports", name)}, d, int(n)})
+		}
+	}
+	return ports, err
+}
