@@ -1,0 +1,69 @@
+package sysfs
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"syscall"
+
+	"ibkit/umad/mad"
+)
+
+// GIDType is the protocol that a GID is used with.
+type GIDType string
+
+// The GID types.
+const (
+	GIDInfiniBand GIDType = "IB"
+	GIDRoCEv1     GIDType = "RoCE v1"
+	GIDRoCEv2     GIDType = "RoCE v2"
+)
+
+// GIDEntry is a slot of a GID table that is in use.
+type GIDEntry struct {
+	Index  int
+	GID    mad.GID
+	Type   GIDType // "" if it could not be read
+	Netdev string  // "" on InfiniBand, or if the interface is in another network namespace
+}
+
+// GIDs reads the slots of the GID table that are in use. If some cannot be read, the rest come with
+// the first error.
+func (p Port) GIDs() ([]GIDEntry, error) {
+	names, failure := p.List("gids")
+	layer, _ := p.LinkLayer() // without it, only the types are lost
+	var entries []GIDEntry
+	for _, name := range names {
+		index, err := strconv.Atoi(name)
+		if err != nil {
+			continue
+		}
+		gid, err := p.GID(index)
+		if err != nil && !errors.Is(err, syscall.EINVAL) { // some kernels answer so for an empty slot
+			failure = cmp.Or(failure, err)
+		}
+		if gid.GUID() == 0 {
+			continue
+		}
+		entry := GIDEntry{Index: index, GID: gid}
+		switch layer {
+		case InfiniBand:
+			entry.Type = GIDInfiniBand
+		case Ethernet:
+			entry.Type = p.roceVersion(name)
+			entry.Netdev, _ = p.Text("gid_attrs/ndevs/" + name)
+		}
+		entries = append(entries, entry)
+	}
+	return entries, failure
+}
+
+func (p Port) roceVersion(slot string) GIDType {
+	switch text, _ := p.Text("gid_attrs/types/" + slot); text {
+	case "IB/RoCE v1":
+		return GIDRoCEv1
+	case "RoCE v2":
+		return GIDRoCEv2
+	}
+	return ""
+}

@@ -1,0 +1,74 @@
+package sysfs
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ibkit/internal/fault"
+)
+
+// PCIeLink is the speed and width of a PCI Express link.
+type PCIeLink struct {
+	GTps  float64 `json:"gtps"` // gigatransfers a second on each lane
+	Lanes int
+}
+
+// Generation returns the PCI Express generation that introduced the speed, or 0.
+func (l PCIeLink) Generation() int {
+	return 1 + slices.Index([]float64{2.5, 5, 8, 16, 32, 64, 128}, l.GTps)
+}
+
+// Gbps is what the link carries in one direction after line coding.
+func (l PCIeLink) Gbps() float64 {
+	coding := 128.0 / 130
+	switch {
+	case l.GTps < 8:
+		coding = 8.0 / 10
+	case l.GTps > 32:
+		coding = 1
+	}
+	return l.GTps * coding * float64(l.Lanes)
+}
+
+func (l PCIeLink) String() string { return fmt.Sprintf("%g GT/s x%d", l.GTps, l.Lanes) }
+
+// PCIeLink reads the link as it was trained. Virtual functions and software devices have none.
+func (d Device) PCIeLink() (PCIeLink, error) { return d.pcieLink("device/current_link_") }
+
+// MaxPCIeLink reads the best link that the adapter can train, whatever its slot offers.
+func (d Device) MaxPCIeLink() (PCIeLink, error) { return d.pcieLink("device/max_link_") }
+
+func (d Device) pcieLink(prefix string) (PCIeLink, error) {
+	speed, err := parsed(d.Dir, prefix+"speed", parsePCIeSpeed)
+	if err != nil {
+		return PCIeLink{}, err
+	}
+	lanes, err := parsed(d.Dir, prefix+"width", func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if n < 1 || n > 32 { // 0, 63 and 255 stand for "unknown"
+			return 0, fault.BadInput
+		}
+		return n, err
+	})
+	if err != nil {
+		return PCIeLink{}, err
+	}
+	return PCIeLink{speed, lanes}, nil
+}
+
+// parsePCIeSpeed reads "16.0 GT/s PCIe" or the older "8 GT/s".
+func parsePCIeSpeed(text string) (float64, error) {
+	digits, _, found := strings.Cut(text, " GT/s")
+	if !found || strings.Trim(digits, "0123456789.") != "" {
+		return 0, fault.BadInput
+	}
+	return strconv.ParseFloat(digits, 64)
+}
+
+// PCIAddress returns the address of the underlying device, such as 0000:3b:00.0.
+func (d Device) PCIAddress() (string, error) { return d.uevent("PCI_SLOT_NAME") }
+
+// NUMANode reads the memory node that the adapter is attached to, which is -1 if there is none.
+func (d Device) NUMANode() (int, error) { return parsed(d.Dir, "device/numa_node", strconv.Atoi) }
