@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"reflect"
 	"strconv"
+	"time"
 )
 
 // Counter is one count read from a port. Counters do not wrap: they stop at their largest value.
@@ -67,4 +68,38 @@ func CountersOf(v any) Counters {
 		}
 	}
 	return list
+}
+
+// Delta is how far a counter rose between two readings.
+type Delta struct {
+	Value uint64
+	// Reset means that the counter fell, so someone cleared it. Value is what it has counted since.
+	Reset bool
+	// Saturated means that the counter has stopped, and hides whatever came after.
+	Saturated bool
+	// Unknown means that the readings cannot be compared, so Value says nothing.
+	Unknown bool
+}
+
+// LowerBound reports whether the true rise may be greater than Value.
+func (d Delta) LowerBound() bool { return d.Reset || d.Saturated }
+
+// Since returns the rise from an earlier reading of the same counter. A reset goes unseen if the counter
+// has passed its earlier value again.
+func (c Counter) Since(earlier Counter) Delta {
+	switch {
+	case c.Unsupported || earlier.Unsupported || c.Bits != earlier.Bits:
+		return Delta{Unknown: true}
+	case c.Value < earlier.Value:
+		return Delta{Value: c.Value, Reset: true, Saturated: c.Saturated()}
+	}
+	return Delta{Value: c.Value - earlier.Value, Saturated: c.Saturated()}
+}
+
+// PerSecond returns the rate of a rise that took elapsed, or 0 if no time passed.
+func (d Delta) PerSecond(elapsed time.Duration) float64 {
+	if elapsed <= 0 {
+		return 0
+	}
+	return float64(d.Value) / elapsed.Seconds()
 }

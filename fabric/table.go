@@ -1,0 +1,100 @@
+package fabric
+
+import "ibkit/umad/mad"
+
+// The LIDs in one block of each forwarding table, and the ports in one of its multicast masks.
+const (
+	unicastBlock   = len(mad.LinearForwardingTable{}.Ports)
+	multicastBlock = len(mad.MulticastForwardingTable{}.PortMasks)
+	portsPerMask   = 16
+)
+
+// UnicastTable is a switch's linear forwarding table. The zero value has no block read.
+type UnicastTable struct {
+	blocks []*mad.LinearForwardingTable
+}
+
+// Block returns the block that starts at LID 64*i, or nil if it was not read.
+func (t *UnicastTable) Block(i int) *mad.LinearForwardingTable {
+	if t == nil || i >= len(t.blocks) {
+		return nil
+	}
+	return t.blocks[i]
+}
+
+// SetBlock stores the block that starts at LID 64*i.
+func (t *UnicastTable) SetBlock(i int, block *mad.LinearForwardingTable) {
+	if missing := i + 1 - len(t.blocks); missing > 0 {
+		t.blocks = append(t.blocks, make([]*mad.LinearForwardingTable, missing)...)
+	}
+	t.blocks[i] = block
+}
+
+// Lookup returns the table's entry for lid: a port, or [mad.NoRoute]. read is false if its block was
+// not read. [Node.Forward] also allows for the top of the table.
+func (t *UnicastTable) Lookup(lid mad.LID) (port mad.PortNum, read bool) {
+	block := t.Block(int(lid) / unicastBlock)
+	if block == nil {
+		return mad.NoRoute, false
+	}
+	return block.Ports[int(lid)%unicastBlock], true
+}
+
+// Forward returns the port by which a switch sends packets for lid: 0 for itself, or [mad.NoRoute] if
+// it discards them. known is false if that part of its table was not read.
+func (n *Node) Forward(lid mad.LID) (port mad.PortNum, known bool) {
+	if n.Switch != nil && lid > n.Switch.LinearFDBTop {
+		return mad.NoRoute, true
+	}
+	return n.Unicast.Lookup(lid)
+}
+
+// MulticastTable is a switch's multicast forwarding table. The zero value has no block read.
+type MulticastTable struct {
+	blocks map[uint32]*mad.MulticastForwardingTable
+}
+
+// Block returns the block with that attribute modifier, or nil if it was not read.
+func (t *MulticastTable) Block(modifier uint32) *mad.MulticastForwardingTable {
+	if t == nil {
+		return nil
+	}
+	return t.blocks[modifier]
+}
+
+// SetBlock stores the block with that attribute modifier.
+func (t *MulticastTable) SetBlock(modifier uint32, block *mad.MulticastForwardingTable) {
+	if t.blocks == nil {
+		t.blocks = map[uint32]*mad.MulticastForwardingTable{}
+	}
+	t.blocks[modifier] = block
+}
+
+func multicastModifier(block, position int) uint32 { return uint32(position<<28 | block) }
+
+// maskPositions is the number of multicast masks that cover the ports of a switch.
+func (n *Node) maskPositions() int { return int(n.Info.NumPorts)/portsPerMask + 1 }
+
+// ForwardMulticast returns the ports to which a switch copies packets for mlid, in order. known is
+// false if any part of that entry was not read.
+func (n *Node) ForwardMulticast(mlid mad.LID) (ports []mad.PortNum, known bool) {
+	if mlid < mad.MinMulticastLID {
+		return nil, true
+	}
+	entry := int(mlid - mad.MinMulticastLID)
+	known = true
+	for position := range n.maskPositions() {
+		block := n.Multicast.Block(multicastModifier(entry/multicastBlock, position))
+		if block == nil {
+			known = false
+			continue
+		}
+		for bit := range portsPerMask {
+			port := position*portsPerMask + bit
+			if block.PortMasks[entry%multicastBlock]>>bit&1 != 0 && port <= int(n.Info.NumPorts) {
+				ports = append(ports, mad.PortNum(port))
+			}
+		}
+	}
+	return ports, known
+}
