@@ -1,7 +1,9 @@
 package fabric
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -14,7 +16,7 @@ type Gap struct {
 	Node *Node
 	// Port is the port of Node that the question was about, if it was about one.
 	Port *Port
-	// Via is the neighbour's port that the node hangs from; nil for the node where discovery began.
+	// Via is the neighbour's port that the node hangs from; nil if none is known.
 	Via *Port
 
 	To        umad.Address // where the request went
@@ -22,6 +24,8 @@ type Gap struct {
 	Kind      mad.Kind
 	Modifier  uint32
 	Err       error
+	// Skipped counts the further questions to Node that were dropped when it was given up as silent.
+	Skipped int
 }
 
 // String says what is missing and where to look for it.
@@ -39,5 +43,44 @@ func (g Gap) String() string {
 	if g.Via != nil {
 		subject += ", behind " + g.Via.String()
 	}
+	if g.Skipped > 0 {
+		return fmt.Sprintf("%s: %v; gave up on %d more of its attributes", subject, g.Err, g.Skipped)
+	}
 	return fmt.Sprintf("%s: %v", subject, g.Err)
+}
+
+// arrangeGaps says where each node hangs, and sorts the gaps by node. The graph must be indexed.
+func arrangeGaps(gaps []Gap) {
+	for i := range gaps {
+		if g := &gaps[i]; g.Node != nil {
+			g.Via = g.Node.via(g.Port)
+		}
+	}
+	slices.SortStableFunc(gaps, func(a, b Gap) int {
+		aNode, aPort := a.place()
+		bNode, bPort := b.place()
+		return cmp.Or(compareNodes(aNode, bNode), cmp.Compare(aPort, bPort), cmp.Compare(a.Kind.ID, b.Kind.ID), cmp.Compare(a.Modifier, b.Modifier))
+	})
+}
+
+// place returns the known node and port that are nearest to the gap.
+func (g Gap) place() (*Node, mad.PortNum) {
+	switch {
+	case g.Port != nil:
+		return g.Node, g.Port.Number
+	case g.Node != nil:
+		return g.Node, 0
+	}
+	return g.Via.Node, g.Via.Number
+}
+
+// via returns the neighbour's port through which n, or its port p, is reached.
+func (n *Node) via(p *Port) *Port {
+	if p == nil || n.IsSwitch() {
+		p = n.Port(n.Info.LocalPortNum)
+	}
+	if p == nil || n.IsSwitch() && n.Hops == 0 {
+		return nil
+	}
+	return p.Peer
 }

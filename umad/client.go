@@ -91,6 +91,9 @@ func (c *Client) Port() LocalPort { return c.port }
 // Timeout returns how long an attempt waits, unless its request says otherwise.
 func (c *Client) Timeout() time.Duration { return c.config.Timeout }
 
+// Attempts returns how often a request is sent, unless it says otherwise.
+func (c *Client) Attempts() int { return c.config.Attempts }
+
 // Close fails the requests in flight and releases the port.
 func (c *Client) Close() error {
 	c.breakDown(errors.New("the client is closed"))

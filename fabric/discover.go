@@ -1,0 +1,174 @@
+package fabric
+
+import (
+	"context"
+	"slices"
+
+	"ibkit/internal/fault"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// maxPorts bounds what a fabric that invents nodes can make discovery allocate. A subnet that uses every
+// LID has a few hundred thousand.
+const maxPorts = 2_000_000
+
+// DiscoverOptions says how much of the subnet to discover. The zero value means all of it.
+type DiscoverOptions struct {
+	Options
+	// From is the node to start at; the zero value is the local one. Nothing lies beyond an adapter that
+	// is addressed by LID alone.
+	From umad.Address
+	// MaxHops, if above zero, leaves out the nodes that are more than that many cables from the start.
+	MaxHops int
+	// SkipFDR10 leaves out Mellanox's attribute that tells FDR10 from QDR.
+	SkipFDR10 bool
+}
+
+// Discover reads the nodes, ports and cables of a subnet. It needs no subnet manager. What does not answer
+// is listed in the result's Gaps; it fails only if the first node does not answer, ctx ends or the local
+// adapter fails.
+func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions) (*Fabric, error) {
+	if options.From == (umad.Address{}) {
+		options.From = umad.ByPath("")
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	d := &discovery{
+		Sweep: NewSweep(client, "discovering", options.Options), options: options, stop: stop,
+		fabric: new(Fabric), visits: map[*Node]*visit{}, byGUID: map[mad.GUID][]*Node{}, claims: map[*Port]sighting{},
+	}
+	if err := d.begin(ctx, client); err != nil {
+		return nil, err
+	}
+	for more := true; more; more = d.examineClaims() {
+		if err := d.engine.Run(ctx); err != nil {
+			if ctx.Err() != nil {
+				err = context.Cause(ctx)
+			}
+			return nil, err
+		}
+	}
+	f := d.fabric
+	f.Index()
+	// A cable that could not be crossed one way may have been crossed the other.
+	f.Gaps = slices.DeleteFunc(d.gaps, func(g Gap) bool { return g.Node == nil && g.Via.Peer != nil })
+	arrangeGaps(f.Gaps)
+	return f, nil
+}
+
+// discovery is the state of one walk. This file reads nodes, frontier.go crosses cables, and
+// identity.go decides which node a cable leads to.
+type discovery struct {
+	*Sweep
+	options DiscoverOptions
+	stop    context.CancelCauseFunc
+
+	fabric   *Fabric
+	ports    int
+	visits   map[*Node]*visit
+	byGUID   map[mad.GUID][]*Node
+	claims   map[*Port]sighting
+	frontier frontier
+}
+
+// visit is what discovery keeps about a node.
+type visit struct {
+	depth    int     // cables from the start
+	crossed  portSet // ports whose cable has been, or waits to be, crossed from this side
+	crossing int     // of those, the ones in flight
+	doubted  bool    // another switch may have its GUID
+}
+
+type portSet [4]uint64
+
+func (s *portSet) add(n mad.PortNum)      { s[n/64] |= 1 << (n % 64) }
+func (s *portSet) remove(n mad.PortNum)   { s[n/64] &^= 1 << (n % 64) }
+func (s *portSet) has(n mad.PortNum) bool { return s[n/64]&(1<<(n%64)) != 0 }
+
+func (d *discovery) begin(ctx context.Context, client *umad.Client) error {
+	reply, err := client.Do(ctx, nodeInfoRequest(d.options.From))
+	info, err := decodeNodeInfo(reply, err)
+	if err != nil {
+		return err
+	}
+	n := d.addNode(info, d.options.From, 0)
+	if d.fabric.Start = n.Port(0); !n.IsSwitch() {
+		d.fabric.Start = d.enter(n, info, n.Route)
+	}
+	return nil
+}
+
+func nodeInfoRequest(to umad.Address) umad.Request { return umad.NewRequest(to, mad.NodeInfo{}, 0) }
+
+// decodeNodeInfo turns the outcome of a nodeInfoRequest into a node that the graph can hold.
+func decodeNodeInfo(reply umad.Reply, err error) (mad.NodeInfo, error) {
+	if err != nil {
+		return mad.NodeInfo{}, err
+	}
+	info, err := mad.Decode[mad.NodeInfo](reply.Data)
+	switch {
+	case err != nil:
+	case !info.NodeType.InfiniBand():
+		err = fault.New(fault.BadReply, "node %s is of unknown type %d", info.NodeGUID, uint8(info.NodeType))
+	case !hasPort(&info, info.LocalPortNum):
+		err = fault.New(fault.BadReply, "node %s has %d ports, but answers from port %d", info.NodeGUID, info.NumPorts, info.LocalPortNum)
+	}
+	return info, err
+}
+
+// addNode puts a new node in the graph, and asks for all that does not depend on the port of entry.
+func (d *discovery) addNode(info mad.NodeInfo, route umad.Address, depth int) *Node {
+	n := d.fabric.Add(info)
+	n.Route = route
+	d.visits[n] = &visit{depth: depth, doubted: len(d.byGUID[n.GUID()]) > 0}
+	d.byGUID[n.GUID()] = append(d.byGUID[n.GUID()], n)
+	if d.ports += int(info.NumPorts) + 1; d.ports > maxPorts {
+		d.stop(fault.New(fault.BadReply, "the fabric shows more than %d ports, which no subnet has", maxPorts).
+			Advise("look for a faulty device near %s", route))
+	}
+	d.Ask(n, Read(nil, route, mad.NodeDescription{}, 0, func(v *mad.NodeDescription) { n.Description = &v.Text }))
+	if !n.IsSwitch() {
+		return n
+	}
+	d.Ask(n, Read(nil, route, mad.SwitchInfo{}, 0, func(v *mad.SwitchInfo) { n.Switch = v }))
+	d.Ask(n, d.portQuestion(n.Port(0), route))
+	// Switches of a tier are cabled alike. Starting each at another port keeps them from all leading to
+	// the same neighbour at once.
+	count, first := int(info.NumPorts), len(d.fabric.Nodes)
+	d.AskEach(n, mad.ClassSubnet, count, func(i int) Question {
+		return d.portQuestion(n.Port(mad.PortNum((first+i)%count+1)), route)
+	})
+	return n
+}
+
+// enter returns the port of n that answered with info, and reads it if it is new.
+func (d *discovery) enter(n *Node, info mad.NodeInfo, route umad.Address) *Port {
+	p := n.Port(info.LocalPortNum)
+	if p == nil {
+		p = n.AddPort(info.LocalPortNum)
+		p.GUID = info.PortGUID
+		d.Ask(n, d.portQuestion(p, route))
+	}
+	return p
+}
+
+func (d *discovery) portQuestion(p *Port, route umad.Address) Question {
+	return Read(p, route, mad.PortInfo{}, uint32(p.Number), func(info *mad.PortInfo) {
+		info.MKey = 0
+		p.Info = info
+		if d.mayBeFDR10(p) {
+			q := Read(p, route, mad.MlnxExtPortInfo{}, uint32(p.Number), func(v *mad.MlnxExtPortInfo) { p.Vendor = v })
+			q.Refused = func() {} // then it is QDR
+			d.Ask(p.Node, q)
+		}
+		if p.Peer != nil && !p.Up() {
+			d.doubt(p.Node)
+		}
+		d.explore(p)
+	})
+}
+
+func (d *discovery) mayBeFDR10(p *Port) bool {
+	return !d.options.SkipFDR10 && p.Up() && p.Node.Info.HasMlnxExtPortInfo() && p.Link().Speed == mad.QDR
+}

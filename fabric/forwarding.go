@@ -1,0 +1,84 @@
+package fabric
+
+import (
+	"cmp"
+	"context"
+
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// TableOptions says which part of the forwarding tables to read. The zero value means all that is in use.
+type TableOptions struct {
+	Options
+	// First and Last are the LIDs to cover. A Last of zero means the end of the table.
+	First, Last mad.LID
+	// PastTop also reads the multicast entries above MulticastFDBTop, which a switch does not use.
+	PastTop bool
+}
+
+// ReadUnicast reads the linear forwarding tables of switches into their Unicast, at their Route. It first
+// reads SwitchInfo where that is nil.
+func ReadUnicast(ctx context.Context, client *umad.Client, switches []*Node, options TableOptions) ([]Gap, error) {
+	return readTables(ctx, client, switches, options, askUnicast)
+}
+
+// ReadMulticast is ReadUnicast for the multicast tables.
+func ReadMulticast(ctx context.Context, client *umad.Client, switches []*Node, options TableOptions) ([]Gap, error) {
+	return readTables(ctx, client, switches, options, askMulticast)
+}
+
+func readTables(ctx context.Context, client *umad.Client, switches []*Node, options TableOptions, ask func(*Sweep, *Node, TableOptions)) ([]Gap, error) {
+	s := NewSweep(client, "reading forwarding tables", options.Options)
+	options.Last = cmp.Or(options.Last, mad.PermissiveLID)
+	for _, n := range switches {
+		if n.Switch != nil {
+			ask(s, n, options)
+			continue
+		}
+		s.Ask(n, Read(nil, n.Route, mad.SwitchInfo{}, 0, func(info *mad.SwitchInfo) {
+			n.Switch = info
+			ask(s, n, options)
+		}))
+	}
+	return s.Run(ctx)
+}
+
+func askUnicast(s *Sweep, n *Node, options TableOptions) {
+	table := new(UnicastTable)
+	n.Unicast = table
+	last := min(options.Last, n.Switch.LinearFDBTop, mad.MaxUnicastLID)
+	first, count := blockRange(int(options.First), int(last), unicastBlock)
+	s.AskEach(n, mad.ClassSubnet, count, func(i int) Question {
+		return Read(nil, n.Route, mad.LinearForwardingTable{}, uint32(first+i), func(block *mad.LinearForwardingTable) {
+			table.SetBlock(first+i, block)
+		})
+	})
+}
+
+func askMulticast(s *Sweep, n *Node, options TableOptions) {
+	const base = int(mad.MinMulticastLID)
+	table := new(MulticastTable)
+	n.Multicast = table
+	last := min(int(options.Last), base+int(n.Switch.MulticastFDBCap)-1, int(mad.PermissiveLID)-1)
+	// A top just below the first multicast LID means an empty table; anything lower, that there is no top.
+	if top := int(n.Switch.MulticastFDBTop); top >= base-1 && !options.PastTop {
+		last = min(last, top)
+	}
+	first, count := blockRange(max(int(options.First)-base, 0), last-base, multicastBlock)
+	positions := n.maskPositions()
+	s.AskEach(n, mad.ClassSubnet, count*positions, func(i int) Question {
+		modifier := multicastModifier(first+i/positions, i%positions)
+		return Read(nil, n.Route, mad.MulticastForwardingTable{}, modifier, func(block *mad.MulticastForwardingTable) {
+			table.SetBlock(modifier, block)
+		})
+	})
+}
+
+// blockRange returns the blocks of that size which hold the entries from first to last.
+func blockRange(first, last, size int) (block, count int) {
+	if last < first {
+		return 0, 0
+	}
+	return first / size, last/size - first/size + 1
+}

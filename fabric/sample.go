@@ -1,0 +1,114 @@
+package fabric
+
+import (
+	"time"
+
+	"ibkit/umad/mad"
+)
+
+// Reading is the result of one counter sweep.
+type Reading struct {
+	Samples []Sample // of the ports that answered, in the order asked
+	Totals  []Sample // see CounterReader.Totals
+	Gaps    []Gap
+}
+
+// Sample is the counters of one port at one time. At least one of its attributes was read.
+type Sample struct {
+	Port     *Port
+	Time     time.Time // when the traffic counters arrived
+	Caps     mad.PerfCaps
+	Basic    *mad.PortCounters         // nil if not read
+	Extended *mad.PortCountersExtended // nil if not read
+}
+
+// Counters merges the two attributes into the counters of [mad.PortCountersExtended], always the same
+// ones in the same order. Each comes from the widest place that the port keeps it, and is marked
+// Unsupported if the port does not keep it or it was not read.
+func (s *Sample) Counters() mad.Counters {
+	var list mad.Counters
+	if s.Extended != nil {
+		list = s.Extended.Counters(s.Caps)
+	} else {
+		list = mad.CountersOf(&mad.PortCountersExtended{})
+		for i := range list {
+			list[i].Unsupported = true
+		}
+	}
+	if s.Basic != nil {
+		for _, narrow := range s.Basic.Counters(s.Caps) {
+			if wide := list.Named(narrow.Name); wide.Unsupported {
+				*wide = narrow
+			}
+		}
+	}
+	return list
+}
+
+// Change is two samples of one port.
+type Change struct {
+	Earlier, Later *Sample
+}
+
+// Since pairs each sample of r with that of the same port in an earlier reading, which may be of another
+// graph. A port that is missing from either, or whose node was replaced, is left out.
+func (r *Reading) Since(earlier *Reading) []Change {
+	before := earlier.byPort()
+	now := r.byPort()
+	changes := make([]Change, 0, len(r.Samples))
+	for i := range r.Samples {
+		later := &r.Samples[i]
+		if key := keyOf(later.Port); before[key] != nil && now[key] != nil {
+			changes = append(changes, Change{before[key], later})
+		}
+	}
+	return changes
+}
+
+// portKey identifies a port from one graph to the next.
+type portKey struct {
+	node, port mad.GUID
+	number     mad.PortNum
+}
+
+func keyOf(p *Port) portKey { return portKey{p.Node.GUID(), p.GUID, p.Number} }
+
+// byPort maps ports that share their GUIDs to nil, since nothing says which was which.
+func (r *Reading) byPort() map[portKey]*Sample {
+	samples := make(map[portKey]*Sample, len(r.Samples))
+	for i := range r.Samples {
+		key := keyOf(r.Samples[i].Port)
+		if _, twice := samples[key]; twice {
+			samples[key] = nil
+		} else {
+			samples[key] = &r.Samples[i]
+		}
+	}
+	return samples
+}
+
+// Elapsed is the time between the samples.
+func (c Change) Elapsed() time.Duration { return c.Later.Time.Sub(c.Earlier.Time) }
+
+// Rise is what one counter did between two samples.
+type Rise struct {
+	Counter mad.Counter // as it was in the later one
+	mad.Delta
+	// Rate is the rise per second, in bytes for a counter of words. Like Delta, it may be a lower bound or unknown.
+	Rate float64
+}
+
+// Rises compares the counters of the two samples, in the order of [Sample.Counters].
+func (c Change) Rises() []Rise {
+	const bytesPerWord = 4
+	earlier, later := c.Earlier.Counters(), c.Later.Counters()
+	rises := make([]Rise, len(later))
+	for i, counter := range later {
+		delta := counter.Since(earlier[i])
+		rises[i] = Rise{counter, delta, delta.PerSecond(c.Elapsed())}
+		if counter.Words {
+			rises[i].Rate *= bytesPerWord
+		}
+	}
+	return rises
+}

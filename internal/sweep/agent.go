@@ -1,0 +1,88 @@
+package sweep
+
+import "time"
+
+const (
+	// failuresToGiveUp is two, because a live node may ignore one attribute.
+	failuresToGiveUp = 2
+	// extraAttempts are granted where silence is more likely to be loss.
+	extraAttempts = 2
+)
+
+// Agent is the queue of jobs for one node. They are sent in order, a few at a time.
+type Agent struct {
+	engine *Engine
+	lane   *lane
+	queue  []series
+	listed bool // it is in lane.ready
+
+	inFlight int
+	heard    bool          // it has answered
+	slowest  time.Duration // of its answers
+	failures int           // jobs that timed out since its last answer
+	silent   bool          // it has been given up
+}
+
+// series makes its jobs as they are sent, so that a long queue takes no memory.
+type series struct {
+	next, count int
+	job         func(i int) Job
+}
+
+// Ask queues a job.
+func (a *Agent) Ask(job Job) { a.AskEach(1, func(int) Job { return job }) }
+
+// AskEach queues count jobs, and calls job for each when its turn comes.
+func (a *Agent) AskEach(count int, job func(i int) Job) {
+	if count <= 0 {
+		return
+	}
+	a.engine.queued += count
+	a.queue = append(a.queue, series{count: count, job: job})
+	if a.silent {
+		a.engine.giveUp(a)
+	}
+	a.enlist()
+}
+
+func (a *Agent) take() Job {
+	s := a.queue[0]
+	if a.queue[0].next++; s.next+1 == s.count {
+		a.queue = a.queue[1:]
+	}
+	if len(a.queue) == 0 {
+		a.queue = nil // frees the jobs
+	}
+	return s.job(s.next)
+}
+
+func (a *Agent) enlist() {
+	if !a.listed && len(a.queue) > 0 && a.inFlight < a.lane.perAgent {
+		a.listed = true
+		a.lane.ready = append(a.lane.ready, a)
+	}
+}
+
+func (a *Agent) answered(f *flight) {
+	took := time.Since(f.began)
+	a.heard, a.failures, a.slowest = true, 0, max(a.slowest, took)
+	if f.lost > 0 {
+		a.lane.recovered(f.epoch)
+	} else {
+		a.lane.delivered(took)
+	}
+}
+
+func (a *Agent) attempts() int {
+	if a.heard || a.lane.lossy() {
+		return a.engine.client.Attempts() + extraAttempts
+	}
+	return a.engine.client.Attempts()
+}
+
+// patience is how long to wait after that many lost attempts. It doubles up to the full timeout, which
+// the client's last attempt always gets, and starts higher for an agent that is known to be slow.
+func (a *Agent) patience(lost int, timeout time.Duration) time.Duration {
+	halvings := min(max(a.engine.client.Attempts()-1-lost, 0), 2)
+	return min(max(timeout>>halvings, 2*a.slowest), timeout)
+}

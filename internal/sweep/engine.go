@@ -1,0 +1,215 @@
+// Package sweep asks many nodes many questions, quickly and without overrunning any of them.
+//
+// An Engine is an event loop: every callback runs on the goroutine that called Run, and may queue
+// further jobs. Nothing here is safe for concurrent use.
+package sweep
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"ibkit/internal/fault"
+	"ibkit/umad"
+)
+
+// ErrSkipped ends the jobs of an agent that has been given up as silent.
+var ErrSkipped error = fault.New(fault.Timeout, "skipped, because the node has stopped answering")
+
+// tick is how often the engine looks for late requests and reports progress.
+const tick = 10 * time.Millisecond
+
+// Job is a request and what to do with its outcome.
+type Job struct {
+	Request umad.Request
+	Done    func(umad.Reply, error)
+	// Late, if set, is called before Done if the request has waited so long that it leaves the window.
+	Late func()
+}
+
+// Engine sends the jobs of its agents through one client.
+type Engine struct {
+	client   *umad.Client
+	smp, pma lane
+	flights  []*flight
+	landed   chan *flight
+	done     int
+	queued   int
+
+	// Progress, if set, is told now and then how many jobs have ended and how many are known.
+	Progress func(done, known int)
+}
+
+// New returns an idle engine. A window above zero pins the number of SMPs in flight.
+func New(client *umad.Client, window int) *Engine {
+	e := &Engine{client: client, smp: lane{limits: smpLimits}, pma: lane{limits: pmaLimits}}
+	if window > 0 {
+		window = min(window, MaxWindow)
+		e.smp.least, e.smp.first, e.smp.most = window, window, window
+	}
+	e.smp.window, e.pma.window = e.smp.first, e.pma.first
+	// Every flight fits, so the client never waits for the loop.
+	e.landed = make(chan *flight, e.smp.most+e.smp.mostLate+e.pma.most+e.pma.mostLate)
+	return e
+}
+
+// SubnetAgent returns a new queue for the SMPs to one node.
+func (e *Engine) SubnetAgent() *Agent { return &Agent{engine: e, lane: &e.smp} }
+
+// GeneralAgent returns a new queue for the requests to one node that are not SMPs, such as counters.
+func (e *Engine) GeneralAgent() *Agent { return &Agent{engine: e, lane: &e.pma} }
+
+// Run works until no job is left, and may then be called again. It fails only if ctx ends or the client
+// breaks down; the jobs that remain are then dropped, and the engine is of no further use.
+func (e *Engine) Run(ctx context.Context) error {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	defer e.abort()
+	for ctx.Err() == nil {
+		e.fill(&e.smp)
+		e.fill(&e.pma)
+		if len(e.flights) == 0 {
+			return nil
+		}
+		select {
+		case f := <-e.landed:
+			if f.err != nil && e.client.Err() != nil {
+				return e.client.Err()
+			}
+			e.land(f)
+		case now := <-ticker.C:
+			e.excuseLate(now)
+			if e.Progress != nil {
+				e.Progress(e.done, e.queued)
+			}
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
+
+func (e *Engine) abort() {
+	for _, f := range e.flights {
+		f.cancel()
+	}
+}
+
+// fill takes one job from each agent in turn, which spreads the window over many nodes.
+func (e *Engine) fill(l *lane) {
+	for l.inWindow < l.window && len(l.ready) > 0 {
+		a := l.ready[0]
+		l.ready, a.listed = l.ready[1:], false
+		if len(a.queue) == 0 {
+			continue // given up while it waited
+		}
+		f := &flight{Job: a.take(), agent: a, began: time.Now(), epoch: l.epoch}
+		a.inFlight++
+		l.inWindow++
+		e.flights = append(e.flights, f)
+		a.enlist()
+		e.send(f)
+	}
+}
+
+// flight is a job between its first attempt and its end.
+type flight struct {
+	Job
+	agent  *Agent
+	began  time.Time
+	epoch  int
+	lost   int  // attempts that drew no answer
+	late   bool // it no longer counts against the window
+	cancel func()
+
+	reply umad.Reply
+	err   error
+}
+
+func (e *Engine) send(f *flight) {
+	r := f.Request
+	r.Attempts = 1
+	if f.repeatable() && r.Timeout == 0 {
+		r.Timeout = f.agent.patience(f.lost, e.client.Timeout())
+	}
+	f.cancel = e.client.Start(r, func(reply umad.Reply, err error) {
+		f.reply, f.err = reply, err
+		e.landed <- f
+	})
+}
+
+// repeatable is false for a Set, whose lost reply does not mean that it failed.
+func (f *flight) repeatable() bool { return f.Request.Method == 0 || f.Request.Method.Reads() }
+
+// land deals with the end of an attempt.
+func (e *Engine) land(f *flight) {
+	a := f.agent
+	lost := errors.Is(f.err, umad.ErrTimeout)
+	if lost && !a.silent && f.repeatable() && f.lost+1 < a.attempts() {
+		f.lost++
+		e.send(f)
+		return
+	}
+	e.retire(f)
+	switch {
+	case a.silent && f.err != nil:
+		f.err = ErrSkipped
+	case lost:
+		if a.failures++; a.failures == failuresToGiveUp {
+			a.silent, f.err = true, ErrSkipped
+		}
+	case f.reply.MAD != nil:
+		a.answered(f)
+	}
+	e.finish(f.Job, f.reply, f.err)
+	if a.silent {
+		e.giveUp(a)
+	}
+	a.enlist()
+}
+
+func (e *Engine) retire(f *flight) {
+	i, last := slices.Index(e.flights, f), len(e.flights)-1
+	e.flights[i], e.flights = e.flights[last], e.flights[:last]
+	f.agent.inFlight--
+	if f.late {
+		f.agent.lane.late--
+	} else {
+		f.agent.lane.inWindow--
+	}
+}
+
+func (e *Engine) finish(job Job, reply umad.Reply, err error) {
+	e.done++
+	job.Done(reply, err)
+}
+
+func (e *Engine) giveUp(a *Agent) {
+	for _, f := range e.flights {
+		if f.agent == a {
+			f.cancel()
+		}
+	}
+	for len(a.queue) > 0 {
+		e.finish(a.take(), umad.Reply{}, ErrSkipped)
+	}
+}
+
+// excuseLate moves overdue requests out of the window, so that silent nodes do not hold up the rest.
+func (e *Engine) excuseLate(now time.Time) {
+	if len(e.landed) > 0 {
+		return // it may be this process that is slow
+	}
+	for _, f := range e.flights {
+		l := f.agent.lane
+		if f.late || l.late >= l.mostLate || now.Sub(f.began) < l.lateAfter() {
+			continue
+		}
+		f.late = true
+		l.inWindow--
+		l.late++
+		if f.Late != nil {
+			f.Late()
+		}
+	}
+}
