@@ -1,0 +1,134 @@
+package app
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"ibkit/internal/guard"
+	"ibkit/internal/namemap"
+	"ibkit/internal/resolve"
+	"ibkit/umad"
+)
+
+// System is the world outside the program. Tests supply their own.
+type System struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Root           string    // where etc/ is
+	LiveHost       umad.Host // use Env.Host
+}
+
+// Env is what a running command has: the system, the shared options, and ways to reach the fabric and
+// to print.
+type Env struct {
+	System
+	Config     umad.Config
+	Addressing resolve.Mode
+
+	JSON, Table           bool
+	DryRun, Force         bool
+	ShowKeys              bool
+	Verbose, Debug        int
+	SkipFDR10             bool // MLX_EPI=false
+	NodeDescriptionFormat string
+
+	command       *Command
+	help, version bool
+	showErrors    bool
+	nameMapFile   string
+	names         namemap.Map
+	namesRead     bool
+	client        *umad.Client
+
+	out      *bufio.Writer
+	printed  bool // a JSON document is out, so a failure must not add a second
+	stderrMu sync.Mutex
+}
+
+// Host returns the machine whose adapters the command reads.
+func (e *Env) Host() (umad.Host, error) { return e.LiveHost, nil }
+
+// Client returns a client that sends only queries. It is closed when the command ends.
+func (e *Env) Client() (*umad.Client, error) {
+	if e.client != nil {
+		return e.client, nil
+	}
+	var err error
+	e.client, err = e.Open()
+	return e.client, err
+}
+
+// Open returns a new client, which the caller closes. It is for commands that outlive an adapter.
+func (e *Env) Open() (*umad.Client, error) {
+	host, err := e.Host()
+	if err != nil {
+		return nil, err
+	}
+	config := e.Config
+	config.OmniPath = e.command.Is(OmniPath)
+	if e.showErrors || e.Debug > 0 {
+		config.Trace = e.trace
+	}
+	return umad.Open(host, config)
+}
+
+// AllowWrites comes before Client in a command that has been asked to change something. It refuses to
+// guess between subnets. Under --dry-run the client still sends only queries.
+func (e *Env) AllowWrites(ctx context.Context) error {
+	if e.client != nil {
+		panic("app: AllowWrites comes before Client")
+	}
+	e.Config.Writable = !e.DryRun
+	if e.Config.Device != "" || e.Force {
+		return nil
+	}
+	host, err := e.Host()
+	if err != nil {
+		return err
+	}
+	return e.Refuse(guard.OneSubnet(ctx, host, e.Config))
+}
+
+// Refuse passes on a guard's verdict, except that --force overrides a refusal and --dry-run only
+// reports it.
+func (e *Env) Refuse(verdict error) error {
+	switch {
+	case !errors.Is(verdict, umad.ErrRefused):
+		return verdict
+	case e.Force:
+		return nil
+	case e.DryRun:
+		e.Warn(fmt.Errorf("this would be refused: %w", verdict))
+		return nil
+	}
+	return verdict
+}
+
+// Resolve opens the client and returns it with the address that text means under -L, -D or -G.
+// Check the other operands first, so that nothing is sent for a bad command line.
+func (e *Env) Resolve(ctx context.Context, text string) (*umad.Client, umad.Address, error) {
+	target, err := resolve.Parse(text, e.Addressing)
+	if err != nil {
+		return nil, umad.Address{}, err
+	}
+	client, err := e.Client()
+	if err != nil {
+		return nil, umad.Address{}, err
+	}
+	address, err := resolve.Resolver{Client: client, Names: e.Names}.Resolve(ctx, target)
+	return client, address, err
+}
+
+func (e *Env) trace(r umad.Request, took time.Duration, err error) {
+	switch took = took.Round(time.Microsecond); {
+	case err != nil:
+		e.Notef("%s, modifier %#x: %v after %s", r, r.Modifier, err, took)
+	case e.Debug > 0:
+		e.Notef("%s, modifier %#x: answered in %s", r, r.Modifier, took)
+	}
+}

@@ -1,0 +1,106 @@
+package format
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"reflect"
+	"sync"
+	"time"
+
+	"ibkit/internal/fault"
+	"ibkit/umad/mad"
+)
+
+// Viewer is a value that appears in JSON as another. JSONView must return the same type every time,
+// and must work on the zero value.
+type Viewer interface {
+	JSONView() any
+}
+
+// Problem is how an error appears in JSON.
+type Problem struct {
+	Kind    string // stable, such as "timeout"
+	Message string
+	Advice  *string
+}
+
+// ProblemOf describes err, which is not nil.
+func ProblemOf(err error) Problem {
+	advice := fault.AdviceOf(err)
+	return Problem{Kind: string(fault.KindOf(err)), Message: err.Error(), Advice: when(advice != "", advice)}
+}
+
+type (
+	counterView struct {
+		Value     uint64
+		Saturated bool
+		Bytes     json.Number `json:",omitempty"` // can exceed 64 bits
+	}
+	maskView struct {
+		Value string
+		Names []string
+	}
+	// quantity is a number, or the text "unknown(CODE)".
+	quantity string
+)
+
+func viewCounter(c mad.Counter) *counterView {
+	view := counterView{Value: c.Value, Saturated: c.Saturated()}
+	if c.Words {
+		view.Bytes = json.Number(new(big.Int).Lsh(new(big.Int).SetUint64(c.Value), 2).String())
+	}
+	return when(!c.Unsupported, view)
+}
+
+func viewQuantity[T int | float64](code uint8, value T) *quantity {
+	if value == 0 {
+		return when(code != 0, quantity(unknown(code)))
+	}
+	return when(true, quantity(fmt.Sprint(value)))
+}
+
+func viewSpeed(s mad.Speed) *string { return when(s != 0, s.String()) }
+
+func when[T any](known bool, value T) *T {
+	if !known {
+		return nil
+	}
+	return &value
+}
+
+type viewFunc func(reflect.Value) reflect.Value
+
+func addView[T, V any](views map[reflect.Type]viewFunc, view func(T) V) {
+	views[reflect.TypeFor[T]()] = func(v reflect.Value) reflect.Value { return reflect.ValueOf(view(v.Interface().(T))) }
+}
+
+var builtinViews = sync.OnceValue(func() map[reflect.Type]viewFunc {
+	v := map[reflect.Type]viewFunc{}
+	addView(v, viewCounter)
+	addView(v, viewSpeed)
+	addView(v, Widths)
+	addView(v, Speeds)
+	addView(v, time.Duration.Seconds)
+	addView(v, func(t time.Time) *string { return when(!t.IsZero(), t.UTC().Format(time.RFC3339Nano)) })
+	addView(v, func(w mad.Width) *string { return when(w != 0, w.String()) })
+	addView(v, func(s mad.BaseSpeed) *string { return viewSpeed(s.Speed()) })
+	addView(v, func(s mad.ExtSpeed) *string { return viewSpeed(s.Speed()) })
+	addView(v, func(s mad.Ext2Speed) *string { return viewSpeed(s.Speed()) })
+	addView(v, func(m mad.BaseSpeedMask) []string { return Speeds(m.Speeds()) })
+	addView(v, func(m mad.ExtSpeedMask) []string { return Speeds(m.Speeds()) })
+	addView(v, func(m mad.Ext2SpeedMask) []string { return Speeds(m.Speeds()) })
+	addView(v, func(m mad.MTU) *quantity { return viewQuantity(uint8(m), m.Bytes()) })
+	addView(v, func(n mad.VLs) *quantity { return viewQuantity(uint8(n), n.Count()) })
+	addView(v, func(r mad.Rate) *quantity { return viewQuantity(uint8(r), r.Gbps()) })
+	addView(v, func(m mad.CapMask) maskView { return maskView{fmt.Sprintf("0x%08x", uint32(m)), Capabilities(m)} })
+	addView(v, func(m mad.CapMask2) maskView { return maskView{fmt.Sprintf("0x%04x", uint16(m)), Capabilities2(m)} })
+	return v
+})
+
+func viewOf(t reflect.Type) viewFunc {
+	if t.Implements(reflect.TypeFor[Viewer]()) {
+		return func(v reflect.Value) reflect.Value { return reflect.ValueOf(v.Interface().(Viewer).JSONView()) }
+	}
+	return builtinViews()[t]
+}

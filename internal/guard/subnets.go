@@ -1,0 +1,56 @@
+// Package guard holds the checks that come before a write to the fabric.
+package guard
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ibkit/internal/fault"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// OneSubnet fails unless all the linked InfiniBand ports of host are on one subnet. Otherwise the same
+// LID or route means different ports, and the default port is only a guess. Most subnets keep the
+// default prefix, so they are told apart by the GUID of their subnet manager as well.
+func OneSubnet(ctx context.Context, host umad.Host, config umad.Config) error {
+	ports, err := umad.Ports(host)
+	if err != nil {
+		return err
+	}
+	ports = slices.DeleteFunc(ports, func(p umad.LocalPort) bool { return p.State <= mad.PortDown || p.OmniPath })
+	if len(ports) < 2 {
+		return nil
+	}
+	var seen []string
+	subnets := map[string]bool{}
+	for _, port := range ports {
+		subnet, known := subnetOf(ctx, host, port, config)
+		seen = append(seen, fmt.Sprintf("%s has %s", port, subnet))
+		if !known {
+			subnet = port.String()
+		}
+		subnets[subnet] = true
+	}
+	if len(subnets) == 1 {
+		return nil
+	}
+	return fault.New(fault.Refused, "this host's ports are not known to share a subnet: %s", strings.Join(seen, "; ")).
+		Advise("name the adapter to write through with -C, or use --force to go through %s", ports[0])
+}
+
+func subnetOf(ctx context.Context, host umad.Host, port umad.LocalPort, config umad.Config) (text string, known bool) {
+	const unknown = "no subnet manager that answers"
+	client, err := umad.Open(host, umad.Config{Device: port.Device, Port: port.Number, MKey: config.MKey, Timeout: config.Timeout})
+	if err != nil {
+		return unknown, false
+	}
+	defer client.Close()
+	sm, err := umad.Get[mad.SMInfo](ctx, client, umad.ByLID(port.SMLID), 0)
+	if err != nil {
+		return unknown, false
+	}
+	return fmt.Sprintf("prefix %s and subnet manager %s", port.GID.Prefix(), sm.GUID), true
+}

@@ -1,0 +1,94 @@
+package resolve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ibkit/internal/fault"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// maxListed keeps an error readable on a fabric with hundreds of equal descriptions.
+const maxListed = 20
+
+func (r Resolver) byName(ctx context.Context, name string) (umad.Address, error) {
+	found, err := r.Named(ctx, name)
+	if err != nil {
+		return umad.Address{}, err
+	}
+	return umad.ByLID(found.LID), nil
+}
+
+// Named returns the one port that name means. It tries the name map, then whole descriptions, and only
+// then fetches every node to compare first words, so that "node07" finds "node07 HCA-1".
+func (r Resolver) Named(ctx context.Context, name string) (mad.NodeRecord, error) {
+	var found []mad.NodeRecord
+	for _, search := range []func(context.Context, string) ([]mad.NodeRecord, error){r.mapped, r.described, r.byFirstWord} {
+		var err error
+		// A table that was cut can still prove a name ambiguous.
+		if found, err = search(ctx, name); err != nil && (len(found) < 2 || !errors.Is(err, umad.ErrIncomplete)) {
+			return mad.NodeRecord{}, fmt.Errorf("looking for the node %q: %w", name, err)
+		}
+		if len(found) > 0 {
+			break
+		}
+	}
+	switch len(found) {
+	case 0:
+		return mad.NodeRecord{}, fault.New(fault.NotFound, "no node is named %q", name).
+			Advise("'ibkit ibnodes' lists the names; a LID, or a port's GUID after -G, also works")
+	case 1:
+		return found[0], nil
+	}
+	return mad.NodeRecord{}, r.ambiguous(name, found)
+}
+
+func (r Resolver) mapped(ctx context.Context, name string) ([]mad.NodeRecord, error) {
+	var found []mad.NodeRecord
+	for guid, mapped := range r.Names() {
+		if mapped != name {
+			continue
+		}
+		template := mad.NodeRecord{NodeInfo: mad.NodeInfo{NodeGUID: guid}}
+		records, err := umad.Records(ctx, r.Client, template, mad.Components(template, "NodeInfo.NodeGUID"))
+		if found = append(found, records...); err != nil {
+			return found, err
+		}
+	}
+	return found, nil
+}
+
+func (r Resolver) described(ctx context.Context, name string) ([]mad.NodeRecord, error) {
+	template := mad.NodeRecord{Description: mad.MakeText(name)}
+	if template.Description.Raw() != name {
+		return nil, nil
+	}
+	return umad.Records(ctx, r.Client, template, mad.Components(template, "Description"))
+}
+
+func (r Resolver) byFirstWord(ctx context.Context, name string) ([]mad.NodeRecord, error) {
+	all, err := umad.Records(ctx, r.Client, mad.NodeRecord{}, 0)
+	return slices.DeleteFunc(all, func(n mad.NodeRecord) bool {
+		description := strings.TrimSpace(n.Description.String())
+		first, _, _ := strings.Cut(description, " ")
+		return description != name && first != name
+	}), err
+}
+
+func (r Resolver) ambiguous(name string, found []mad.NodeRecord) error {
+	slices.SortFunc(found, func(a, b mad.NodeRecord) int { return cmp.Compare(a.LID, b.LID) })
+	var list strings.Builder
+	for _, n := range found[:min(len(found), maxListed)] {
+		fmt.Fprintf(&list, "\n  LID %d, port GUID %s, %q port %d",
+			n.LID, n.NodeInfo.PortGUID, r.Names().Name(n.NodeInfo.NodeGUID, n.Description), n.NodeInfo.LocalPortNum)
+	}
+	if len(found) > maxListed {
+		fmt.Fprintf(&list, "\n  and %d more", len(found)-maxListed)
+	}
+	return fault.New(fault.Ambiguous, "%q could be any of %d ports:%s", name, len(found), &list).Advise("use the LID, or -G and the port GUID")
+}
