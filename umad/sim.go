@@ -79,7 +79,8 @@ func (s Simulator) Sysfs() (sysfs.Tree, error) {
 	put("phys_state", "%d: %s", port.PhysState, port.PhysState)
 	put("cap_mask", "0x%08x", uint32(port.CapabilityMask))
 	put("rate", "%s", simRate(port))
-	put("gids/0", "%s:%s", colons(mad.GUID(port.GIDPrefix)), colons(node.PortGUID))
+	// ibsim numbers a node's ports on from its GUID, and leaves PortGUID out of this NodeInfo.
+	put("gids/0", "%s:%s", colons(mad.GUID(port.GIDPrefix)), colons(node.NodeGUID+mad.GUID(port.LocalPortNum)))
 	for i, key := range a.PKeys.PKeys {
 		put("pkeys/"+strconv.Itoa(i), "%s", key)
 	}

@@ -1,0 +1,28 @@
+version: "2"
+run:
+  build-tags: [lab]
+linters:
+  default: standard
+  enable: [copyloopvar, depguard, errorlint, gocognit, intrange, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    errcheck:
+      # Text goes to a buffered writer, which keeps its first error for Flush.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, io.WriteString]
+    gocognit:
+      min-complexity: 30
+    depguard:
+      rules:
+        cli:
+          files: ["!**/cmd/internal/app/*.go"]
+          deny: [{ pkg: github.com/urfave/cli, desc: only cmd/internal/app reads command lines }]
+        tables:
+          files: ["!**/format/*.go"]
+          deny: [{ pkg: github.com/olekukonko/tablewriter, desc: use format.Table }]
+  exclusions:
+    rules:
+      - linters: [errcheck]
+        source: ^\s*defer .*\.(Close|Remove|RemoveAll)\(
+      - linters: [gocognit]
+        path: _test\.go$
+formatters:
+  enable: [gofmt]
