@@ -175,37 +175,3 @@ func (f *Fabric) Links() iter.Seq2[*Port, *Port] {
 func comparePorts(a, b *Port) int {
 	return cmp.Or(compareNodes(a.Node, b.Node), cmp.Compare(a.Number, b.Number))
 }
-
-// Duplicate is a GUID that more than one device claims.
-type Duplicate struct {
-	GUID  mad.GUID
-	Nodes []*Node // those that have it as their node GUID or as the GUID of a port
-}
-
-// Duplicates lists the node GUIDs and port GUIDs that several nodes share, in order of GUID.
-func (f *Fabric) Duplicates() []Duplicate {
-	owners := map[mad.GUID][]*Node{}
-	claim := func(guid mad.GUID, nodes ...*Node) {
-		for _, n := range nodes {
-			if !slices.Contains(owners[guid], n) {
-				owners[guid] = append(owners[guid], n)
-			}
-		}
-	}
-	for _, n := range f.Nodes {
-		if first := f.Node(n.GUID()); first != n {
-			claim(n.GUID(), first, n)
-		}
-	}
-	for p := range f.EndPorts() {
-		if first := f.PortByGUID(p.GUID); p.GUID != 0 && first.Node.GUID() != p.Node.GUID() {
-			claim(p.GUID, first.Node, p.Node)
-		}
-	}
-	list := make([]Duplicate, 0, len(owners))
-	for guid, nodes := range owners {
-		list = append(list, Duplicate{guid, nodes})
-	}
-	slices.SortFunc(list, func(a, b Duplicate) int { return cmp.Compare(a.GUID, b.GUID) })
-	return list
-}

@@ -49,6 +49,47 @@ func (g Gap) String() string {
 	return fmt.Sprintf("%s: %v", subject, g.Err)
 }
 
+// portView identifies a port in JSON.
+type portView struct {
+	nodeView
+	Port mad.PortNum
+}
+
+type nodeView struct {
+	NodeGUID    mad.GUID
+	Description *mad.Text
+}
+
+func viewOf(n *Node) nodeView { return nodeView{n.GUID(), n.Description} }
+
+func viewOfPort(p *Port) *portView {
+	if p == nil {
+		return nil
+	}
+	return &portView{viewOf(p.Node), p.Number}
+}
+
+// JSONView gives the form that a gap has in JSON.
+func (g Gap) JSONView() any {
+	view := struct {
+		Node      *nodeView
+		Port      *mad.PortNum
+		Via       *portView
+		Address   string
+		Attribute string
+		Modifier  uint32
+		Skipped   int
+		Error     error
+	}{Via: viewOfPort(g.Via), Address: g.To.String(), Attribute: g.Attribute, Modifier: g.Modifier, Skipped: g.Skipped, Error: g.Err}
+	if g.Node != nil {
+		view.Node = new(viewOf(g.Node))
+	}
+	if g.Port != nil {
+		view.Port = &g.Port.Number
+	}
+	return view
+}
+
 // arrangeGaps says where each node hangs, and sorts the gaps by node. The graph must be indexed.
 func arrangeGaps(gaps []Gap) {
 	for i := range gaps {
