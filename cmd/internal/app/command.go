@@ -45,6 +45,7 @@ const (
 	Names                       // --node-name-map, which the rdma-core tool has too
 	OmniPath                    // it works on an Omni-Path port
 	Endless                     // it runs until it is interrupted, which is no failure
+	Sweeps                      // it reads the whole fabric: --strict, and -o, which is rdma-core's if Common has an o
 )
 
 // Group is the job under which a command is listed.

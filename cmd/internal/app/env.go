@@ -45,6 +45,11 @@ type Env struct {
 	namesRead     bool
 	client        *umad.Client
 
+	window   uint32
+	strict   bool
+	gaps     int // reported so far
+	progress progressLine
+
 	out      *bufio.Writer
 	printed  bool // a JSON document is out, so a failure must not add a second
 	stderrMu sync.Mutex

@@ -29,6 +29,7 @@ func (e *Env) Print(result any, view View) error {
 func (e *Env) Stream(result any, view View) error { return e.print(result, view, true) }
 
 func (e *Env) print(result any, view View, compact bool) error {
+	e.clearProgress()
 	var err error
 	switch {
 	case e.JSON:
@@ -54,6 +55,7 @@ func (e *Env) Notef(layout string, args ...any) {
 
 // Stderrf is Notef without the command's name.
 func (e *Env) Stderrf(layout string, args ...any) {
+	e.clearProgress()
 	lines := strings.Split(fmt.Sprintf(layout, args...), "\n")
 	e.stderrMu.Lock()
 	defer e.stderrMu.Unlock()

@@ -45,7 +45,8 @@ func (c *Command) Execute(ctx context.Context, system System, args []string) int
 	context.AfterFunc(ctx, stop)
 	signal.Ignore(syscall.SIGPIPE)
 
-	err = c.Run(ctx, e, operands)
+	err = e.judgeGaps(c.Run(ctx, e, operands))
+	e.clearProgress()
 	if e.client != nil {
 		_ = e.client.Close() // it has nothing left to lose
 	}
