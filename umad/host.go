@@ -4,7 +4,9 @@ import (
 	"os"
 	"strings"
 
+	"ibkit/internal/fault"
 	"ibkit/umad/sysfs"
+	"ibkit/umad/verbs"
 )
 
 // DefaultHost returns a [Simulator] if the environment asks for one as it would of rdma-core's tools
@@ -25,3 +27,44 @@ type Kernel struct{}
 
 // Sysfs implements Host.
 func (Kernel) Sysfs() (sysfs.Tree, error) { return sysfs.System(), nil }
+
+// Verbs implements VerbsHost.
+func (Kernel) Verbs() verbs.Source { return verbs.Kernel{Sysfs: sysfs.System()} }
+
+// VerbsHost is a Host that also has uverbs and RDMA netlink, live or recorded.
+type VerbsHost interface {
+	Host
+	Verbs() verbs.Source
+}
+
+// Verbs returns the host's uverbs and RDMA netlink. If it has none, the source fails and says so.
+func Verbs(host Host) verbs.Source {
+	if h, ok := host.(VerbsHost); ok {
+		return h.Verbs()
+	}
+	return verbs.Unavailable{Err: fault.New(fault.Unsupported, "a simulated adapter has neither uverbs nor RDMA netlink")}
+}
+
+// Devices lists the host's RDMA devices in natural order, or only the one with that name, where ""
+// means all. A name that no device has is an error; a host without devices is none.
+func Devices(host Host, name string) ([]sysfs.Device, error) {
+	tree, err := host.Sysfs()
+	if err != nil {
+		return nil, err
+	}
+	devices, err := tree.Devices()
+	if err != nil || name == "" {
+		return devices, err
+	}
+	names := make([]string, len(devices))
+	for i, device := range devices {
+		if device.Name == name {
+			return devices[i : i+1], nil
+		}
+		names[i] = device.Name
+	}
+	if len(names) == 0 {
+		return nil, sysfs.NoDevices()
+	}
+	return nil, fault.New(fault.NoAdapter, "there is no adapter named %q", name).Advise("this machine has %s", strings.Join(names, ", "))
+}

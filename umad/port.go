@@ -10,6 +10,7 @@ import (
 	"ibkit/internal/fault"
 	"ibkit/umad/mad"
 	"ibkit/umad/sysfs"
+	"ibkit/umad/verbs"
 )
 
 // LocalPort is a port of a Host as it was when it was chosen. What could not be read is zero.
@@ -41,6 +42,7 @@ type candidate struct {
 	gid      mad.GID
 	noSMI    bool // it says that it lacks QP0
 	omniPath bool
+	parent   string // the multi-plane adapter whose subnet management it carries
 }
 
 // rank is lower for a more useful port.
@@ -79,41 +81,31 @@ func ChoosePort(host Host, device string, number mad.PortNum) (LocalPort, error)
 			return describe(c, all), nil
 		}
 	}
+	if _, err := Devices(host, device); err != nil {
+		return LocalPort{}, err
+	}
 	return LocalPort{}, whyNoPort(devices, device, number, wanted)
 }
 
+// survey returns the InfiniBand ports, best first, and all devices.
 func survey(host Host) ([]candidate, []sysfs.Device, error) {
-	tree, err := host.Sysfs()
-	if err != nil {
+	devices, err := Devices(host, "")
+	if err != nil || len(devices) == 0 {
 		return nil, nil, err
 	}
-	devices, err := tree.Devices()
-	if err != nil {
-		return nil, nil, err
-	}
+	links, _ := Verbs(host).Links() // without netlink, sysfs tells nearly as much
 	var all []candidate
 	for _, device := range devices {
-		// Here and below, a file that cannot be read leaves a zero, and the port ranks lower for it.
-		if kind, err := device.NodeType(); err == nil && !kind.InfiniBand() {
-			continue
+		var link verbs.Link
+		if i := slices.IndexFunc(links, func(l verbs.Link) bool { return l.Name == device.Name }); i >= 0 {
+			link = links[i]
 		}
-		ports, _ := device.Ports()
-		for _, port := range ports {
-			if layer, _ := port.LinkLayer(); layer != sysfs.InfiniBand || port.Number > 255 {
-				continue
-			}
-			c := candidate{Port: port, omniPath: device.OmniPath()}
-			c.state, _ = port.State()
-			c.phys, _ = port.PhysState()
-			c.gid, _ = port.GID(0)
-			mask, _ := port.CapabilityMask()
-			c.noSMI = mask.Has(mad.CapSMDisabled)
-			all = append(all, c)
-		}
+		isParent := slices.ContainsFunc(links, func(l verbs.Link) bool { return l.SMIParent == device.Name })
+		all = append(all, candidatesOf(device, link, isParent)...)
 	}
 	handicap := func(c candidate) int {
-		_, hasSMI := otherHalf(c, all)
-		return slices.Index([]bool{c.omniPath, c.noSMI && !hasSMI, true}, true)
+		_, paired := otherHalf(c, all)
+		return slices.Index([]bool{c.omniPath, c.noSMI && !paired, true}, true)
 	}
 	ranked := slices.Clone(all)
 	slices.SortStableFunc(ranked, func(a, b candidate) int {
@@ -122,15 +114,46 @@ func survey(host Host) ([]candidate, []sysfs.Device, error) {
 	return ranked, devices, nil
 }
 
-// otherHalf finds the port that makes a multi-plane adapter with c: it has the same GUID, and exactly
-// one of the two lacks QP0.
+// candidatesOf reads a device's InfiniBand ports. A file that cannot be read leaves a zero, and the
+// port ranks lower for it.
+func candidatesOf(device sysfs.Device, link verbs.Link, isParent bool) []candidate {
+	if kind, err := device.NodeType(); err == nil && !kind.InfiniBand() {
+		return nil
+	}
+	omniPath := link.Protocol == "opa" || link.Protocol == "" && device.OmniPath()
+	ports, _ := device.Ports()
+	var list []candidate
+	for _, port := range ports {
+		if layer, _ := port.LinkLayer(); layer != sysfs.InfiniBand || port.Number > 255 {
+			continue
+		}
+		c := candidate{Port: port, omniPath: omniPath, parent: link.SMIParent}
+		c.state, _ = port.State()
+		c.phys, _ = port.PhysState()
+		c.gid, _ = port.GID(0)
+		mask, _ := port.CapabilityMask()
+		c.noSMI = isParent || c.parent == "" && mask.Has(mad.CapSMDisabled)
+		list = append(list, c)
+	}
+	return list
+}
+
+// otherHalf finds the first port that makes a multi-plane adapter with c.
 func otherHalf(c candidate, all []candidate) (candidate, bool) {
 	for _, other := range all {
-		if c.gid.GUID() != 0 && other.gid.GUID() == c.gid.GUID() && other.noSMI != c.noSMI {
+		if c.carriesSMIOf(other) || other.carriesSMIOf(c) {
 			return other, true
 		}
 	}
 	return c, false
+}
+
+// carriesSMIOf goes by the parent that netlink names, and otherwise by the two having one GUID.
+func (c candidate) carriesSMIOf(other candidate) bool {
+	if c.parent != "" {
+		return c.parent == other.Device.Name
+	}
+	return !c.noSMI && other.noSMI && c.gid.GUID() != 0 && c.gid.GUID() == other.gid.GUID()
 }
 
 func describe(c candidate, all []candidate) LocalPort {
@@ -171,29 +194,38 @@ func defaultPKeyIndex(port sysfs.Port) uint16 {
 	return uint16(max(limited, 0))
 }
 
+// technology names what a port is instead of InfiniBand.
+func technology(p sysfs.Port) string {
+	if kind, _ := p.Device.NodeType(); kind == mad.NodeRNIC {
+		return "iWARP"
+	}
+	switch layer, err := p.LinkLayer(); {
+	case err != nil:
+		return "unreadable"
+	case layer == sysfs.Ethernet:
+		return string(layer)
+	}
+	return "of another kind"
+}
+
 func whyNoPort(devices []sysfs.Device, device string, number mad.PortNum, wanted func(sysfs.Port) bool) error {
-	var names, others []string
+	var others []string
 	for _, d := range devices {
-		names = append(names, d.Name)
 		ports, _ := d.Ports()
 		for _, p := range ports {
 			if wanted(p) {
-				layer, _ := p.LinkLayer()
-				others = append(others, fmt.Sprintf("%s port %d is %s", d.Name, p.Number, cmp.Or(layer, "unreadable")))
+				others = append(others, fmt.Sprintf("%s port %d is %s", d.Name, p.Number, technology(p)))
 			}
 		}
 	}
 	switch {
 	case len(devices) == 0:
-		return fault.New(fault.NoAdapter, "this machine has no InfiniBand adapter").
-			Advise("if it has one, load its driver (such as 'modprobe mlx5_ib'); to work without one, use --from FILE or --demo")
-	case device != "" && !slices.Contains(names, device):
-		return fault.New(fault.NoAdapter, "there is no adapter named %q", device).Advise("this machine has %s", strings.Join(names, ", "))
+		return sysfs.NoDevices()
 	case len(others) > 0:
 		return fault.New(fault.NotInfiniBand, "no InfiniBand port: %s", strings.Join(others, ", ")).
 			Advise("RoCE and iWARP have no subnet to query; 'ibkit devinfo' describes such ports")
 	case number == 0:
-		return fault.New(fault.NoAdapter, "%s has no ports", cmp.Or(device, names[0])).Advise("check the driver's messages in dmesg")
+		return fault.New(fault.NoAdapter, "%s has no ports", cmp.Or(device, devices[0].Name)).Advise("check the driver's messages in dmesg")
 	}
 	return fault.New(fault.NoAdapter, "%s has no port %d", cmp.Or(device, "this machine"), number).Advise("'ibkit ibstat' lists the ports")
 }

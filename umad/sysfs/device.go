@@ -53,6 +53,27 @@ func (d Device) OmniPath() bool {
 	return strings.HasPrefix(d.Name, "hfi1_")
 }
 
+// Port returns the port with that number, or an error that names those that there are.
+func (d Device) Port(number int) (Port, error) {
+	ports, err := d.Ports()
+	if err != nil {
+		return Port{}, err
+	}
+	for _, port := range ports {
+		if port.Number == number {
+			return port, nil
+		}
+	}
+	missing := fault.New(fault.NotFound, "%s has no port %d", d.Name, number)
+	switch len(ports) {
+	case 0:
+		return Port{}, missing
+	case 1:
+		return Port{}, missing.Advise("its only port is %d", ports[0].Number)
+	}
+	return Port{}, missing.Advise("its ports are %d to %d", ports[0].Number, ports[len(ports)-1].Number)
+}
+
 // Ports lists the device's ports in order. A switch has only port 0.
 func (d Device) Ports() ([]Port, error) {
 	names, err := d.List("ports")

@@ -51,8 +51,9 @@ type LinkLayer string
 
 // The link layers. Omni-Path ports call themselves InfiniBand; see [Device.OmniPath].
 const (
-	InfiniBand LinkLayer = "InfiniBand"
-	Ethernet   LinkLayer = "Ethernet"
+	InfiniBand   LinkLayer = "InfiniBand"
+	Ethernet     LinkLayer = "Ethernet"
+	UnknownLayer LinkLayer = "Unknown" // as on EFA
 )
 
 // LinkLayer reads link_layer. A tree without that file predates RoCE or comes from ibsim, so its

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"ibkit/internal/cnum"
+	"ibkit/internal/fault"
 	"ibkit/internal/natural"
 )
 
@@ -36,10 +37,19 @@ func (t Tree) Devices() ([]Device, error) {
 	}
 	devices := make([]Device, len(names))
 	for i, name := range names {
-		devices[i] = Device{t.Dir("class/infiniband", name), name}
+		devices[i] = t.Device(name)
 	}
 	return devices, err
 }
+
+// NoDevices returns the error for a machine on which Devices finds none.
+func NoDevices() error {
+	return fault.New(fault.NoAdapter, "this machine has no RDMA adapter").
+		Advise("if it has one, load its driver (such as 'modprobe mlx5_ib'); to work without one, use --from FILE or --demo")
+}
+
+// Device returns the device of that name, whether or not it exists.
+func (t Tree) Device(name string) Device { return Device{t.Dir("class/infiniband", name), name} }
 
 // Dir returns a directory of the tree, whether or not it exists.
 func (t Tree) Dir(elements ...string) Dir { return Dir{t.FS, path.Join(elements...)} }

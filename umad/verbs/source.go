@@ -1,0 +1,72 @@
+// Package verbs asks Linux about the local RDMA devices through the two interfaces that know more
+// than sysfs: uverbs, for a device's limits and its ports' attributes, and RDMA netlink, for how
+// devices relate and who is using them. It needs neither libibverbs nor a provider library.
+//
+// Everything goes through a [Source], whose answers are plain data that can be stored and replayed.
+package verbs
+
+import (
+	"ibkit/internal/fault"
+	"ibkit/umad/sysfs"
+)
+
+// Source answers for one machine. Its answers survive a round trip through encoding/json.
+type Source interface {
+	// Links lists the devices in the order of their registration. It needs no privilege.
+	Links() ([]Link, error)
+	// Uverbs opens a device, asks about it and all of its ports, and closes it.
+	Uverbs(device string) (Replies, error)
+	// Resources lists what is allocated on a device. It needs no privilege. If some kinds cannot be
+	// listed, the others come with the error.
+	Resources(device string) (Resources, error)
+}
+
+// Kernel is the Source of this machine.
+type Kernel struct {
+	Sysfs sysfs.Tree // leads from a device's name to its node in /dev/infiniband
+}
+
+// Recording is a Source that repeats stored answers.
+type Recording struct {
+	LinkList          []Link               `json:"links,omitempty"`
+	RepliesByDevice   map[string]Replies   `json:"uverbs,omitempty"`
+	ResourcesByDevice map[string]Resources `json:"resources,omitempty"`
+}
+
+// Links implements Source.
+func (r Recording) Links() ([]Link, error) {
+	if r.LinkList == nil {
+		return nil, fault.New(fault.NotCaptured, "the answers of RDMA netlink were not recorded")
+	}
+	return r.LinkList, nil
+}
+
+// Uverbs implements Source.
+func (r Recording) Uverbs(device string) (Replies, error) {
+	return recorded(r.RepliesByDevice, device, "uverbs answers")
+}
+
+// Resources implements Source.
+func (r Recording) Resources(device string) (Resources, error) {
+	return recorded(r.ResourcesByDevice, device, "resources")
+}
+
+func recorded[T any](answers map[string]T, device, what string) (T, error) {
+	answer, ok := answers[device]
+	if !ok {
+		return answer, fault.New(fault.NotCaptured, "the %s of %s were not recorded", what, device)
+	}
+	return answer, nil
+}
+
+// Unavailable is the Source of a machine that has neither interface. It fails with Err.
+type Unavailable struct{ Err error }
+
+// Links implements Source.
+func (u Unavailable) Links() ([]Link, error) { return nil, u.Err }
+
+// Uverbs implements Source.
+func (u Unavailable) Uverbs(string) (Replies, error) { return Replies{}, u.Err }
+
+// Resources implements Source.
+func (u Unavailable) Resources(string) (Resources, error) { return Resources{}, u.Err }
