@@ -14,6 +14,7 @@
 //	counter  a count that stops at its largest value
 //	words    a counter of 4-byte words
 //	secret   a key, hidden unless asked for; implied by the type Key
+//	each     each element of this array has its own bit in an SA component mask
 //	comp=N   this field is bit N of an SA component mask, and later fields count on from it
 //
 // A field is an unsigned integer, a bool, another layout, or an array of these; an array's width is

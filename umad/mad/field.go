@@ -27,9 +27,10 @@ type Field struct {
 	Offset    int    // in bits from the top bit of the first byte
 	Bits      int
 	Hints     Hint
-	Component int // its bit in an SA component mask
+	Component int // its bit in an SA component mask; with the hint each, its first element's
 
-	index []int
+	index      []int
+	components int // how many mask bits it takes up
 }
 
 // Has reports whether the field has the hint.
@@ -84,7 +85,7 @@ func (l *layout) add(t reflect.Type, parent Field) {
 			panic(fmt.Sprintf("mad: %s.%s: %v", t, decl.Name, err))
 		}
 		f.Name, f.Offset, f.index = parent.Name+f.Name, parent.Offset+f.Offset, append(slices.Clone(parent.index), i)
-		l.bits, l.components = max(l.bits, f.Offset+f.Bits), f.Component+1
+		l.bits, l.components = max(l.bits, f.Offset+f.Bits), f.Component+f.components
 		switch {
 		case decl.Name == "_":
 		case decl.Type.Kind() == reflect.Struct:
@@ -98,7 +99,7 @@ func (l *layout) add(t reflect.Type, parent Field) {
 }
 
 func parseTag(decl reflect.StructField, component int) (f Field, err error) {
-	f = Field{Name: decl.Name, Label: decl.Name, Component: component}
+	f = Field{Name: decl.Name, Label: decl.Name, Component: component, components: 1}
 	if label, ok := decl.Tag.Lookup("label"); ok {
 		f.Label = label
 	}
@@ -125,6 +126,8 @@ func parseTag(decl reflect.StructField, component int) (f Field, err error) {
 			f.Hints |= HintCounter | HintWords
 		case "secret":
 			f.Hints |= HintSecret
+		case "each":
+			f.components = decl.Type.Len()
 		case "comp":
 			if f.Component, err = strconv.Atoi(number); err != nil {
 				return f, err

@@ -20,6 +20,7 @@ type PortInfo struct {
 	PhysState                    PhysState     `mad:"264,4" label:"PhysLinkState"`
 	LinkDownDefaultState         PhysState     `mad:"268,4" label:"LinkDownDefState"`
 	MKeyProtectBits              uint8         `mad:"272,2" label:"ProtectBits"`
+	_                            uint8         `mad:"274,3"`
 	LMC                          LMC           `mad:"277,3"`
 	LinkSpeedActive              BaseSpeed     `mad:"280,4"`
 	LinkSpeedEnabled             BaseSpeedMask `mad:"284,4"`
@@ -46,14 +47,17 @@ type PortInfo struct {
 	ClientReregister             bool          `mad:"408,1"`
 	MulticastPKeyTrapSuppression uint8         `mad:"409,2" label:"McastPkeyTrapSuppressionEnabled"`
 	SubnetTimeout                uint8         `mad:"411,5"`
+	_                            uint8         `mad:"416,3"`
 	RespTimeValue                uint8         `mad:"419,5" label:"RespTimeVal"`
 	LocalPhyErrors               uint8         `mad:"424,4" label:"LocalPhysErr"`
 	OverrunErrors                uint8         `mad:"428,4" label:"OverrunErr"`
 	MaxCreditHint                uint16        `mad:"432,16"`
+	_                            uint8         `mad:"448,1"`
 	LinkRoundTripLatency         uint32        `mad:"456,24" label:"RoundTrip"`
 	CapabilityMask2              CapMask2      `mad:"480,16,hex"`
 	LinkSpeedExtActive           ExtSpeed      `mad:"496,4"`
 	LinkSpeedExtSupported        ExtSpeedMask  `mad:"500,4"`
+	_                            uint8         `mad:"504,3"`
 	LinkSpeedExtEnabled          ExtSpeedMask  `mad:"507,5"`
 	LinkSpeedExtActive2          Ext2Speed     `mad:"449,2"`
 	LinkSpeedExtSupported2       Ext2SpeedMask `mad:"451,2"`

@@ -54,7 +54,7 @@ func (SwitchInfo) Kind() Kind { return Kind{ClassSubnet, 0x12} }
 
 // GUIDInfo is one block of a port's GUIDs. The modifier is the block.
 type GUIDInfo struct {
-	GUIDs [8]GUID `mad:"0,512,hex"`
+	GUIDs [8]GUID `mad:"0,512,hex,each"`
 }
 
 // Kind implements Attribute.
