@@ -58,7 +58,7 @@ func (c Classic) value(f mad.Field, v reflect.Value) string {
 	if f.Has(mad.HintSecret) && !c.ShowKeys {
 		return mad.Key(0).String()
 	}
-	if text, ok := spelling(f, v); ok {
+	if text, ok := spellField(f, v.Interface()); ok {
 		return text
 	}
 	switch {

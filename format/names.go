@@ -14,14 +14,14 @@ import (
 func Capabilities(mask mad.CapMask) []string {
 	return bitNames(uint64(mask), []string{
 		1: "IsSM", "IsNoticeSupported", "IsTrapSupported", "IsOptionalIPDSupported", "IsAutomaticMigrationSupported",
-		"IsSLMappingSupported", "IsMKeyNVRAM", "IsPKeyNVRAM", "IsLedInfoSupported", "IsSMdisabled",
-		"IsSystemImageGUIDsupported", "IsPkeySwitchExternalPortTrapSupported", "IsCableInfoSupported",
-		"IsExtendedSpeedsSupported", "IsCapabilityMask2Supported", "IsCommunicatonManagementSupported",
+		"IsSLMappingSupported", "IsMKeyNVRAM", "IsPKeyNVRAM", "IsLedInfoSupported", "IsSMDisabled",
+		"IsSystemImageGUIDSupported", "IsPKeySwitchExternalPortTrapSupported", "IsCableInfoSupported",
+		"IsExtendedSpeedsSupported", "IsCapabilityMask2Supported", "IsCommunicationManagementSupported",
 		"IsSNMPTunnelingSupported", "IsReinitSupported", "IsDeviceManagementSupported", "IsVendorClassSupported",
 		"IsDRNoticeSupported", "IsCapabilityMaskNoticeSupported", "IsBootManagementSupported",
 		"IsLinkRoundTripLatencySupported", "IsClientRegistrationSupported", "IsOtherLocalChangesNoticeSupported",
 		"IsLinkSpeedWidthPairsTableSupported", "IsVendorSpecificMadsTableSupported",
-		"IsMcastPkeyTrapSuppressionSupported", "IsMulticastFDBTopSupported", "IsHierarchyInfoSupported",
+		"IsMcastPKeyTrapSuppressionSupported", "IsMulticastFDBTopSupported", "IsHierarchyInfoSupported",
 	})
 }
 
