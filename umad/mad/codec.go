@@ -1,6 +1,7 @@
 package mad
 
 import (
+	"encoding/binary"
 	"reflect"
 
 	"ibkit/internal/fault"
@@ -28,7 +29,9 @@ func Unmarshal(data []byte, v any) error {
 // Encode returns the wire bytes of the layout v. A value too wide for its field loses its high bits.
 func Encode(v any) []byte {
 	data := make([]byte, Size(v))
-	Patch(data, v)
+	if !reflect.Indirect(reflect.ValueOf(v)).IsZero() { // as most questions are
+		Patch(data, v)
+	}
 	return data
 }
 
@@ -99,7 +102,17 @@ func wholeBytes(offset, each int, array reflect.Value) bool {
 	return each == 8 && offset%8 == 0 && array.CanAddr() && array.Type().Elem().Kind() == reflect.Uint8
 }
 
+// window is the 64 bits from the byte in which a field starts, if they hold all of it and are within data.
+// Most fields are read and written through one.
+func window(data []byte, offset, bits int) (word []byte, shift int, ok bool) {
+	word, shift = data[offset/8:], 64-offset%8-bits
+	return word, shift, shift >= 0 && len(word) >= 8
+}
+
 func getBits(data []byte, offset, bits int) uint64 {
+	if word, shift, ok := window(data, offset, bits); ok {
+		return binary.BigEndian.Uint64(word) >> shift & (1<<bits - 1)
+	}
 	var value uint64
 	for bits > 0 {
 		room := 8 - offset%8
@@ -111,6 +124,11 @@ func getBits(data []byte, offset, bits int) uint64 {
 }
 
 func putBits(data []byte, offset, bits int, value uint64) {
+	if word, shift, ok := window(data, offset, bits); ok {
+		mask := uint64(1<<bits-1) << shift
+		binary.BigEndian.PutUint64(word, binary.BigEndian.Uint64(word)&^mask|value<<shift&mask)
+		return
+	}
 	for bits > 0 {
 		room := 8 - offset%8
 		n := min(room, bits)
