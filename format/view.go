@@ -18,6 +18,12 @@ type Viewer interface {
 	JSONView() any
 }
 
+// Flags is an unsigned integer that appears in JSON as a capability mask does.
+type Flags interface {
+	// BitNames gives the name of each bit by its number, and "" for one that has none.
+	BitNames() []string
+}
+
 // Problem is how an error appears in JSON.
 type Problem struct {
 	Kind    string // stable, such as "timeout"
@@ -58,6 +64,11 @@ func viewQuantity[T int | float64](code uint8, value T) *quantity {
 		return when(code != 0, quantity(unknown(code)))
 	}
 	return when(true, quantity(fmt.Sprint(value)))
+}
+
+func viewFlags(v reflect.Value) reflect.Value {
+	names := bitNames(v.Uint(), v.Interface().(Flags).BitNames())
+	return reflect.ValueOf(maskView{fmt.Sprintf("0x%0*x", v.Type().Bits()/4, v.Uint()), names})
 }
 
 func viewSpeed(s mad.Speed) *string { return when(s != 0, s.String()) }
@@ -101,6 +112,9 @@ var builtinViews = sync.OnceValue(func() map[reflect.Type]viewFunc {
 func viewOf(t reflect.Type) viewFunc {
 	if t.Implements(reflect.TypeFor[Viewer]()) {
 		return func(v reflect.Value) reflect.Value { return reflect.ValueOf(v.Interface().(Viewer).JSONView()) }
+	}
+	if t.Implements(reflect.TypeFor[Flags]()) {
+		return viewFlags
 	}
 	return builtinViews()[t]
 }

@@ -67,8 +67,8 @@ func (s Simulator) Sysfs() (sysfs.Tree, error) {
 	put("fw_ver", "%x", a.Firmware)
 	put("hw_rev", "%x", a.Hardware)
 	put("hca_type", "simulator")
-	put("node_guid", "%s", colons(node.NodeGUID))
-	put("sys_image_guid", "%s", colons(node.SystemImageGUID))
+	put("node_guid", "%s", node.NodeGUID.Colons())
+	put("sys_image_guid", "%s", node.SystemImageGUID.Colons())
 
 	dir += fmt.Sprintf("ports/%d/", port.LocalPortNum)
 	put("lid", "%#x", port.LID)
@@ -80,7 +80,7 @@ func (s Simulator) Sysfs() (sysfs.Tree, error) {
 	put("cap_mask", "0x%08x", uint32(port.CapabilityMask))
 	put("rate", "%s", simRate(port))
 	// ibsim numbers a node's ports on from its GUID, and leaves PortGUID out of this NodeInfo.
-	put("gids/0", "%s:%s", colons(mad.GUID(port.GIDPrefix)), colons(node.NodeGUID+mad.GUID(port.LocalPortNum)))
+	put("gids/0", "%s", mad.MakeGID(port.GIDPrefix, node.NodeGUID+mad.GUID(port.LocalPortNum)).Expanded())
 	for i, key := range a.PKeys.PKeys {
 		put("pkeys/"+strconv.Itoa(i), "%s", key)
 	}
@@ -96,8 +96,4 @@ func simRate(port mad.PortInfo) string {
 		lane = 26
 	}
 	return fmt.Sprintf("%g Gb/sec (%dX %s)", lane*float64(link.Width.Lanes()), link.Width.Lanes(), link.Speed)
-}
-
-func colons(g mad.GUID) string {
-	return fmt.Sprintf("%04x:%04x:%04x:%04x", uint16(g>>48), uint16(g>>32), uint16(g>>16), uint16(g))
 }

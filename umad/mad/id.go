@@ -18,6 +18,11 @@ type GUID uint64
 // String gives 0x and 16 hex digits.
 func (g GUID) String() string { return fmt.Sprintf("0x%016x", uint64(g)) }
 
+// Colons gives the form of sysfs, 0002:c903:0000:0010.
+func (g GUID) Colons() string {
+	return fmt.Sprintf("%04x:%04x:%04x:%04x", uint16(g>>48), uint16(g>>32), uint16(g>>16), uint16(g))
+}
+
 // ParseGUID reads a non-zero GUID, written as a C number or in sysfs's form 0002:c903:0000:0010.
 func ParseGUID(text string) (GUID, error) {
 	number := text
@@ -101,6 +106,9 @@ func (g GID) String() string {
 	}
 	return netip.AddrFrom16(g).String()
 }
+
+// Expanded gives all eight groups of four digits, as sysfs does.
+func (g GID) Expanded() string { return netip.AddrFrom16(g).StringExpanded() }
 
 // PKey is a partition key. Its top bit is set for full members.
 type PKey uint16

@@ -17,14 +17,15 @@ const (
 	GIDInfiniBand GIDType = "IB"
 	GIDRoCEv1     GIDType = "RoCE v1"
 	GIDRoCEv2     GIDType = "RoCE v2"
+	GIDUnknown    GIDType = "unknown" // it could not be read, or the transport has no types
 )
 
 // GIDEntry is a slot of a GID table that is in use.
 type GIDEntry struct {
 	Index  int
 	GID    mad.GID
-	Type   GIDType // "" if it could not be read
-	Netdev string  // "" on InfiniBand, or if the interface is in another network namespace
+	Type   GIDType
+	Netdev *string // nil on InfiniBand, or if the interface is in another network namespace
 }
 
 // GIDs reads the slots of the GID table that are in use. If some cannot be read, the rest come with
@@ -45,13 +46,13 @@ func (p Port) GIDs() ([]GIDEntry, error) {
 		if gid.GUID() == 0 {
 			continue
 		}
-		entry := GIDEntry{Index: index, GID: gid}
+		entry := GIDEntry{Index: index, GID: gid, Type: GIDUnknown}
 		switch layer {
 		case InfiniBand:
 			entry.Type = GIDInfiniBand
 		case Ethernet:
 			entry.Type = p.roceVersion(name)
-			entry.Netdev, _ = p.Text("gid_attrs/ndevs/" + name)
+			entry.Netdev = p.Optional(new(Gaps), "gid_attrs/ndevs/"+name)
 		}
 		entries = append(entries, entry)
 	}
@@ -65,5 +66,5 @@ func (p Port) roceVersion(slot string) GIDType {
 	case "RoCE v2":
 		return GIDRoCEv2
 	}
-	return ""
+	return GIDUnknown
 }

@@ -15,6 +15,8 @@ type Port struct {
 	Number int // wider than mad.PortNum: an Ethernet device with representors can have more than 255
 }
 
+func (p Port) String() string { return p.Device.Name + " port " + strconv.Itoa(p.Number) }
+
 // State reads state.
 func (p Port) State() (mad.PortState, error) { return number[mad.PortState](p.Dir, "state") }
 

@@ -16,6 +16,17 @@ type Rate struct {
 	Speed mad.Speed // 0 if the file names none
 }
 
+// Link names the width and the speed, as in "4x NDR", as far as they are known.
+func (r Rate) Link() string {
+	switch {
+	case r.Width == 0:
+		return "unknown"
+	case r.Speed == 0:
+		return r.Width.String()
+	}
+	return r.Width.String() + " " + r.Speed.String()
+}
+
 // Rate reads rate.
 func (p Port) Rate() (Rate, error) { return parsed(p.Dir, "rate", parseRate) }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"ibkit/internal/fault"
@@ -33,9 +34,30 @@ func (p Port) Status(gaps *Gaps) Status {
 	}
 }
 
+// ActiveRate returns the rate, or nil while the port is down and its rate means nothing.
+func (s Status) ActiveRate() *Rate {
+	if s.State != nil && *s.State == mad.PortDown {
+		return nil
+	}
+	return s.Rate
+}
+
+// Optional reads a file that only some drivers have or fill in. Without it there is no gap.
+func (d Dir) Optional(gaps *Gaps, name string) *string {
+	text, err := d.Text(name)
+	if !errors.Is(err, fs.ErrNotExist) {
+		gaps.Note(err)
+	}
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
 // Gaps collects the failures of several reads, so that each costs only its own value.
 type Gaps struct {
-	missing, failed []string
+	missing []string
+	failed  []error
 }
 
 // Try returns what read gives, or nil after noting its failure in gaps.
@@ -50,23 +72,32 @@ func Try[T any](gaps *Gaps, read func() (T, error)) *T {
 
 // Note adds a failure, unless it is nil.
 func (g *Gaps) Note(err error) {
-	file, isFile := errors.AsType[*fs.PathError](err)
+	file, isFile := err.(*fs.PathError) //nolint:errorlint // one that is wrapped has more to say than its file's name
 	switch {
 	case isFile && errors.Is(err, fs.ErrNotExist):
-		g.missing = append(g.missing, path.Base(file.Path))
+		name := path.Base(file.Path)
+		if path.Base(path.Dir(file.Path)) == "gids" {
+			name = "gids/" + name
+		}
+		g.missing = append(g.missing, name)
 	case err != nil:
-		g.failed = append(g.failed, err.Error())
+		g.failed = append(g.failed, err)
 	}
 }
 
-// Err returns one error that names every gap, or nil.
-func (g *Gaps) Err() error {
-	var parts []string
+// Err returns one error that names the subject and its every gap, or nil. Its kind and advice are
+// those of the first failure.
+func (g *Gaps) Err(subject string) error {
+	parts := slices.Clone(g.failed)
 	if len(g.missing) > 0 {
-		parts = append(parts, fmt.Sprintf("sysfs has no %s", strings.Join(g.missing, ", ")))
+		parts = append(parts, fault.New(fault.Incomplete, "sysfs has no %s", strings.Join(g.missing, ", ")))
 	}
-	if parts = append(parts, g.failed...); len(parts) == 0 {
+	if len(parts) == 0 {
 		return nil
 	}
-	return fault.New(fault.Incomplete, "%s", strings.Join(parts, "; "))
+	err := fmt.Errorf("%s: %w", subject, parts[0])
+	for _, part := range parts[1:] {
+		err = fmt.Errorf("%w; %s", err, part.Error())
+	}
+	return err
 }

@@ -13,6 +13,16 @@ type Device struct {
 	Ports []Port
 }
 
+// Port returns the port with that number, or nil.
+func (d Device) Port(number int) *Port {
+	for i := range d.Ports {
+		if d.Ports[i].Number == number {
+			return &d.Ports[i]
+		}
+	}
+	return nil
+}
+
 // Attributes is the part of a Device that sysfs does not have. What a kernel or driver is too old to
 // report is zero, as it is for a device that lacks the feature.
 type Attributes struct {
@@ -37,7 +47,7 @@ type Attributes struct {
 type Limits struct {
 	MaxMRSize             uint64 `json:"max_mr_size,hex"`
 	PageSizeCap           uint64 `json:"page_size_cap,hex"`
-	VendorID              uint32 `json:"vendor_id,hex"` // often an IEEE OUI, not the PCI vendor
+	VendorID              uint32 // often an IEEE OUI, not the PCI vendor
 	VendorPartID          uint32
 	HardwareVersion       uint32
 	MaxQP                 int32

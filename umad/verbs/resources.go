@@ -16,7 +16,12 @@ type Resources []Holding
 
 // Holding is what one owner has on one device.
 type Holding struct {
-	Owner Owner  `json:"owner"`
+	Owner Owner `json:"owner"`
+	Objects
+}
+
+// Objects is resources by kind.
+type Objects struct {
 	QPs   []QP   `json:"qps"`
 	CMIDs []CMID `json:"cm_ids"`
 	CQs   []CQ   `json:"cqs"`
@@ -115,15 +120,15 @@ const (
 type resourceKind struct {
 	name           string
 	command, table uint16
-	add            func(*Holding, attributes)
+	add            func(*Objects, attributes)
 }
 
 var resourceKinds = [...]resourceKind{
-	{"queue pairs", 10, 19, (*Holding).addQP},
-	{"connection-manager ids", 11, 30, (*Holding).addCMID},
-	{"completion queues", 12, 35, (*Holding).addCQ},
-	{"memory regions", 13, 40, (*Holding).addMR},
-	{"protection domains", 14, 46, (*Holding).addPD},
+	{"queue pairs", 10, 19, (*Objects).addQP},
+	{"connection-manager ids", 11, 30, (*Objects).addCMID},
+	{"completion queues", 12, 35, (*Objects).addCQ},
+	{"memory regions", 13, 40, (*Objects).addMR},
+	{"protection domains", 14, 46, (*Objects).addPD},
 }
 
 // Resources implements Source.
@@ -165,12 +170,12 @@ func (l *ledger) add(kind resourceKind, message attributes) {
 			l.index[owner] = len(l.holdings)
 			l.holdings = append(l.holdings, Holding{Owner: owner})
 		}
-		kind.add(&l.holdings[l.index[owner]], entry)
+		kind.add(&l.holdings[l.index[owner]].Objects, entry)
 	}
 }
 
-func (h *Holding) addQP(a attributes) {
-	h.QPs = append(h.QPs, QP{
+func (o *Objects) addQP(a attributes) {
+	o.QPs = append(o.QPs, QP{
 		Number: number[uint32](a, attrLocalQP), Port: optional[uint32](a, attrPort),
 		Type: number[QPType](a, attrType), State: number[QPState](a, attrState),
 		RemoteNumber: optional[uint32](a, attrRemoteQP), SendPSN: optional[uint32](a, attrSendPSN),
@@ -178,26 +183,26 @@ func (h *Holding) addQP(a attributes) {
 	})
 }
 
-func (h *Holding) addCMID(a attributes) {
+func (o *Objects) addCMID(a attributes) {
 	id := CMID{
 		Number: optional[uint32](a, attrCMNumber), Port: optional[uint32](a, attrPort),
 		PortSpace: number[mad.PortSpace](a, attrPortSpace), State: number[CMState](a, attrState),
 		Source: parseEndpoint(a.get(attrSource)), Destination: parseEndpoint(a.get(attrDestination)),
 		QP: optional[uint32](a, attrLocalQP), QPType: optional[QPType](a, attrType),
 	}
-	h.CMIDs = append(h.CMIDs, id)
+	o.CMIDs = append(o.CMIDs, id)
 }
 
-func (h *Holding) addCQ(a attributes) {
-	h.CQs = append(h.CQs, CQ{optional[uint32](a, attrCQNumber), number[uint32](a, attrEntries), number[uint64](a, attrUsers)})
+func (o *Objects) addCQ(a attributes) {
+	o.CQs = append(o.CQs, CQ{optional[uint32](a, attrCQNumber), number[uint32](a, attrEntries), number[uint64](a, attrUsers)})
 }
 
-func (h *Holding) addMR(a attributes) {
-	h.MRs = append(h.MRs, MR{optional[uint32](a, attrMRNumber), number[uint64](a, attrLength), optional[uint32](a, attrPDNumber)})
+func (o *Objects) addMR(a attributes) {
+	o.MRs = append(o.MRs, MR{optional[uint32](a, attrMRNumber), number[uint64](a, attrLength), optional[uint32](a, attrPDNumber)})
 }
 
-func (h *Holding) addPD(a attributes) {
-	h.PDs = append(h.PDs, PD{optional[uint32](a, attrPDNumber), number[uint64](a, attrUsers)})
+func (o *Objects) addPD(a attributes) {
+	o.PDs = append(o.PDs, PD{optional[uint32](a, attrPDNumber), number[uint64](a, attrUsers)})
 }
 
 // parseEndpoint reads a sockaddr_in, sockaddr_in6 or sockaddr_ib.

@@ -6,7 +6,6 @@
 package verbs
 
 import (
-	"ibkit/internal/fault"
 	"ibkit/umad/sysfs"
 )
 
@@ -24,39 +23,6 @@ type Source interface {
 // Kernel is the Source of this machine.
 type Kernel struct {
 	Sysfs sysfs.Tree // leads from a device's name to its node in /dev/infiniband
-}
-
-// Recording is a Source that repeats stored answers.
-type Recording struct {
-	LinkList          []Link               `json:"links,omitempty"`
-	RepliesByDevice   map[string]Replies   `json:"uverbs,omitempty"`
-	ResourcesByDevice map[string]Resources `json:"resources,omitempty"`
-}
-
-// Links implements Source.
-func (r Recording) Links() ([]Link, error) {
-	if r.LinkList == nil {
-		return nil, fault.New(fault.NotCaptured, "the answers of RDMA netlink were not recorded")
-	}
-	return r.LinkList, nil
-}
-
-// Uverbs implements Source.
-func (r Recording) Uverbs(device string) (Replies, error) {
-	return recorded(r.RepliesByDevice, device, "uverbs answers")
-}
-
-// Resources implements Source.
-func (r Recording) Resources(device string) (Resources, error) {
-	return recorded(r.ResourcesByDevice, device, "resources")
-}
-
-func recorded[T any](answers map[string]T, device, what string) (T, error) {
-	answer, ok := answers[device]
-	if !ok {
-		return answer, fault.New(fault.NotCaptured, "the %s of %s were not recorded", what, device)
-	}
-	return answer, nil
 }
 
 // Unavailable is the Source of a machine that has neither interface. It fails with Err.

@@ -76,6 +76,6 @@ func (e *Env) options(c *Command) []Option {
 	add(c.Is(Tabular), Option{Name: "table", Extra: true, Set: Flag(&e.Table), Help: "print a table, a row for each result"})
 	add(true, Option{Name: "json", Extra: true, Set: Flag(&e.JSON), Help: "print JSON, for a failure too"})
 	add(true, Option{Name: "help", Short: 'h', Set: Flag(&e.help), Help: "show this help"})
-	add(true, Option{Name: "version", Short: 'V', Set: Flag(&e.version), Help: "show the version"})
+	add(true, Option{Name: "version", Short: 'V', Extra: c.Common == "", Set: Flag(&e.version), Help: "show the version"})
 	return options
 }

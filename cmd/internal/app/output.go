@@ -67,6 +67,13 @@ func (e *Env) Stderrf(layout string, args ...any) {
 // Warn reports trouble that the command goes on after.
 func (e *Env) Warn(err error) { e.Notef("warning: %s", withAdvice(err)) }
 
+// WarnAll is Warn for each of errs.
+func (e *Env) WarnAll(errs []error) {
+	for _, err := range errs {
+		e.Warn(err)
+	}
+}
+
 func withAdvice(err error) string {
 	if advice := fault.AdviceOf(err); advice != "" {
 		return fmt.Sprintf("%v\n  hint: %s", err, advice)

@@ -46,6 +46,18 @@ func (l *Lab) SameLive(line string, filters ...Filter) Result {
 	return want
 }
 
+// SameOnTape is Same for a host that exists only as a tape. The shell assignments in environment make
+// rdma-core see the same host.
+func (l *Lab) SameOnTape(tape *Tape, environment, line string) {
+	l.T.Helper()
+	want := l.Shell(environment + " " + commandTimeout + "ref " + line)
+	c := Case{Line: line, Status: want.Status, Stdout: strings.Split(want.Stdout, "\n"), Tape: tape}
+	c.check(l.T)
+	if l.recording != nil {
+		l.recording.Cases = append(l.recording.Cases, c)
+	}
+}
+
 // JSON runs an ibkit command with --json, decodes its output into target, and returns the whole result.
 func (l *Lab) JSON(line string, target any) Result {
 	l.T.Helper()

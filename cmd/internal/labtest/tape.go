@@ -12,11 +12,13 @@ import (
 	"ibkit/umad"
 	"ibkit/umad/mad"
 	"ibkit/umad/sysfs"
+	"ibkit/umad/verbs"
 )
 
 // Tape is all that one command learnt from its host.
 type Tape struct {
 	Sysfs     map[string]string // the files that it read; a name that ends in / is a directory
+	Verbs     verbs.Recording   `json:",omitzero"`
 	Exchanges []Exchange        `json:",omitempty"`
 
 	mu sync.Mutex
@@ -62,6 +64,8 @@ func (p player) Sysfs() (sysfs.Tree, error) {
 	return sysfs.Tree{FS: files}, nil
 }
 
+func (p player) Verbs() verbs.Source { return p.tape.Verbs }
+
 func (p player) Connect(umad.LocalPort) (umad.Transport, error) {
 	var mu sync.Mutex
 	outcomes := map[string][]Exchange{}
@@ -91,13 +95,16 @@ func (p player) Connect(umad.LocalPort) (umad.Transport, error) {
 
 func (t *Tape) recorder(host umad.Host) umad.Host {
 	t.Sysfs = map[string]string{}
-	return recorder{host, t}
+	return recorder{host, t, t.Verbs.Record(umad.Verbs(host))}
 }
 
 type recorder struct {
-	live umad.Host
-	tape *Tape
+	live  umad.Host
+	tape  *Tape
+	verbs verbs.Source
 }
+
+func (r recorder) Verbs() verbs.Source { return r.verbs }
 
 func (r recorder) Sysfs() (sysfs.Tree, error) {
 	tree, err := r.live.Sysfs()

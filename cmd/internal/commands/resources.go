@@ -1,0 +1,82 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"ibkit/cmd/internal/app"
+	"ibkit/internal/resources"
+)
+
+func init() { register(resourcesCommand) }
+
+func resourcesCommand() *app.Command {
+	var query resources.Query
+	var summary bool
+	return &app.Command{
+		Name:     "resources",
+		Group:    app.GroupHost,
+		Summary:  "show who is using RDMA on this host",
+		Synopsis: []string{"[KIND...]"},
+		Description: `Lists the RDMA resources of each process, then those of the kernel's modules, whose names are in
+			brackets. It asks RDMA netlink and needs no privilege. Memory keys are never shown.
+
+			A connection that was made without the connection manager, as MPI and NCCL make theirs, has a queue pair and no
+			cm_id, and the kernel does not tell its peer's address. Inside a container, the processes outside it are either
+			left out or counted as one owner. Resources can come and go while the list is being read.`,
+		Sections: []app.Section{{Title: "Kinds", Terms: []app.Term{
+			{Name: "qp", Text: "queue pairs, with type and state"},
+			{Name: "cm_id", Text: "connection-manager ids, with port space, state and addresses"},
+			{Name: "cq", Text: "completion queues"},
+			{Name: "mr", Text: "memory regions"},
+			{Name: "pd", Text: "protection domains"},
+		}}},
+		Examples: []app.Example{
+			{Args: "--summary", Text: "Which processes use RDMA, and how much."},
+			{Args: "cm_id", Text: "Who listens on which port, and who is connected to whom."},
+			{Args: "-C mlx5_0 --pid 4711 qp", Text: "The queue pairs of one process on one device."},
+		},
+		Exits:   []app.Exit{{Status: 1, Text: "There is no such device, or not everything could be listed."}},
+		SeeAlso: []string{"devinfo", "gids"},
+		Traits:  app.Reads | app.Tabular,
+		Options: []app.Option{
+			{Name: "Ca", Short: 'C', Arg: "NAME", Set: app.Text(&query.Device), Help: "list only what is on this device"},
+			{Name: "pid", Short: 'p', Arg: "PID", Set: app.Parsed(&query.PID, app.Between[uint32](1, math.MaxInt32)), Help: "list only what this process has"},
+			{Name: "summary", Short: 's', Set: app.Flag(&summary), Help: "print counts, a row for each owner and device"},
+		},
+		Results: []any{resources.Result{}, resources.Summary{}},
+		Run: func(ctx context.Context, env *app.Env, operands []string) error {
+			for _, operand := range operands {
+				kind, err := resources.ParseKind(operand)
+				if err != nil {
+					return err
+				}
+				query.Kinds = append(query.Kinds, kind)
+			}
+			if summary && len(operands) > 0 {
+				return app.Usagef("--summary counts every kind, so it takes no KIND")
+			}
+			return printResources(ctx, env, query, summary)
+		},
+	}
+}
+
+func printResources(ctx context.Context, env *app.Env, query resources.Query, summary bool) error {
+	host, err := env.Host()
+	if err != nil {
+		return err
+	}
+	result, err := resources.Read(ctx, host, query)
+	if err != nil {
+		return err
+	}
+	if len(result.Owners) == 0 && result.Err == nil {
+		env.Notef("no such resource is in use")
+	}
+	if summary {
+		counts := result.Summarize()
+		return cmp.Or(env.Print(counts, app.View{Table: counts.Table}), result.Err)
+	}
+	return cmp.Or(env.Print(result, app.View{Text: result.WriteText, Table: result.Table}), result.Err)
+}

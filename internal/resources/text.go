@@ -1,0 +1,149 @@
+package resources
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ibkit/format"
+	"ibkit/umad/verbs"
+)
+
+// row is one resource in words.
+type row struct {
+	kind                    Kind
+	number                  string
+	service, state, details string
+}
+
+func (h Holding) rows() []row {
+	var rows []row
+	for _, qp := range h.QPs {
+		rows = append(rows, row{QP, fmt.Sprint(qp.Number), qp.Type.String(), qp.State.String(),
+			phrases(phrase("port", qp.Port), phrase("remote qp", qp.RemoteNumber), phrase("pd", qp.PD))})
+	}
+	for _, id := range h.CMIDs {
+		rows = append(rows, row{CMID, format.Cell(id.Number), id.PortSpace.String(), id.State.String(),
+			phrases(addresses(id), phrase("qp", id.QP))})
+	}
+	for _, cq := range h.CQs {
+		rows = append(rows, row{kind: CQ, number: format.Cell(cq.Number), details: phrases(phrase("entries", &cq.Entries), phrase("users", &cq.Users))})
+	}
+	for _, mr := range h.MRs {
+		rows = append(rows, row{kind: MR, number: format.Cell(mr.Number), details: phrases(phrase("bytes", &mr.Bytes), phrase("pd", mr.PD))})
+	}
+	for _, pd := range h.PDs {
+		rows = append(rows, row{kind: PD, number: format.Cell(pd.Number), details: phrase("users", &pd.Users)})
+	}
+	return rows
+}
+
+// addresses leaves out the destination of a listener, which is a wildcard.
+func addresses(id verbs.CMID) string {
+	switch {
+	case id.Source == nil:
+		return phrase("to", id.Destination)
+	case id.Destination == nil || id.Destination.Port == 0:
+		return id.Source.String()
+	}
+	return fmt.Sprintf("%s -> %s", id.Source, id.Destination)
+}
+
+func phrase[T any](label string, value *T) string {
+	if value == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s %v", label, *value)
+}
+
+func phrases(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
+
+func (o Owner) name() string {
+	switch {
+	case o.Kernel:
+		return "[" + format.Cell(o.Name) + "]"
+	case o.PID == nil:
+		return "(another PID namespace)"
+	}
+	return format.Cell(o.Name)
+}
+
+// WriteText prints a heading for each owner and device, then a line for each resource.
+func (r Result) WriteText(w io.Writer) {
+	gap := ""
+	for _, o := range r.Owners {
+		for _, h := range o.Devices {
+			fmt.Fprintf(w, "%s%s on %s\n", gap, format.Printable(phrases(o.name(), phrase("pid", o.PID))), format.Printable(h.Device))
+			for _, row := range h.rows() {
+				kindAndState := strings.TrimSpace(row.service + " " + row.state)
+				fmt.Fprintf(w, "  %-5s %-8s %s\n", row.kind, row.number, format.Printable(phrases(kindAndState, row.details)))
+			}
+			gap = "\n"
+		}
+	}
+}
+
+// Table has a row for each resource.
+func (r Result) Table() format.Table {
+	table := format.Table{Header: []string{"PID", "OWNER", "DEVICE", "KIND", "NUMBER", "TYPE", "STATE", "DETAILS"}}
+	for _, o := range r.Owners {
+		for _, h := range o.Devices {
+			for _, row := range h.rows() {
+				table.Add(format.Cell(o.PID), o.name(), h.Device, string(row.kind), row.number,
+					cmp.Or(row.service, format.Unread), cmp.Or(row.state, format.Unread), row.details)
+			}
+		}
+	}
+	return table
+}
+
+// Summary counts the resources of a Result.
+type Summary struct {
+	Totals []Total
+	Err    error `json:"error"`
+}
+
+// Total counts what one owner has on one device.
+type Total struct {
+	PID     *uint32
+	Name    *string
+	Kernel  bool
+	Device  string
+	QPs     int
+	CMIDs   int `json:"cm_ids"`
+	CQs     int
+	MRs     int
+	MRBytes uint64 // regions can overlap, so this may exceed the memory that is pinned
+	PDs     int
+}
+
+// Summarize counts the resources.
+func (r Result) Summarize() Summary {
+	summary := Summary{Err: r.Err}
+	for _, o := range r.Owners {
+		for _, h := range o.Devices {
+			total := Total{o.PID, o.Name, o.Kernel, h.Device, len(h.QPs), len(h.CMIDs), len(h.CQs), len(h.MRs), 0, len(h.PDs)}
+			for _, mr := range h.MRs {
+				total.MRBytes += min(mr.Bytes, math.MaxUint64-total.MRBytes) // an implicit region spans all addresses
+			}
+			summary.Totals = append(summary.Totals, total)
+		}
+	}
+	return summary
+}
+
+// Table has a row for each owner and device.
+func (s Summary) Table() format.Table {
+	table := format.Table{Header: []string{"PID", "OWNER", "DEVICE", "QP", "CM_ID", "CQ", "MR", "MR BYTES", "PD"}}
+	for _, t := range s.Totals {
+		table.Add(format.Cell(t.PID), Owner{PID: t.PID, Name: t.Name, Kernel: t.Kernel}.name(), t.Device, strconv.Itoa(t.QPs),
+			strconv.Itoa(t.CMIDs), strconv.Itoa(t.CQs), strconv.Itoa(t.MRs), strconv.FormatUint(t.MRBytes, 10), strconv.Itoa(t.PDs))
+	}
+	return table
+}
