@@ -9,9 +9,9 @@ import (
 	"ibkit/umad/mad"
 )
 
-// maxPorts bounds what a fabric that invents nodes can make discovery allocate. A subnet that uses every
+// MaxPorts bounds what a faulty fabric or a damaged file can make a graph allocate. A subnet that uses every
 // LID has a few hundred thousand.
-const maxPorts = 2_000_000
+const MaxPorts = 2_000_000
 
 // DiscoverOptions says how much of the subnet to discover. The zero value means all of it.
 type DiscoverOptions struct {
@@ -123,8 +123,8 @@ func (d *discovery) addNode(info mad.NodeInfo, route umad.Address, depth int) *N
 	n.Route = route
 	d.visits[n] = &visit{depth: depth, doubted: len(d.byGUID[n.GUID()]) > 0}
 	d.byGUID[n.GUID()] = append(d.byGUID[n.GUID()], n)
-	if d.ports += int(info.NumPorts) + 1; d.ports > maxPorts {
-		d.stop(fault.New(fault.BadReply, "the fabric shows more than %d ports, which no subnet has", maxPorts).
+	if d.ports += int(info.NumPorts) + 1; d.ports > MaxPorts {
+		d.stop(fault.New(fault.BadReply, "the fabric shows more than %d ports, which no subnet has", MaxPorts).
 			Advise("look for a faulty device near %s", route))
 	}
 	d.Ask(n, Read(nil, route, mad.NodeDescription{}, 0, func(v *mad.NodeDescription) { n.Description = &v.Text }))

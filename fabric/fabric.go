@@ -18,6 +18,8 @@ type Fabric struct {
 	Start *Port
 	// Gaps lists what discovery could not read, in the order of Nodes.
 	Gaps []Gap
+	// Unknown is what the file that the graph came from does not say. It is empty after discovery.
+	Unknown Unknown
 
 	byPortGUID map[mad.GUID]*Port
 	byLID      []*Port
@@ -86,6 +88,9 @@ func (f *Fabric) route() {
 	f.Start.Node.Hops = 0
 	for queue := []*Node{f.Start.Node}; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
+		if from.Hops == mad.MaxHops {
+			break // no directed route is longer
+		}
 		for p := range from.Ports() {
 			if p.Peer == nil || p.Peer.Node.Hops >= 0 || !from.IsSwitch() && p != f.Start {
 				continue
@@ -174,4 +179,17 @@ func (f *Fabric) Links() iter.Seq2[*Port, *Port] {
 
 func comparePorts(a, b *Port) int {
 	return cmp.Or(compareNodes(a.Node, b.Node), cmp.Compare(a.Number, b.Number))
+}
+
+// LongestProbe returns the hops of the longest route that a walk takes when it looks through every live
+// port but the one by which it entered a switch. It is what rdma-core reports as the most hops discovered.
+func (f *Fabric) LongestProbe() (hops int) {
+	for p := range f.Ports() {
+		n := p.Node
+		onward := n.IsSwitch() && p.Number != 0 && (n.Hops == 0 || p.Number != n.Info.LocalPortNum)
+		if p.Up() && (onward || p == f.Start && !n.IsSwitch()) {
+			hops = max(hops, n.Hops+1)
+		}
+	}
+	return hops
 }

@@ -1,0 +1,106 @@
+package listing
+
+import (
+	"ibkit/fabric"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// endID is how a line names one end of a cable.
+type endID struct {
+	guid mad.GUID
+	port mad.PortNum
+}
+
+// cable is a cable as the line of its near end gives it. Knowing it by both ends keeps apart nodes
+// that share a GUID.
+type cable struct{ near, far endID }
+
+// pairUp returns for each cable the index of the one that gives it from the other end.
+func pairUp[T any](items []T, describe func(*T) (c cable, line int)) ([]int, error) {
+	index := make(map[cable]int, len(items))
+	for i := range items {
+		c, line := describe(&items[i])
+		if first, again := index[c]; again {
+			_, firstLine := describe(&items[first])
+			return nil, damaged(line, "port %d of %s is already on line %d", c.near.port, c.near.guid, firstLine)
+		}
+		index[c] = i
+	}
+	mates := make([]int, len(items))
+	for i := range items {
+		c, line := describe(&items[i])
+		mate, found := index[cable{c.far, c.near}]
+		if !found || mate == i {
+			return nil, damaged(line, "this cable leads to port %d of %s, but no line lists it from that end", c.far.port, c.far.guid)
+		}
+		mates[i] = mate
+	}
+	return mates, nil
+}
+
+// builder makes the graph for either kind of file.
+type builder struct {
+	fabric fabric.Fabric
+	lines  []int // of each node, until they are sorted
+	ports  int
+}
+
+// add returns nil once there are too many ports.
+func (b *builder) add(info mad.NodeInfo, description string, line int) *fabric.Node {
+	if b.ports += int(info.NumPorts) + 1; b.ports > fabric.MaxPorts {
+		return nil
+	}
+	info.BaseVersion, info.ClassVersion = 1, 1
+	n := b.fabric.Add(info)
+	n.Description = new(mad.MakeText(description))
+	b.lines = append(b.lines, line)
+	return n
+}
+
+const tooManyPorts = "more ports than any subnet has"
+
+// setLink gives p a live link. The port that holds its addresses must have its Info.
+func setLink(p *fabric.Port, link mad.Link) {
+	if p.Info == nil {
+		p.Info = new(mad.PortInfo)
+	}
+	info, base := p.Info, p.Base().Info
+	info.PhysState, info.LinkWidthActive = mad.PhysLinkUp, link.Width
+	info.LinkSpeedActive = mad.BaseSpeed(min(link.Speed, mad.QDR))
+	switch {
+	case link.Speed == mad.FDR10:
+		p.Vendor = &mad.MlnxExtPortInfo{LinkSpeedActive: 1}
+	case link.Speed == mad.XDR:
+		info.LinkSpeedExtActive2 = 1
+		base.CapabilityMask |= mad.CapExtendedSpeeds | mad.CapHasMask2
+		base.CapabilityMask2 |= mad.Cap2ExtendedSpeeds2
+	case link.Speed >= mad.FDR:
+		info.LinkSpeedExtActive = mad.ExtSpeed(link.Speed / mad.FDR)
+		base.CapabilityMask |= mad.CapExtendedSpeeds
+	}
+}
+
+// firstPort returns port 0 of a switch, the lowest known port of another node, or nil.
+func firstPort(n *fabric.Node) *fabric.Port {
+	for p := range n.Ports() {
+		return p
+	}
+	return nil
+}
+
+// finish indexes the graph, and makes sure that a walk from start would find all of it.
+func (b *builder) finish(start *fabric.Port) (*fabric.Fabric, error) {
+	f := &b.fabric
+	inFileOrder := append([]*fabric.Node(nil), f.Nodes...)
+	f.Start = start
+	start.Node.Route = umad.ByPath("")
+	start.Node.Info.LocalPortNum, start.Node.Info.PortGUID = start.Number, start.GUID
+	f.Index()
+	for i, n := range inFileOrder {
+		if n.Hops < 0 {
+			return nil, damaged(b.lines[i], "no cables lead from %s to %s", start.Node, n)
+		}
+	}
+	return f, nil
+}

@@ -1,0 +1,28 @@
+package listing
+
+import "ibkit/umad/mad"
+
+// spelling is what a type of node is called in each place.
+type spelling struct {
+	heading string // starts the line of a node
+	id      string // comes before its GUID, as in "S-0002c90300000010"
+	guidKey string
+	report  string // in a --ports report
+	list    string // in a --list
+}
+
+var spellings = [...]spelling{
+	mad.NodeCA:     {"Ca", `"H-`, "caguid=", "CA", "Ca"},
+	mad.NodeSwitch: {"Switch", `"S-`, "switchguid=", "SW", "Switch"},
+	mad.NodeRouter: {"Rt", `"R-`, "rtguid=", "RT", "Router"},
+}
+
+func asHeading(s spelling) string { return s.heading }
+func asID(s spelling) string      { return s.id }
+func asGUIDKey(s spelling) string { return s.guidKey }
+func asReport(s spelling) string  { return s.report }
+
+const (
+	unknownWidth = "??"
+	unknownSpeed = "???"
+)
