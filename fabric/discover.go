@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -38,6 +39,7 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 		Sweep: NewSweep(client, "discovering", options.Options), options: options, stop: stop,
 		fabric: new(Fabric), visits: map[*Node]*visit{}, byGUID: map[mad.GUID][]*Node{}, claims: map[*Port]sighting{},
 	}
+	d.engine.Idle = d.nextLevel
 	if err := d.begin(ctx, client); err != nil {
 		return nil, err
 	}
@@ -59,6 +61,10 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 
 // discovery is the state of one walk. This file reads nodes, frontier.go crosses cables, and
 // identity.go decides which node a cable leads to.
+//
+// The walk goes level by level: the nodes that one level leads to are read only once all of its cables
+// have been crossed. So no cable between two levels is crossed from both ends, and each node is read along
+// the same route on every run. A late answer holds up no level; its node joins a later one.
 type discovery struct {
 	*Sweep
 	options DiscoverOptions
@@ -69,6 +75,7 @@ type discovery struct {
 	visits   map[*Node]*visit
 	byGUID   map[mad.GUID][]*Node
 	claims   map[*Port]sighting
+	next     []*Node // the next level
 	frontier frontier
 }
 
@@ -117,29 +124,55 @@ func decodeNodeInfo(reply umad.Reply, err error) (mad.NodeInfo, error) {
 	return info, err
 }
 
-// addNode puts a new node in the graph, and asks for all that does not depend on the port of entry.
+// addNode puts a new node in the graph and in the next level.
 func (d *discovery) addNode(info mad.NodeInfo, route umad.Address, depth int) *Node {
 	n := d.fabric.Add(info)
 	n.Route = route
+	d.next = append(d.next, n)
 	d.visits[n] = &visit{depth: depth, doubted: len(d.byGUID[n.GUID()]) > 0}
 	d.byGUID[n.GUID()] = append(d.byGUID[n.GUID()], n)
 	if d.ports += int(info.NumPorts) + 1; d.ports > MaxPorts {
 		d.stop(fault.New(fault.BadReply, "the fabric shows more than %d ports, which no subnet has", MaxPorts).
 			Advise("look for a faulty device near %s", route))
 	}
+	return n
+}
+
+func (d *discovery) nextLevel() {
+	level := d.next
+	d.next = nil
+	for i, n := range level {
+		d.chooseRoute(n)
+		d.readNode(n, i)
+	}
+}
+
+// chooseRoute prefers the route that Index will choose to the one that happened to answer first.
+func (d *discovery) chooseRoute(n *Node) {
+	for p := range n.Ports() {
+		if p.Peer == nil || d.visits[p.Peer.Node].depth >= d.visits[n].depth {
+			continue
+		}
+		if route := beyond(p.Peer); cmp.Or(cmp.Compare(len(route.Path), len(n.Route.Path)), cmp.Compare(route.Path, n.Route.Path)) < 0 {
+			n.reachBy(p.Peer)
+		}
+	}
+}
+
+// readNode asks for all that does not depend on the port of entry. Switches of a level are cabled alike, so
+// each starts at the port after the given one, lest they all lead to the same neighbour at once.
+func (d *discovery) readNode(n *Node, after int) {
+	route := n.Route
 	d.Ask(n, Read(nil, route, mad.NodeDescription{}, 0, func(v *mad.NodeDescription) { n.Description = &v.Text }))
 	if !n.IsSwitch() {
-		return n
+		return
 	}
-	d.Ask(n, Read(nil, route, mad.SwitchInfo{}, 0, func(v *mad.SwitchInfo) { n.Switch = v }))
 	d.Ask(n, d.portQuestion(n.Port(0), route))
-	// Switches of a tier are cabled alike. Starting each at another port keeps them from all leading to
-	// the same neighbour at once.
-	count, first := int(info.NumPorts), len(d.fabric.Nodes)
+	d.Ask(n, Read(nil, route, mad.SwitchInfo{}, 0, func(v *mad.SwitchInfo) { n.Switch = v }))
+	count := int(n.Info.NumPorts)
 	d.AskEach(n, mad.ClassSubnet, count, func(i int) Question {
-		return d.portQuestion(n.Port(mad.PortNum((first+i)%count+1)), route)
+		return d.portQuestion(n.Port(mad.PortNum((after+i)%count+1)), route)
 	})
-	return n
 }
 
 // enter returns the port of n that answered with info, and reads it if it is new.

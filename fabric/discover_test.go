@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ibkit/fabric"
 	"ibkit/umad"
@@ -71,6 +72,26 @@ func TestDiscoverAsksNothingTwice(t *testing.T) {
 	want := 1 + len(f.Nodes) + len(f.Switches()) + len(slices.Collect(f.Ports())) + len(cables(f))/2
 	if m.sent != want {
 		t.Errorf("%d requests, want %d", m.sent, want)
+	}
+}
+
+func TestEachNodeIsReadAlongItsFinalRoute(t *testing.T) {
+	m := fatTree(12, 6, 6)
+	var routes []mad.Path
+	client := umad.NewClient(umad.TransportFunc(m.answer), umad.LocalPort{}, umad.Config{Trace: func(r umad.Request, _ time.Duration, _ error) {
+		if r.Name == "NodeDescription" {
+			routes = append(routes, r.To.Path)
+		}
+	}})
+	defer client.Close()
+	f, err := fabric.Discover(t.Context(), client, fabric.DiscoverOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, n := range f.Nodes {
+		if !slices.Contains(routes, n.Route.Path) {
+			t.Errorf("%s was not read along %s", n, n.Route)
+		}
 	}
 }
 

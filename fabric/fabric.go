@@ -97,11 +97,15 @@ func (f *Fabric) route() {
 			}
 			n := p.Peer.Node
 			n.Hops = from.Hops + 1
-			n.Route = beyond(p)
-			n.Info.LocalPortNum, n.Info.PortGUID = p.Peer.Number, p.Peer.GUID
+			n.reachBy(p)
 			queue = append(queue, n)
 		}
 	}
+}
+
+// reachBy routes n through the cable from a neighbour's port.
+func (n *Node) reachBy(from *Port) {
+	n.Route, n.Info.LocalPortNum, n.Info.PortGUID = beyond(from), from.Peer.Number, from.Peer.GUID
 }
 
 // beyond returns the route to the far end of p's cable. No route passes through an adapter, so the

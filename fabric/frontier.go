@@ -15,13 +15,10 @@ const (
 //
 // Who is at the far end is not known until it answers, so the engine cannot limit what waits there.
 // Instead, few crossings at a time leave one switch, whose cables may run side by side, and only one
-// leaves by each port number, which on the switches of a tier tends to lead to the same place. All those
-// in flight start at the same depth, so that a cable between two tiers is not crossed from both ends.
+// leaves by each port number, which on the switches of a tier tends to lead to the same place.
 type frontier struct {
-	waiting  [][]*Port // by depth
-	inFlight int
-	depth    int     // of those in flight
-	numbers  portSet // of those in flight
+	waiting []*Port
+	numbers portSet // of the ports being crossed
 }
 
 // explore queues the crossing of p's cable, if that is possible, wanted and not yet done.
@@ -31,10 +28,7 @@ func (d *discovery) explore(p *Port) {
 		return
 	}
 	v.crossed.add(p.Number)
-	for len(d.frontier.waiting) <= v.depth {
-		d.frontier.waiting = append(d.frontier.waiting, nil)
-	}
-	d.frontier.waiting[v.depth] = append(d.frontier.waiting[v.depth], p)
+	d.frontier.waiting = append(d.frontier.waiting, p)
 	d.advance()
 }
 
@@ -47,50 +41,37 @@ func (d *discovery) leadsOn(p *Port) bool {
 	return p == d.fabric.Start && (route.LID == 0 || route.Path != "")
 }
 
-// advance starts every crossing that the frontier allows, nearest first.
+// advance starts every crossing that the frontier allows.
 func (d *discovery) advance() {
-	f := &d.frontier
-	for depth := range f.waiting {
-		for len(f.waiting[depth]) > 0 {
-			if f.inFlight > 0 && f.depth != depth {
-				return
-			}
-			p := d.nextCrossing(depth)
-			if p == nil {
-				return
-			}
-			if p.Peer == nil {
-				d.cross(p, depth)
-			} else {
-				d.visits[p.Node].crossed.remove(p.Number) // the other end came first
-			}
+	for p := d.nextCrossing(); p != nil; p = d.nextCrossing() {
+		if p.Peer == nil {
+			d.cross(p)
+		} else {
+			d.visits[p.Node].crossed.remove(p.Number) // the other end came first
 		}
 	}
 }
 
-func (d *discovery) nextCrossing(depth int) *Port {
-	queue := d.frontier.waiting[depth]
+func (d *discovery) nextCrossing() *Port {
+	queue := d.frontier.waiting
 	for i, p := range queue[:min(len(queue), lookAhead)] {
 		if p.Peer != nil || !d.frontier.numbers.has(p.Number) && d.visits[p.Node].crossing < crossingsPerNode {
 			queue[i] = queue[0]
-			d.frontier.waiting[depth] = queue[1:]
+			d.frontier.waiting = queue[1:]
 			return p
 		}
 	}
 	return nil
 }
 
-func (d *discovery) cross(p *Port, depth int) {
+func (d *discovery) cross(p *Port) {
 	f, v := &d.frontier, d.visits[p.Node]
-	f.inFlight++
-	f.depth = depth
 	f.numbers.add(p.Number)
 	v.crossing++
 	released := false
 	release := func() {
 		if !released {
 			released = true
-			f.inFlight--
 			f.numbers.remove(p.Number)
 			v.crossing--
 			d.advance()

@@ -39,6 +39,8 @@ type Engine struct {
 
 	// Progress, if set, is told now and then how many jobs have ended and how many are known.
 	Progress func(done, known int)
+	// Idle, if set, is called whenever nothing can be sent and only late requests, if any, are awaited.
+	Idle func()
 }
 
 // New returns an idle engine. A window above zero pins the number of SMPs in flight.
@@ -67,8 +69,10 @@ func (e *Engine) Run(ctx context.Context) error {
 	defer ticker.Stop()
 	defer e.abort()
 	for ctx.Err() == nil {
-		e.fill(&e.smp)
-		e.fill(&e.pma)
+		if !e.fill() && e.Idle != nil {
+			e.Idle()
+			e.fill()
+		}
 		if len(e.flights) == 0 {
 			return nil
 		}
@@ -95,8 +99,15 @@ func (e *Engine) abort() {
 	}
 }
 
-// fill takes one job from each agent in turn, which spreads the window over many nodes.
-func (e *Engine) fill(l *lane) {
+// fill sends what the windows allow, and reports whether they hold anything.
+func (e *Engine) fill() bool {
+	e.fillLane(&e.smp)
+	e.fillLane(&e.pma)
+	return e.smp.inWindow+e.pma.inWindow > 0
+}
+
+// fillLane takes one job from each agent in turn, which spreads the window over many nodes.
+func (e *Engine) fillLane(l *lane) {
 	for l.inWindow < l.window && len(l.ready) > 0 {
 		a := l.ready[0]
 		l.ready, a.listed = l.ready[1:], false
