@@ -75,25 +75,31 @@ func multicastModifier(block, position int) uint32 { return uint32(position<<28 
 // maskPositions is the number of multicast masks that cover the ports of a switch.
 func (n *Node) maskPositions() int { return int(n.Info.NumPorts)/portsPerMask + 1 }
 
-// ForwardMulticast returns the ports to which a switch copies packets for mlid, in order. known is
-// false if any part of that entry was not read.
-func (n *Node) ForwardMulticast(mlid mad.LID) (ports []mad.PortNum, known bool) {
+// MulticastMasks returns a switch's entry for mlid as it is stored: a mask for each 16 ports, the lowest
+// ports first. known is false if any part of it was not read.
+func (n *Node) MulticastMasks(mlid mad.LID) (masks []uint16, known bool) {
 	if mlid < mad.MinMulticastLID {
 		return nil, true
 	}
 	entry := int(mlid - mad.MinMulticastLID)
-	known = true
-	for position := range n.maskPositions() {
-		block := n.Multicast.Block(multicastModifier(entry/multicastBlock, position))
-		if block == nil {
+	masks, known = make([]uint16, n.maskPositions()), true
+	for position := range masks {
+		if block := n.Multicast.Block(multicastModifier(entry/multicastBlock, position)); block != nil {
+			masks[position] = block.PortMasks[entry%multicastBlock]
+		} else {
 			known = false
-			continue
 		}
-		for bit := range portsPerMask {
-			port := position*portsPerMask + bit
-			if block.PortMasks[entry%multicastBlock]>>bit&1 != 0 && port <= int(n.Info.NumPorts) {
-				ports = append(ports, mad.PortNum(port))
-			}
+	}
+	return masks, known
+}
+
+// ForwardMulticast returns the ports to which a switch copies packets for mlid, in order. known is
+// false if any part of that entry was not read.
+func (n *Node) ForwardMulticast(mlid mad.LID) (ports []mad.PortNum, known bool) {
+	masks, known := n.MulticastMasks(mlid)
+	for port := range min(len(masks)*portsPerMask, int(n.Info.NumPorts)+1) {
+		if masks[port/portsPerMask]>>(port%portsPerMask)&1 != 0 {
+			ports = append(ports, mad.PortNum(port))
 		}
 	}
 	return ports, known

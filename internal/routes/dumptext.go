@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ibkit/format"
-	"ibkit/internal/classic"
+	"ibkit/internal/portid"
 	"ibkit/umad/mad"
 )
 
@@ -19,7 +19,7 @@ func (d *Dump) WriteText(w io.Writer, verbose bool) {
 		valid = ""
 	}
 	for _, t := range d.Switches {
-		route := classic.Address(t.node.Route, 0)
+		route := portid.Of(t.node.Route, 0)
 		if d.fromAll {
 			route = "DR path slid 0; dlid 0; " + t.node.Route.Path.String()
 		}
@@ -116,10 +116,7 @@ func (t Table) writeMulticast(w io.Writer, asMasks, verbose bool) {
 
 // masks gives four hex digits for each 16 ports, the lowest ports first.
 func (t Table) masks(g Group) string {
-	masks := make([]uint16, t.NumPorts/16+1)
-	for _, port := range g.Ports {
-		masks[port/16] |= 1 << (port % 16)
-	}
+	masks, _ := t.node.MulticastMasks(g.MLID) // a Group is of an entry that was read
 	var text strings.Builder
 	for _, mask := range masks {
 		fmt.Fprintf(&text, "%04x", mask)

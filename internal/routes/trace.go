@@ -111,7 +111,7 @@ func (t *Tracer) walk(ctx context.Context, at Stop, lid mad.LID, arrived func(St
 		switch {
 		case at.node.IsSwitch():
 			if out, err = t.exit(ctx, at, lid); err != nil {
-				return hops, err
+				return hops[:max(len(hops)-1, 0)], err // the error names this switch
 			}
 		case len(hops) > 0:
 			return hops, badRoute("the path to LID %d ends at %s, which has LID %d", lid, at.node, at.LID)
