@@ -189,18 +189,15 @@ func gidText(entry sysfs.GIDEntry) string {
 
 // Table has a row for each port.
 func (r Result) Table() format.Table {
-	table := format.Table{Header: []string{"DEVICE", "PORT", "STATE", "LINK", "MTU", "LID", "LAYER", "FIRMWARE", "BOARD", "NODE GUID"}}
+	table := format.Table{Header: []string{"DEVICE", "PORT", "STATE", "GB/S", "LINK", "MTU", "LID", "LAYER", "FIRMWARE", "BOARD", "NODE GUID"}}
 	for _, d := range r.Devices {
 		for _, p := range d.Ports {
-			link, mtu := format.Unread, format.Unread
-			if rate := p.ActiveRate(); rate != nil {
-				link = rate.Link()
-			}
+			mtu := format.Unread
 			if p.Attributes != nil {
 				mtu = format.MTU(p.Attributes.ActiveMTU)
 			}
-			table.Add(d.Name, strconv.Itoa(p.Number), format.Cell(p.State), link, mtu, format.Cell(p.LID),
-				format.Cell(p.LinkLayer), format.Cell(d.FirmwareVersion), format.Cell(d.BoardID), format.Cell(d.NodeGUID))
+			table.Add(d.Name, strconv.Itoa(p.Number), format.Cell(p.State), format.Cell(p.Gbps()), format.Cell(p.Link()), mtu,
+				format.Cell(p.LID), format.Cell(p.LinkLayer), format.Cell(d.FirmwareVersion), format.Cell(d.BoardID), format.Cell(d.NodeGUID))
 		}
 	}
 	return table

@@ -117,12 +117,8 @@ func portTable() format.Table {
 }
 
 func (p Port) row(device string) []string {
-	gbps, link := format.Unread, format.Unread
-	if rate := p.ActiveRate(); rate != nil {
-		gbps, link = fmt.Sprint(rate.Gbps), rate.Link()
-	}
 	return []string{
-		device, fmt.Sprint(p.Number), format.Cell(p.State), format.Cell(p.PhysState), gbps, link,
+		device, fmt.Sprint(p.Number), format.Cell(p.State), format.Cell(p.PhysState), format.Cell(p.Gbps()), format.Cell(p.Link()),
 		format.Cell(p.LID), format.Cell(p.SMLID), format.Cell(p.GUID), format.Cell(p.LinkLayer),
 	}
 }

@@ -138,7 +138,8 @@ func candidatesOf(device sysfs.Device, link verbs.Link, isParent bool) []candida
 	return list
 }
 
-// otherHalf finds the first port that makes a multi-plane adapter with c.
+// otherHalf finds the first port that makes a multi-plane adapter with c. Of ranked ports, that is the
+// best plane.
 func otherHalf(c candidate, all []candidate) (candidate, bool) {
 	for _, other := range all {
 		if c.carriesSMIOf(other) || other.carriesSMIOf(c) {

@@ -51,7 +51,7 @@ type Result struct {
 }
 
 // Owner is a process or a kernel module. With neither PID nor name, it stands for all the processes
-// outside this PID namespace.
+// that the kernel does not name.
 type Owner struct {
 	PID     *uint32
 	Name    *string

@@ -69,7 +69,7 @@ func (o Owner) name() string {
 	case o.Kernel:
 		return "[" + format.Cell(o.Name) + "]"
 	case o.PID == nil:
-		return "(another PID namespace)"
+		return "(unknown process)"
 	}
 	return format.Cell(o.Name)
 }

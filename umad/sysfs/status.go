@@ -42,6 +42,24 @@ func (s Status) ActiveRate() *Rate {
 	return s.Rate
 }
 
+// Link names the width and speed, or is nil where they say nothing about the cable: on Ethernet, or
+// while the port is down.
+func (s Status) Link() *string {
+	rate := s.ActiveRate()
+	if rate == nil || rate.Width == 0 || s.LinkLayer != nil && *s.LinkLayer != InfiniBand {
+		return nil
+	}
+	return new(rate.Link())
+}
+
+// Gbps returns the rate in Gb/s, or nil if ActiveRate does.
+func (s Status) Gbps() *float64 {
+	if rate := s.ActiveRate(); rate != nil {
+		return &rate.Gbps
+	}
+	return nil
+}
+
 // Optional reads a file that only some drivers have or fill in. Without it there is no gap.
 func (d Dir) Optional(gaps *Gaps, name string) *string {
 	text, err := d.Text(name)

@@ -23,8 +23,9 @@ func resourcesCommand() *app.Command {
 			brackets. It asks RDMA netlink and needs no privilege. Memory keys are never shown.
 
 			A connection that was made without the connection manager, as MPI and NCCL make theirs, has a queue pair and no
-			cm_id, and the kernel does not tell its peer's address. Inside a container, the processes outside it are either
-			left out or counted as one owner. Resources can come and go while the list is being read.`,
+			cm_id, and the kernel does not tell its peer's address. The threads of a process count as that process. "(unknown
+			process)" holds what the kernel names no owner for: that of processes outside this container, or of threads that
+			have ended. Resources can come and go while the list is being read.`,
 		Sections: []app.Section{{Title: "Kinds", Terms: []app.Term{
 			{Name: "qp", Text: "queue pairs, with type and state"},
 			{Name: "cm_id", Text: "connection-manager ids, with port space, state and addresses"},
