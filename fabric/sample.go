@@ -22,28 +22,8 @@ type Sample struct {
 	Extended *mad.PortCountersExtended // nil if not read
 }
 
-// Counters merges the two attributes into the counters of [mad.PortCountersExtended], always the same
-// ones in the same order. Each comes from the widest place that the port keeps it, and is marked
-// Unsupported if the port does not keep it or it was not read.
-func (s *Sample) Counters() mad.Counters {
-	var list mad.Counters
-	if s.Extended != nil {
-		list = s.Extended.Counters(s.Caps)
-	} else {
-		list = mad.CountersOf(&mad.PortCountersExtended{})
-		for i := range list {
-			list[i].Unsupported = true
-		}
-	}
-	if s.Basic != nil {
-		for _, narrow := range s.Basic.Counters(s.Caps) {
-			if wide := list.Named(narrow.Name); wide.Unsupported {
-				*wide = narrow
-			}
-		}
-	}
-	return list
-}
+// Counters merges the two attributes; see [mad.WidestCounters].
+func (s *Sample) Counters() mad.Counters { return mad.WidestCounters(s.Caps, s.Basic, s.Extended) }
 
 // Change is two samples of one port.
 type Change struct {
@@ -91,24 +71,7 @@ func (r *Reading) byPort() map[portKey]*Sample {
 func (c Change) Elapsed() time.Duration { return c.Later.Time.Sub(c.Earlier.Time) }
 
 // Rise is what one counter did between two samples.
-type Rise struct {
-	Counter mad.Counter // as it was in the later one
-	mad.Delta
-	// Rate is the rise per second, in bytes for a counter of words. Like Delta, it may be a lower bound or unknown.
-	Rate float64
-}
+type Rise = mad.Rise
 
 // Rises compares the counters of the two samples, in the order of [Sample.Counters].
-func (c Change) Rises() []Rise {
-	const bytesPerWord = 4
-	earlier, later := c.Earlier.Counters(), c.Later.Counters()
-	rises := make([]Rise, len(later))
-	for i, counter := range later {
-		delta := counter.Since(earlier[i])
-		rises[i] = Rise{counter, delta, delta.PerSecond(c.Elapsed())}
-		if counter.Words {
-			rises[i].Rate *= bytesPerWord
-		}
-	}
-	return rises
-}
+func (c Change) Rises() []Rise { return c.Later.Counters().Since(c.Earlier.Counters(), c.Elapsed()) }

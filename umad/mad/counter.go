@@ -103,3 +103,28 @@ func (d Delta) PerSecond(elapsed time.Duration) float64 {
 	}
 	return float64(d.Value) / elapsed.Seconds()
 }
+
+// Rise is what one counter did between two readings.
+type Rise struct {
+	Counter Counter // as it was in the later one
+	Delta
+	// Rate is the rise per second, in bytes for a counter of words. Like Delta, it may be a lower bound or unknown.
+	Rate float64
+}
+
+// Since compares each counter with the one at its place in an earlier list. One that has no match there is unknown.
+func (list Counters) Since(earlier Counters, elapsed time.Duration) []Rise {
+	const bytesPerWord = 4
+	rises := make([]Rise, len(list))
+	for i, counter := range list {
+		delta := Delta{Unknown: true}
+		if i < len(earlier) && earlier[i].Name == counter.Name {
+			delta = counter.Since(earlier[i])
+		}
+		rises[i] = Rise{counter, delta, delta.PerSecond(elapsed)}
+		if counter.Words {
+			rises[i].Rate *= bytesPerWord
+		}
+	}
+	return rises
+}

@@ -110,3 +110,26 @@ func (p PortCountersExtended) Counters(caps PerfCaps) Counters {
 	}
 	return list
 }
+
+// WidestCounters merges a port's two main attributes, either of which may be nil, into the counters of
+// [PortCountersExtended], always the same ones in the same order. Each comes from the widest place that
+// the port keeps it, and is marked Unsupported if the port does not keep it or it was not read.
+func WidestCounters(caps PerfCaps, basic *PortCounters, extended *PortCountersExtended) Counters {
+	var list Counters
+	if extended != nil {
+		list = extended.Counters(caps)
+	} else {
+		list = CountersOf(&PortCountersExtended{})
+		for i := range list {
+			list[i].Unsupported = true
+		}
+	}
+	if basic != nil {
+		for _, narrow := range basic.Counters(caps) {
+			if wide := list.Named(narrow.Name); wide.Unsupported {
+				*wide = narrow
+			}
+		}
+	}
+	return list
+}
