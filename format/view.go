@@ -47,6 +47,11 @@ type (
 		Value string
 		Names []string
 	}
+	serviceView struct {
+		Value     string
+		PortSpace *mad.PortSpace
+		Port      *uint16
+	}
 	// quantity is a number, or the text "unknown(CODE)".
 	quantity string
 )
@@ -71,6 +76,11 @@ func viewFlags(v reflect.Value) reflect.Value {
 	return reflect.ValueOf(maskView{fmt.Sprintf("0x%0*x", v.Type().Bits()/4, v.Uint()), names})
 }
 
+func viewService(id mad.ServiceID) serviceView {
+	space, port, ok := id.Port()
+	return serviceView{id.String(), when(ok, space), when(ok, port)}
+}
+
 func viewSpeed(s mad.Speed) *string { return when(s != 0, s.String()) }
 
 func when[T any](known bool, value T) *T {
@@ -90,6 +100,7 @@ var builtinViews = sync.OnceValue(func() map[reflect.Type]viewFunc {
 	v := map[reflect.Type]viewFunc{}
 	addView(v, viewCounter)
 	addView(v, viewSpeed)
+	addView(v, viewService)
 	addView(v, Widths)
 	addView(v, Speeds)
 	addView(v, time.Duration.Seconds)

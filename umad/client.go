@@ -27,6 +27,7 @@ type Config struct {
 	Port      mad.PortNum // 0 means any
 	PKeyIndex *uint16     // nil means the slot of the default partition
 	SM        mad.LID     // where the SA is; 0 means where the port says
+	SMGID     mad.GID     // if not zero, requests to the SA carry a global route header to this GID
 
 	MKey, SMKey, CCKey mad.Key
 

@@ -14,7 +14,7 @@ func (c *Client) SA() (Address, error) {
 	port := c.port
 	switch {
 	case c.config.SM != 0:
-		return ByLID(c.config.SM), nil
+		return Address{LID: c.config.SM, GID: c.config.SMGID}, nil
 	case port.State == mad.PortDown:
 		return Address{}, fault.New(fault.PortDown, "%s is down (%s)", port, port.PhysState).
 			Advise("check its cable, or choose another port with -C and -P")
@@ -22,7 +22,7 @@ func (c *Client) SA() (Address, error) {
 		return Address{}, fault.New(fault.NoSM, "no subnet manager has configured %s", port).
 			Advise("start one, such as opensm; directed routes (-D) work without one")
 	}
-	return Address{LID: port.SMLID, SL: port.SMSL}, nil
+	return Address{LID: port.SMLID, SL: port.SMSL, GID: c.config.SMGID}, nil
 }
 
 // Records returns the SA's records that equal template in the fields of mask. With ErrIncomplete it
@@ -39,14 +39,9 @@ func Records[T mad.Attribute](ctx context.Context, c *Client, template T, mask m
 
 // Table is Records for a request of the caller's making, which it sends as a GetTable.
 func Table[T any](ctx context.Context, c *Client, r Request) ([]T, error) {
-	r.Method = mad.MethodGetTable
-	reply, err := c.Do(ctx, r)
-	if err != nil {
+	rows, err := TableRows(ctx, c, r, mad.Size(new(T)))
+	if rows == nil {
 		return nil, err
-	}
-	rows, err := reply.Rows(mad.Size(new(T)))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r, err)
 	}
 	records := make([]T, len(rows))
 	for i, row := range rows {
@@ -54,11 +49,25 @@ func Table[T any](ctx context.Context, c *Client, r Request) ([]T, error) {
 			return nil, err
 		}
 	}
+	return records, err
+}
+
+// TableRows is Table without the decoding: it returns the bytes of records of at least size bytes.
+func TableRows(ctx context.Context, c *Client, r Request, size int) ([][]byte, error) {
+	r.Method = mad.MethodGetTable
+	reply, err := c.Do(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := reply.Rows(size)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r, err)
+	}
 	if reply.Cut {
 		err = fault.New(fault.Incomplete, "%s: only the first packet of the table arrived", r).
 			Advise("ibsim does not carry longer tables; narrow the query")
 	}
-	return records, err
+	return rows, err
 }
 
 // Rows splits the reply to a GetTable into records of at least size bytes.

@@ -47,7 +47,7 @@ func Parse(text string, mode Mode) (t Target, err error) {
 		t.gid, err = mad.ParseGID(text)
 	case mode == ByLID && strings.Contains(text, ",") && strings.Trim(text, "0123456789,") == "":
 		err = fault.New(fault.BadInput, "%q is not a LID", text).Advise("add -D if it is a directed route")
-	case !numeric(text):
+	case !Numeric(text):
 		t.name = text
 	case mode == ByGUID:
 		t.guid, err = mad.ParseGUID(text)
@@ -59,8 +59,8 @@ func Parse(text string, mode Mode) (t Target, err error) {
 	return t, err
 }
 
-// numeric reports whether text was meant as a number, so that a slip in one is not taken for a name.
-func numeric(text string) bool {
+// Numeric reports whether text was meant as a number, so that a slip in one is not taken for a name.
+func Numeric(text string) bool {
 	return strings.HasPrefix(text, "0x") || strings.Trim(text, "0123456789+-. ") == "" ||
 		strings.Count(text, ":") == 3 && strings.Trim(text, "0123456789abcdefABCDEF:") == ""
 }

@@ -211,6 +211,7 @@ type Traced struct {
 	InFlight, Held                         int
 	Lost                                   bool
 	Payload                                string // without its trailing zero bytes
+	Mask                                   string // the component mask of an SA request
 }
 
 // Trace returns the requests that have crossed the wire since it was last called.
@@ -232,7 +233,7 @@ func (l *Lab) Trace() []Traced {
 		if err := cmp.Or(err1, err2); err != nil {
 			l.T.Fatalf("trace line %q: %v", line, err)
 		}
-		requests = append(requests, Traced{f["class"], f["method"], f["attr"], f["mod"], f["to"], inFlight, held, f["lost"] == "true", f["payload"]})
+		requests = append(requests, Traced{f["class"], f["method"], f["attr"], f["mod"], f["to"], inFlight, held, f["lost"] == "true", f["payload"], f["mask"]})
 	}
 	l.traced = len(data)
 	return requests
