@@ -71,6 +71,9 @@ func (e *Env) options(c *Command) []Option {
 	for _, o := range e.sweepOptions(c) {
 		add(c.Is(Sweeps), o)
 	}
+	for _, o := range e.sourceOptions() {
+		add(c.Is(Reads), o)
+	}
 	add(c.Is(Writes), Option{Name: "dry-run", Extra: true, Set: Flag(&e.DryRun), Help: "show what would change, and change nothing"})
 	add(c.Is(Writes), Option{Name: "force", Extra: true, Set: Flag(&e.Force), Help: "make a change that would be refused as unsafe"})
 	add(c.Is(Tabular), Option{Name: "table", Extra: true, Set: Flag(&e.Table), Help: "print a table, a row for each result"})

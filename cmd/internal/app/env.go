@@ -11,6 +11,7 @@ import (
 
 	"ibkit/internal/guard"
 	"ibkit/internal/namemap"
+	"ibkit/internal/replay"
 	"ibkit/internal/resolve"
 	"ibkit/umad"
 )
@@ -44,6 +45,7 @@ type Env struct {
 	names         namemap.Map
 	namesRead     bool
 	client        *umad.Client
+	origin        origin
 
 	window   uint32
 	strict   bool
@@ -54,9 +56,6 @@ type Env struct {
 	printed  bool // a JSON document is out, so a failure must not add a second
 	stderrMu sync.Mutex
 }
-
-// Host returns the machine whose adapters the command reads.
-func (e *Env) Host() (umad.Host, error) { return e.LiveHost, nil }
 
 // Client returns a client that sends only queries. It is closed when the command ends.
 func (e *Env) Client() (*umad.Client, error) {
@@ -75,6 +74,9 @@ func (e *Env) Open() (*umad.Client, error) {
 		return nil, err
 	}
 	config := e.Config
+	if capture := e.origin.capture; capture != nil {
+		config = capture.Configure(config)
+	}
 	config.OmniPath = e.command.Is(OmniPath)
 	if e.showErrors || e.Debug > 0 {
 		config.Trace = e.trace
@@ -88,8 +90,11 @@ func (e *Env) AllowWrites(ctx context.Context) error {
 	if e.client != nil {
 		panic("app: AllowWrites comes before Client")
 	}
+	if e.Offline() && !e.DryRun {
+		return replay.ReadOnly()
+	}
 	e.Config.Writable = !e.DryRun
-	if e.Config.Device != "" || e.Force {
+	if e.Config.Device != "" || e.Force || e.Offline() {
 		return nil
 	}
 	host, err := e.Host()

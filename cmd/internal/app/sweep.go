@@ -45,7 +45,7 @@ func (e *Env) Discover(ctx context.Context, scope fabric.DiscoverOptions) (*fabr
 		return nil, err
 	}
 	scope.Options, scope.SkipFDR10 = e.SweepOptions(), e.SkipFDR10
-	f, err := fabric.Discover(ctx, client, scope)
+	f, err := discover(ctx, client, e.origin.capture, scope)
 	if err != nil {
 		return nil, err
 	}

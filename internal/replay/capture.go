@@ -1,0 +1,161 @@
+// Package replay answers MADs from what was captured of a fabric, so that every query works without one.
+//
+// A [Capture] is a graph, which carries requests along their routes and answers for the attributes that
+// it holds, and the raw answers of each node. It is a [umad.Host]. What was silent stays silent, at once;
+// what is not held fails with [umad.ErrNotCaptured]; and a Set is refused.
+package replay
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"ibkit/fabric"
+	"ibkit/umad/mad"
+)
+
+// Capture is what is known of a fabric, and of the machine that it was seen from. Once it is no longer
+// changed, it is safe for concurrent use.
+type Capture struct {
+	// Fabric is indexed, and has a Start. It is nil if the machine was captured without a fabric.
+	Fabric *fabric.Fabric
+	// Time is when the capture began; zero for a source that does not say.
+	Time time.Time
+	// Samples is how many times the counters were read.
+	Samples int
+	// Tables holds the SA's own answers. A table that is missing is derived from the nodes, if it can be.
+	Tables map[mad.AttributeID]Table
+	// Machine is nil if only the fabric is known. An adapter is then made up from Fabric.Start.
+	Machine *Machine
+
+	answers map[*fabric.Node]map[Key]Answer
+}
+
+// New returns a capture that holds only what the graph does: its nodes, ports, cables and forwarding
+// tables. The graph must be indexed and have a Start. Later changes to it show in the answers.
+func New(f *fabric.Fabric) *Capture { return &Capture{Fabric: f} }
+
+// Answer is how a request ended.
+type Answer struct {
+	Data   []byte // the attribute; zero bytes at its end may be left out
+	Status mad.Status
+	Silent bool
+	// After is how long after the capture began a sample of counters arrived.
+	After time.Duration
+}
+
+// Table is the SA's answer to a query for all records of a kind, or for its ClassPortInfo.
+type Table struct {
+	Answer
+	Stride int  // bytes from one record to the next
+	Cut    bool // see [umad.Packet]
+}
+
+// Put stores a node's answer, which must hold no keys, and keeps its bytes. An attribute that the graph
+// has a place for is decoded into it.
+func (c *Capture) Put(n *fabric.Node, key Key, a Answer) {
+	a.Data = bytes.TrimRight(a.Data, "\x00")
+	c.Samples = max(c.Samples, key.samples())
+	if a.OK() && key.Kind.Class == mad.ClassSubnet && absorb(n, key, a.Data) {
+		delete(c.answers[n], key)
+		return
+	}
+	if c.answers == nil {
+		c.answers = map[*fabric.Node]map[Key]Answer{}
+	}
+	if c.answers[n] == nil {
+		c.answers[n] = map[Key]Answer{}
+	}
+	c.answers[n][key] = a
+}
+
+// OK reports whether the request succeeded.
+func (a Answer) OK() bool { return !a.Silent && a.Status == 0 }
+
+// Get returns a node's answer, if it is held.
+func (c *Capture) Get(n *fabric.Node, key Key) (Answer, bool) {
+	if a, ok := c.answers[n][key]; ok {
+		return a, true
+	}
+	if attribute := inGraph(n, key); attribute != nil {
+		return Answer{Data: mad.Encode(attribute)}, true
+	}
+	return Answer{}, false
+}
+
+// Answers yields all that is held of a node besides its NodeInfo, in order of key.
+func (c *Capture) Answers(n *fabric.Node) iter.Seq2[Key, Answer] {
+	return func(yield func(Key, Answer) bool) {
+		keys := slices.AppendSeq(graphKeys(n), maps.Keys(c.answers[n]))
+		slices.SortFunc(keys, Key.Compare)
+		for _, key := range slices.Compact(keys) {
+			if a, ok := c.Get(n, key); ok && !yield(key, a) {
+				return
+			}
+		}
+	}
+}
+
+// Key tells a node's answers apart. Requests that mean the same have the same key.
+type Key struct {
+	Kind     mad.Kind
+	Modifier uint32
+	Entry    mad.PortNum // the port of an adapter or router that was asked, where the answer depends on it
+	Select   mad.PortNum // the PortSelect of a performance attribute
+	Sample   uint8       // which reading of the counters, from 0
+}
+
+// Compare orders keys so that like answers are together.
+func (k Key) Compare(o Key) int {
+	return cmp.Or(cmp.Compare(k.Kind.Class, o.Kind.Class), cmp.Compare(k.Kind.ID, o.Kind.ID), cmp.Compare(k.Sample, o.Sample),
+		cmp.Compare(k.Entry, o.Entry), cmp.Compare(k.Select, o.Select), cmp.Compare(k.Modifier, o.Modifier))
+}
+
+// KeyOf returns the key of a request that enters its node by a port. data is the request's attribute, and
+// sample counts only for the attributes that are read in each sample.
+func KeyOf(entry *fabric.Port, kind mad.Kind, modifier uint32, data []byte, sample int) Key {
+	key := Key{Kind: kind, Modifier: modifier, Entry: entry.Base().Number}
+	if kind.Class == mad.ClassPerformance && kind.ID != mad.ClassPortInfoID && len(data) > 1 {
+		key.Select = mad.PortNum(data[1])
+	}
+	if key.sampled() {
+		key.Sample = uint8(sample)
+	}
+	const lowHalf, highHalf = 0xffff, 0xffff << 16
+	adapter := !entry.Node.IsSwitch()
+	switch kind {
+	case mad.NodeInfo{}.Kind(), mad.NodeDescription{}.Kind(), mad.SwitchInfo{}.Kind():
+		key.Modifier, key.Entry = 0, 0
+	case mad.PortInfo{}.Kind(), mad.PortInfoExtended{}.Kind(), mad.MlnxExtPortInfo{}.Kind():
+		key.Modifier, key.Entry = cmp.Or(modifier&^mad.ModifierExtendedSpeeds, uint32(key.Entry)), 0
+	case mad.PKeyTable{}.Kind():
+		key.Modifier = maskIf(adapter, modifier, lowHalf)
+	case mad.VLArbitrationTable{}.Kind():
+		key.Modifier = maskIf(adapter, modifier, highHalf)
+	case mad.SLToVLTable{}.Kind():
+		key.Modifier = maskIf(adapter, modifier, 0)
+	}
+	return key
+}
+
+// maskIf drops the port from a modifier, which an adapter ignores.
+func maskIf(adapter bool, modifier, keep uint32) uint32 {
+	if adapter {
+		return modifier & keep
+	}
+	return modifier
+}
+
+func (k Key) sampled() bool {
+	return k.Kind == mad.PortCounters{}.Kind() || k.Kind == mad.PortCountersExtended{}.Kind()
+}
+
+func (k Key) samples() int {
+	if k.sampled() {
+		return int(k.Sample) + 1
+	}
+	return 0
+}

@@ -1,0 +1,93 @@
+package replay
+
+import (
+	"errors"
+
+	"ibkit/fabric"
+	"ibkit/internal/fault"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// cross returns the far end of p's cable. Where there is none the packet is lost, as it was when the
+// capture tried.
+func cross(p *fabric.Port) (*fabric.Port, error) {
+	switch {
+	case p != nil && p.Peer != nil:
+		return p.Peer, nil
+	case p != nil && p.Info == nil:
+		return nil, fault.New(fault.NotCaptured, "what is cabled to %s was not captured", p)
+	}
+	return nil, umad.ErrTimeout
+}
+
+// followPath returns the port by which a directed route enters its last node. Only a switch or the node
+// that sends it passes a packet on.
+func followPath(at, local *fabric.Port, path []byte) (*fabric.Port, error) {
+	for hop, number := range path {
+		n := at.Node
+		if n.IsSwitch() && number == 0 {
+			at = n.Port(0)
+			continue
+		}
+		if !n.IsSwitch() && (hop > 0 || at != local || mad.PortNum(number) != at.Number) {
+			return nil, umad.ErrTimeout
+		}
+		var err error
+		if at, err = cross(n.Port(mad.PortNum(number))); err != nil {
+			return nil, err
+		}
+	}
+	return at, nil
+}
+
+func answersTo(p *fabric.Port, lid mad.LID) bool {
+	return p.LID().Unicast() && lid >= p.LID() && int(lid-p.LID()) < p.LMC().Count()
+}
+
+// followTables returns the port by which a packet for lid enters its node. It calls visit, if set, with
+// the port that each hop leaves by. It fails with ErrNotCaptured at a switch whose table is not held.
+func followTables(from *fabric.Port, lid mad.LID, visit func(exit *fabric.Port)) (*fabric.Port, error) {
+	at := from
+	for hop := range mad.MaxHops + 1 {
+		exit := at
+		switch {
+		case answersTo(at, lid):
+			return at, nil
+		case at.Node.IsSwitch():
+			number, known := at.Node.Forward(lid)
+			if !known || at.Node.Unicast == nil {
+				return nil, umad.ErrNotCaptured
+			}
+			exit = at.Node.Port(number)
+		case hop > 0:
+			return nil, umad.ErrTimeout
+		}
+		if exit == nil || exit.Peer == nil {
+			return nil, umad.ErrTimeout
+		}
+		if visit != nil {
+			visit(exit)
+		}
+		at = exit.Peer
+	}
+	return nil, umad.ErrTimeout // a loop
+}
+
+// reach returns the port by which a request to lid enters its node.
+func (c *Capture) reach(local *fabric.Port, lid mad.LID, class mad.Class) (*fabric.Port, error) {
+	entry, err := followTables(local, lid, nil)
+	owner, untold := c.Fabric.PortByLID(lid), errors.Is(err, umad.ErrNotCaptured)
+	switch {
+	case err == nil:
+		return entry, nil
+	case owner == nil && untold:
+		return nil, fault.New(fault.NotCaptured, "no port with that LID was captured")
+	case owner == nil, class.SMP() && !untold:
+		return nil, err
+	case owner.Node.IsSwitch():
+		return owner.Node.Port(owner.Node.Info.LocalPortNum), nil
+	}
+	// Other classes were captured by LID, so their answers already say whether the route worked.
+	return owner, nil
+}

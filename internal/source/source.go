@@ -1,0 +1,104 @@
+// Package source opens the files that can stand in for a fabric, telling their kinds apart by content.
+package source
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"ibkit/fabric"
+	"ibkit/internal/fault"
+	"ibkit/internal/ibcache"
+	"ibkit/internal/listing"
+	"ibkit/internal/replay"
+)
+
+// Load reads a snapshot, a listing or --ports report of ibnetdiscover, or a cache file of rdma-core. Any of
+// them may be compressed with gzip, or come from a pipe.
+func Load(path string) (*replay.Capture, error) {
+	capture, err := load(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return capture, nil
+}
+
+func load(path string) (*replay.Capture, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var size int64
+	if info, err := file.Stat(); err == nil {
+		size = info.Size()
+	}
+	return read(file, size)
+}
+
+const (
+	maxSize   = max(listing.MaxSize, ibcache.MaxSize) // of all but a snapshot, which has limits of its own
+	headSize  = 64
+	gzipMagic = "\x1f\x8b"
+)
+
+// read is told the size of the file if that is known, and otherwise 0.
+func read(file io.Reader, size int64) (*replay.Capture, error) {
+	r := bufio.NewReader(file)
+	if magic, _ := r.Peek(len(gzipMagic)); string(magic) == gzipMagic {
+		unpacked, err := gzip.NewReader(r)
+		if err != nil {
+			return nil, explain(err)
+		}
+		r, size = bufio.NewReader(unpacked), 0
+	}
+	//SNAPSHOT
+	data, err := readAll(r, size)
+	if err != nil {
+		return nil, err
+	}
+	f, err := parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return replay.New(f), nil
+}
+
+func readAll(r io.Reader, size int64) (data []byte, err error) {
+	if size <= maxSize {
+		data, err = io.ReadAll(io.LimitReader(r, maxSize+1))
+	}
+	if size > maxSize || len(data) > maxSize {
+		return nil, fault.New(fault.BadInput, "it is no snapshot, and larger than the limit of %d MiB for a listing or cache file", maxSize>>20).
+			Advise("check that it is the right file")
+	}
+	return data, explain(err)
+}
+
+// explain words the failures of gzip; those of the file itself speak for themselves.
+func explain(err error) error {
+	if _, ofFile := errors.AsType[*fs.PathError](err); err == nil || ofFile {
+		return err
+	}
+	return fault.New(fault.BadInput, "its compressed data is damaged or cut short: %w", err).Advise("copy the file again")
+}
+
+func parse(data []byte) (*fabric.Fabric, error) {
+	const advice = "make one with 'ibkit snapshot FILE' or 'ibnetdiscover >FILE'"
+	switch {
+	case len(data) == 0:
+		return nil, fault.New(fault.BadInput, "it is empty").Advise(advice)
+	case ibcache.Detect(data):
+		return ibcache.Parse(data)
+	case listing.Detect(data) != listing.None:
+		return listing.Parse(data)
+	}
+	return nil, fault.New(fault.BadInput, "it is not a snapshot, a listing of ibnetdiscover or a cache file").Advise(advice)
+}
