@@ -180,11 +180,23 @@ func (c *counterSweep) extendedQuestion(s *Sample, selected mad.PortNum) Questio
 	})
 }
 
-// ServiceLevels asks the SA on which service level the local port reaches each LID. Few fabrics need one
-// other than 0. With [umad.ErrIncomplete] it also returns those that arrived.
-func ServiceLevels(ctx context.Context, client *umad.Client) (map[mad.LID]mad.SL, error) {
+// ServiceLevels asks the SA on which service level the local port reaches each LID, or only the LID of
+// to if that is not nil. Few fabrics need one other than 0, so it asks only once, lest a subnet manager that
+// has died cost much time. With [umad.ErrIncomplete] it also returns those that arrived.
+func ServiceLevels(ctx context.Context, client *umad.Client, to *Port) (map[mad.LID]mad.SL, error) {
+	sa, err := client.SA()
+	if err != nil {
+		return nil, err
+	}
 	template := mad.PathRecord{SGID: client.Port().GID, Reversible: true, NumPaths: 1}
-	paths, err := umad.Records(ctx, client, template, mad.Components(template, "SGID", "Reversible", "NumPaths"))
+	mask := mad.Components(template, "SGID", "Reversible", "NumPaths")
+	if to != nil {
+		template.DGID = mad.MakeGID(template.SGID.Prefix(), to.GUID)
+		mask |= mad.Components(template, "DGID")
+	}
+	r := umad.NewRequest(sa, template, 0)
+	r.Mask, r.Attempts, r.Timeout = mask, 1, 2*client.Timeout()
+	paths, err := umad.Table[mad.PathRecord](ctx, client, r)
 	levels := make(map[mad.LID]mad.SL, len(paths))
 	for _, path := range paths {
 		levels[path.DLID] = path.SL

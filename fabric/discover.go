@@ -33,8 +33,8 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 	if options.From == (umad.Address{}) {
 		options.From = umad.ByPath("")
 	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	d := &discovery{
 		Sweep: NewSweep(client, "discovering", options.Options), options: options, stop: stop,
 		fabric: new(Fabric), visits: map[*Node]*visit{}, byGUID: map[mad.GUID][]*Node{}, claims: map[*Port]sighting{},
@@ -43,13 +43,8 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 	if err := d.begin(ctx, client); err != nil {
 		return nil, err
 	}
-	for more := true; more; more = d.examineClaims() {
-		if err := d.engine.Run(ctx); err != nil {
-			if ctx.Err() != nil {
-				err = context.Cause(ctx)
-			}
-			return nil, err
-		}
+	if err := d.walk(ctx); err != nil {
+		return nil, cmp.Or(d.overflow, err)
 	}
 	f := d.fabric
 	f.Index()
@@ -59,16 +54,17 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 	return f, nil
 }
 
-// discovery is the state of one walk. This file reads nodes, frontier.go crosses cables, and
-// identity.go decides which node a cable leads to.
+// discovery is the state of one walk. This file reads nodes, frontier.go crosses cables,
+// identity.go decides which node a cable leads to, and detour.go goes round cables that fail meanwhile.
 //
 // The walk goes level by level: the nodes that one level leads to are read only once all of its cables
 // have been crossed. So no cable between two levels is crossed from both ends, and each node is read along
 // the same route on every run. A late answer holds up no level; its node joins a later one.
 type discovery struct {
 	*Sweep
-	options DiscoverOptions
-	stop    context.CancelCauseFunc
+	options  DiscoverOptions
+	stop     context.CancelFunc
+	overflow error // why stop was called
 
 	fabric   *Fabric
 	ports    int
@@ -106,6 +102,22 @@ func (d *discovery) begin(ctx context.Context, client *umad.Client) error {
 	return nil
 }
 
+func (d *discovery) walk(ctx context.Context) error {
+	for detours := 0; ; detours++ {
+		for more := true; more; more = d.examineClaims() {
+			if err := d.engine.Run(ctx); err != nil {
+				return err
+			}
+		}
+		if detours == maxDetours {
+			return nil
+		}
+		if again, err := d.detour(ctx); !again {
+			return err
+		}
+	}
+}
+
 func nodeInfoRequest(to umad.Address) umad.Request { return umad.NewRequest(to, mad.NodeInfo{}, 0) }
 
 // decodeNodeInfo turns the outcome of a nodeInfoRequest into a node that the graph can hold.
@@ -132,8 +144,9 @@ func (d *discovery) addNode(info mad.NodeInfo, route umad.Address, depth int) *N
 	d.visits[n] = &visit{depth: depth, doubted: len(d.byGUID[n.GUID()]) > 0}
 	d.byGUID[n.GUID()] = append(d.byGUID[n.GUID()], n)
 	if d.ports += int(info.NumPorts) + 1; d.ports > MaxPorts {
-		d.stop(fault.New(fault.BadReply, "the fabric shows more than %d ports, which no subnet has", MaxPorts).
-			Advise("look for a faulty device near %s", route))
+		d.overflow = fault.New(fault.BadReply, "the fabric shows more than %d ports, which no subnet has", MaxPorts).
+			Advise("look for a faulty device near %s", route)
+		d.stop()
 	}
 	return n
 }
@@ -162,17 +175,26 @@ func (d *discovery) chooseRoute(n *Node) {
 // readNode asks for all that does not depend on the port of entry. Switches of a level are cabled alike, so
 // each starts at the port after the given one, lest they all lead to the same neighbour at once.
 func (d *discovery) readNode(n *Node, after int) {
-	route := n.Route
-	d.Ask(n, Read(nil, route, mad.NodeDescription{}, 0, func(v *mad.NodeDescription) { n.Description = &v.Text }))
+	d.describe(n)
 	if !n.IsSwitch() {
 		return
 	}
+	route := n.Route
 	d.Ask(n, d.portQuestion(n.Port(0), route))
-	d.Ask(n, Read(nil, route, mad.SwitchInfo{}, 0, func(v *mad.SwitchInfo) { n.Switch = v }))
 	count := int(n.Info.NumPorts)
 	d.AskEach(n, mad.ClassSubnet, count, func(i int) Question {
 		return d.portQuestion(n.Port(mad.PortNum((after+i)%count+1)), route)
 	})
+}
+
+// describe asks for those of the node's own attributes that are missing.
+func (d *discovery) describe(n *Node) {
+	if n.Description == nil {
+		d.Ask(n, Read(nil, n.Route, mad.NodeDescription{}, 0, func(v *mad.NodeDescription) { n.Description = &v.Text }))
+	}
+	if n.IsSwitch() && n.Switch == nil {
+		d.Ask(n, Read(nil, n.Route, mad.SwitchInfo{}, 0, func(v *mad.SwitchInfo) { n.Switch = v }))
+	}
 }
 
 // enter returns the port of n that answered with info, and reads it if it is new.

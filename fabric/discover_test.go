@@ -163,6 +163,25 @@ func TestMovedCableIsNoDuplicate(t *testing.T) {
 	}
 }
 
+func TestDiscoverGoesRoundASpineThatDies(t *testing.T) {
+	for moment := 1; moment < 130; moment++ {
+		m := fatTree(4, 3, 3)
+		m.before = func(*fabric.Node, mad.Header) bool {
+			for p := range named(&m.Fabric, "n13").Ports() {
+				if m.sent >= moment && p.Peer != nil {
+					p.Peer.Peer, p.Peer = nil, nil
+				}
+			}
+			return false
+		}
+		f := m.discover(t, fabric.DiscoverOptions{})
+		read := slices.DeleteFunc(slices.Clone(f.Nodes), func(n *fabric.Node) bool { return !n.IsHost() || n.Name() == "" || n.Port(1).Info == nil })
+		if len(read) != 12 || len(f.Duplicates()) > 0 {
+			t.Errorf("died at request %d: %d hosts were read; duplicates %v, gaps %v", moment, len(read), f.Duplicates(), f.Gaps)
+		}
+	}
+}
+
 func TestGapsNameTheSwitchPort(t *testing.T) {
 	m := fatTree(3, 2, 2)
 	m.before = func(n *fabric.Node, h mad.Header) bool {
