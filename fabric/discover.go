@@ -47,6 +47,7 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 		return nil, cmp.Or(d.overflow, err)
 	}
 	f := d.fabric
+	f.Requests = 1 + d.engine.Done() // with the one that began it
 	f.Index()
 	// A cable that could not be crossed one way may have been crossed the other.
 	f.Gaps = slices.DeleteFunc(d.gaps, func(g Gap) bool { return g.Node == nil && g.Via.Peer != nil })

@@ -18,6 +18,8 @@ type Fabric struct {
 	Start *Port
 	// Gaps lists what discovery could not read, in the order of Nodes.
 	Gaps []Gap
+	// Requests is how many questions discovery asked, not counting repeats.
+	Requests int
 	// Unknown is what the file that the graph came from does not say. It is empty after discovery.
 	Unknown Unknown
 

@@ -1,6 +1,9 @@
 package listing
 
-import "ibkit/umad/mad"
+import (
+	"ibkit/fabric"
+	"ibkit/umad/mad"
+)
 
 // spelling is what a type of node is called in each place.
 type spelling struct {
@@ -26,3 +29,21 @@ const (
 	unknownWidth = "??"
 	unknownSpeed = "???"
 )
+
+// rateOf spells the width and speed that a port reports. One that is down reports fillers, which are shown.
+func rateOf(p *fabric.Port) (width, speed string) {
+	link := p.Link()
+	if p.Info != nil && p.Info.PortState == mad.PortDown {
+		port, info := *p, *p.Info
+		port.Info, info.PortState = &info, 0
+		link = port.Link()
+	}
+	width, speed = unknownWidth, unknownSpeed
+	if link.Width.Lanes() != 0 {
+		width = link.Width.String()
+	}
+	if link.Speed.Known() {
+		speed = link.Speed.String()
+	}
+	return width, speed
+}

@@ -66,6 +66,16 @@ func (t *Tracer) Unicast(ctx context.Context, from, to mad.LID) Trace {
 	return trace
 }
 
+// RouteTo returns a directed route to the port with that LID. Unlike the LID, it also leads on to the
+// neighbours of any kind of node.
+func (t *Tracer) RouteTo(ctx context.Context, lid mad.LID) (umad.Address, error) {
+	trace := t.approach(ctx, lid, lid)
+	if trace.Error != nil {
+		return umad.Address{}, trace.Error
+	}
+	return trace.Source.node.Route, nil
+}
+
 // approach finds a directed route to the source, by following the tables from the local port.
 func (t *Tracer) approach(ctx context.Context, from, to mad.LID) Trace {
 	trace := Trace{SourceLID: from, DestinationLID: to}

@@ -224,3 +224,6 @@ func (e *Engine) excuseLate(now time.Time) {
 		}
 	}
 }
+
+// Done returns how many jobs have ended.
+func (e *Engine) Done() int { return e.done }

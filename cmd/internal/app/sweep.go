@@ -80,6 +80,12 @@ func (e *Env) ReportGaps(gaps []fabric.Gap) {
 	}
 }
 
+// ReportMissing is ReportGaps for something that was asked for and not found.
+func (e *Env) ReportMissing(err error) {
+	e.gaps++
+	e.Warn(err)
+}
+
 // classicWarning words a timeout as rdma-core does, for the monitors that search standard error for it.
 func (e *Env) classicWarning(g fabric.Gap) string {
 	switch {

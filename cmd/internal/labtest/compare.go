@@ -12,14 +12,20 @@ import (
 type Filter struct {
 	Pattern     string // a regular expression; ^ and $ match at each line
 	Replacement string
+	Blocks      []string `json:",omitempty"` // in place of those; see Sorted
 }
 
 // Drop returns a Filter that removes the lines in which pattern matches.
 func Drop(pattern string) Filter { return Filter{Pattern: `^.*(?:` + pattern + `).*\n`} }
 
-func filtered(text string, filters []Filter) string {
+// Filtered returns text as it is compared.
+func Filtered(text string, filters []Filter) string {
 	// rdma-core prints its fatal errors on standard output.
 	for _, f := range append([]Filter{Drop(`: iberror: `)}, filters...) {
+		if f.Blocks != nil {
+			text = sortBlocks(text, f.Blocks)
+			continue
+		}
 		text = regexp.MustCompile("(?m)"+f.Pattern).ReplaceAllString(text, f.Replacement)
 	}
 	return text
@@ -69,7 +75,7 @@ func (l *Lab) JSON(line string, target any) Result {
 }
 
 func differences(got, want Result, filters []Filter) string {
-	problem := Diff(filtered(got.Stdout, filters), filtered(want.Stdout, filters))
+	problem := Diff(Filtered(got.Stdout, filters), Filtered(want.Stdout, filters))
 	if got.Status != want.Status {
 		problem += fmt.Sprintf("\nexit status %d, want %d", got.Status, want.Status)
 	}

@@ -28,7 +28,7 @@ type Case struct {
 
 func (r *Recording) add(t *testing.T, line string, filters []Filter, want Result) {
 	t.Helper()
-	c := Case{Line: line, Filters: filters, Status: want.Status, Stdout: strings.Split(filtered(want.Stdout, nil), "\n"), Tape: new(Tape)}
+	c := Case{Line: line, Filters: filters, Status: want.Status, Stdout: strings.Split(Filtered(want.Stdout, nil), "\n"), Tape: new(Tape)}
 	InProcess(c.Tape.recorder(umad.DefaultHost()), line)
 	c.check(t)
 	r.Cases = append(r.Cases, c)
