@@ -1,0 +1,79 @@
+package fabric
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Host splits an adapter's description, such as "gpu017 mlx5_3", into the name of its host, without any
+// domain, and its own name. Both are empty for other nodes, and for an adapter that its host has not
+// named, which bears its maker's text or "localhost".
+func (n *Node) Host() (host, adapter string) {
+	name := strings.TrimSpace(n.Name())
+	if !n.IsHost() || strings.Contains(name, "Mellanox Technologies") || strings.HasPrefix(name, "QLogic ") {
+		return "", ""
+	}
+	host, adapter, _ = strings.Cut(name, " ")
+	if strings.Trim(host, "0123456789.") != "" {
+		host, _, _ = strings.Cut(host, ".")
+	}
+	if host == "" || host == "localhost" || host == "(none)" {
+		return "", ""
+	}
+	return host, strings.TrimSpace(adapter)
+}
+
+// ShortName returns the description without the wrapping that a managed switch puts round its host name:
+// "leaf14" for "MF0;leaf14:MQM8700/U1", and "core1/L05/U1" for "MF0;core1:CS7500/L05/U1".
+func (n *Node) ShortName() string {
+	name := strings.Join(strings.Fields(n.Name()), " ")
+	rest, managed := strings.CutPrefix(name, "MF0;")
+	host, model, _ := strings.Cut(rest, ":")
+	_, slot, ok := strings.Cut(model, "/")
+	switch {
+	case !managed || !ok || host == "":
+		return name
+	case slot == "U1":
+		return host
+	}
+	return host + "/" + slot
+}
+
+// CutOff returns the host adapters that would lose the rest of the fabric if p's cable were taken out, in
+// the order of [Fabric.Nodes]. If the fabric would fall in two, they are those of the part with fewer.
+func (p *Port) CutOff() []*Node {
+	if p.Peer == nil {
+		return nil
+	}
+	if p.Peer.Node.IsSwitch() && !p.Node.IsSwitch() {
+		p = p.Peer
+	}
+	near, far := reachWithout(p), reachWithout(p.Peer)
+	if near[p.Peer.Node] {
+		return nil
+	}
+	lost, kept := hostsOnlyIn(far, near), hostsOnlyIn(near, far)
+	if p.Peer.Node.IsSwitch() && len(kept) < len(lost) {
+		return kept
+	}
+	return lost
+}
+
+// reachWithout returns the nodes that p's node reaches through switches, without p's cable.
+func reachWithout(p *Port) map[*Node]bool {
+	seen := map[*Node]bool{p.Node: true}
+	for queue := []*Node{p.Node}; len(queue) > 0; queue = queue[1:] {
+		for q := range queue[0].Ports() {
+			if q.Node.IsSwitch() && q.Peer != nil && q != p && q != p.Peer && !seen[q.Peer.Node] {
+				seen[q.Peer.Node] = true
+				queue = append(queue, q.Peer.Node)
+			}
+		}
+	}
+	return seen
+}
+
+func hostsOnlyIn(part, other map[*Node]bool) []*Node {
+	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(part), compareNodes), func(n *Node) bool { return !n.IsHost() || other[n] })
+}
