@@ -140,7 +140,7 @@ func decodeNodeInfo(reply umad.Reply, err error) (mad.NodeInfo, error) {
 // addNode puts a new node in the graph and in the next level.
 func (d *discovery) addNode(info mad.NodeInfo, route umad.Address, depth int) *Node {
 	n := d.fabric.Add(info)
-	n.Route = route
+	n.Route, n.Hops = route, depth
 	d.next = append(d.next, n)
 	d.visits[n] = &visit{depth: depth, doubted: len(d.byGUID[n.GUID()]) > 0}
 	d.byGUID[n.GUID()] = append(d.byGUID[n.GUID()], n)

@@ -140,13 +140,8 @@ func (d *discovery) settle(from *Port, info mad.NodeInfo) {
 		d.addNeighbour(from, info)
 		return
 	}
-	// A switch port with no known cable may have come up since it was read, so look through it.
-	route, same := p.Route(), func(there mad.NodeInfo, err error) bool { return err != nil || there.NodeGUID != n.GUID() }
-	if n.IsSwitch() && p.Peer == nil {
-		route, same = beyond(p), func(there mad.NodeInfo, err error) bool { return err == nil && sightingIn(there) == sightingOf(from) }
-	}
-	d.identify(route, nil, func(there mad.NodeInfo, err error) {
-		if !same(there, err) {
+	decide := func(same bool) {
+		if !same {
 			d.addNeighbour(from, info)
 			return
 		}
@@ -154,6 +149,15 @@ func (d *discovery) settle(from *Port, info mad.NodeInfo) {
 			d.unreached(p.Peer, errChanged(p.Peer))
 		}
 		d.connect(from, p)
+	}
+	d.identify(p.Route(), nil, func(there mad.NodeInfo, err error) {
+		gone := err != nil || there.NodeGUID != n.GUID()
+		if gone || !n.IsSwitch() || p.Peer != nil {
+			decide(gone)
+			return
+		}
+		// The port may have come up since it was read, so look through it.
+		d.identify(beyond(p), nil, func(there mad.NodeInfo, err error) { decide(err == nil && sightingIn(there) == sightingOf(from)) })
 	})
 }
 
