@@ -11,6 +11,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
+	"ibkit/internal/namemap"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -32,12 +33,29 @@ type End struct {
 	Port     mad.PortNum
 }
 
-// Using reads the tables at both ends of the cable in a port of a switch.
-func Using(ctx context.Context, client *umad.Client, f *fabric.Fabric, n *fabric.Node, number mad.PortNum, q Query) (*Users, error) {
-	port := n.Port(number)
-	if port == nil || port.Peer == nil {
-		return nil, fault.New(fault.NotFound, "no cable is known in port %d of %s", number, n).Advise("'ibkit iblinkinfo -S %s' shows its ports", n.GUID())
+// FindCable returns a cabled port of the switch with that name or node GUID; the GUID's 0x may be left out.
+func FindCable(f *fabric.Fabric, names namemap.Map, name string, number mad.PortNum) (*fabric.Port, error) {
+	guid, _ := mad.ParseGUID("0x" + strings.TrimPrefix(name, "0x")) // a name makes it 0
+	found := slices.DeleteFunc(f.Switches(), func(n *fabric.Node) bool {
+		return n.GUID() != guid && n.Name() != name && nameOf(n, names) != name
+	})
+	switch {
+	case len(found) == 0:
+		return nil, fault.New(fault.NotFound, "there is no switch %q", name).Advise("'ibkit ibswitches' lists them")
+	case len(found) > 1:
+		return nil, fault.New(fault.Ambiguous, "%q could be any of %d switches, such as %s and %s", name, len(found), found[0], found[1]).Advise("use the GUID")
 	}
+	port := found[0].Port(number)
+	if port == nil || port.Peer == nil {
+		return nil, fault.New(fault.NotFound, "no cable is known in port %d of %s", number, found[0]).
+			Advise("'ibkit iblinkinfo -S %s' shows its ports", found[0].GUID())
+	}
+	return port, nil
+}
+
+// Using reads the tables at both ends of the cable in a port of a switch.
+func Using(ctx context.Context, client *umad.Client, f *fabric.Fabric, port *fabric.Port, q Query) (*Users, error) {
+	n := port.Node
 	switches := slices.Compact([]*fabric.Node{n, port.Peer.Node})
 	switches = slices.DeleteFunc(switches, func(n *fabric.Node) bool { return !n.IsSwitch() })
 	gaps, err := fabric.ReadUnicast(ctx, client, switches, fabric.TableOptions{Options: q.Sweep})

@@ -12,6 +12,7 @@ type Command struct {
 	Summary string // one line, in lower case, without a full stop
 
 	Synopsis    []string // the operands of each form, such as "[ADDRESS [PORT]]"
+	Keywords    []string // fixed words among the operands, for completion
 	Description string   // paragraphs, with a blank line between them
 	Sections    []Section
 	Examples    []Example

@@ -3,6 +3,7 @@ package app
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -19,11 +20,7 @@ func (c *Command) WriteHelp(w io.Writer) {
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(c.Description), "\n\n")
 	fmt.Fprintf(w, "\n%s\n", wrap(first, 0))
-	options := Section{Title: "Options"}
-	for _, o := range c.AllOptions() {
-		options.Terms = append(options.Terms, Term{o.Label(), o.Help})
-	}
-	for _, section := range append(c.Sections[:len(c.Sections):len(c.Sections)], options) {
+	for _, section := range append(slices.Clone(c.Sections), c.OptionSection()) {
 		writeSection(w, section, helpColumn)
 	}
 	fmt.Fprintln(w, "\nExamples:")
@@ -31,6 +28,15 @@ func (c *Command) WriteHelp(w io.Writer) {
 		fmt.Fprintf(w, "  %s\n      %s\n", strings.TrimSpace("ibkit "+c.Name+" "+example.Args), wrap(example.Text, 6))
 	}
 	fmt.Fprintf(w, "\nMore: man ibkit-%s\n", c.Name)
+}
+
+// OptionSection lists the options, for help and for the man page.
+func (c *Command) OptionSection() Section {
+	options := Section{Title: "Options"}
+	for _, o := range c.AllOptions() {
+		options.Terms = append(options.Terms, Term{o.Label(), o.Help})
+	}
+	return options
 }
 
 // Forms returns what may follow the command's name, for each way to call it.

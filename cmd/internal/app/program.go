@@ -26,6 +26,17 @@ func (p Program) Find(name string) *Command {
 	return nil
 }
 
+// ClassicNames returns the names and aliases of the Classic commands.
+func (p Program) ClassicNames() []string {
+	var names []string
+	for _, c := range p {
+		if c.Is(Classic) {
+			names = append(append(names, c.Name), c.Aliases...)
+		}
+	}
+	return names
+}
+
 // Main runs the command that the program's own name, or else its first argument, names.
 func (p Program) Main(ctx context.Context, system System, argv []string) int {
 	if c := p.Find(filepath.Base(argv[0])); c != nil {

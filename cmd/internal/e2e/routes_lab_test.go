@@ -96,7 +96,7 @@ func TestLabRoutesWithFaults(t *testing.T) {
 func TestLabRouteLoop(t *testing.T) {
 	options := labtest.Options{Wire: "-patch 01:0019:10:" + strings.Repeat("05", 54), Flags: []string{"--fattree", "-hosts 20"}}
 	labtest.Run(t, options, func(l *labtest.Lab) {
-		const line = "ibtracert -G 0x0002c90300000021 0x0002c90300000101"
+		const line = "ibtracert -G 0x0002c90300000021 0x0002c903000001d0"
 		l.Expect(line, 255, "loops: it comes back to \"spine001\"")
 		if status := l.Ref(line).Status; status != 255 {
 			t.Errorf("rdma-core exits with %d", status)
