@@ -83,6 +83,7 @@ func (k *call) answered(p Packet, h mad.Header) {
 		trace(k.request, time.Since(k.sent), err)
 	}
 	switch status := reply.Header.Status; {
+	case k.finished.Load():
 	case errors.Is(err, ErrTimeout):
 		if k.lost++; k.lost < cmp.Or(k.request.Attempts, k.client.config.Attempts) {
 			k.send()
