@@ -1,6 +1,7 @@
 package format
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
@@ -28,7 +29,7 @@ func formOf(t reflect.Type, hints mad.Hint) form {
 	element := t.Kind() != reflect.Array && t.Kind() != reflect.Slice && t.Kind() != reflect.Pointer
 	bytes := (t.Kind() == reflect.Array || t.Kind() == reflect.Slice) && t.Elem() == reflect.TypeFor[byte]()
 	switch {
-	case t.Kind() == reflect.Pointer:
+	case t.Kind() == reflect.Pointer, t == reflect.TypeFor[json.Number]():
 		return formPlain
 	case t == reflect.TypeFor[mad.Key](), hints&mad.HintSecret != 0:
 		return formSecret
