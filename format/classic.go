@@ -66,7 +66,7 @@ func (c Classic) value(f mad.Field, v reflect.Value) string {
 		return "1"
 	case v.Kind() == reflect.Bool:
 		return "0"
-	case !v.CanUint():
+	case !v.CanUint(), f.Has(mad.HintNamed):
 		return fmt.Sprint(v.Interface())
 	case f.Has(mad.HintHex):
 		return fmt.Sprintf("0x%0*x", (f.Bits+7)/8*2, v.Uint())

@@ -15,6 +15,7 @@
 //	words    a counter of 4-byte words
 //	secret   a key, hidden unless asked for; implied by the type Key
 //	each     each element of this array has its own bit in an SA component mask
+//	named    shown by the String method of its type, in classic text too
 //	comp=N   this field is bit N of an SA component mask, and later fields count on from it
 //
 // A field is an unsigned integer, a bool, another layout, or an array of these; an array's width is

@@ -18,6 +18,7 @@ const (
 	HintCounter
 	HintWords
 	HintSecret
+	HintNamed
 )
 
 // Field describes one field of a layout. The fields of a nested layout appear in its place.
@@ -128,6 +129,8 @@ func parseTag(decl reflect.StructField, component int) (f Field, err error) {
 			f.Hints |= HintSecret
 		case "each":
 			f.components = decl.Type.Len()
+		case "named":
+			f.Hints |= HintNamed
 		case "comp":
 			if f.Component, err = strconv.Atoi(number); err != nil {
 				return f, err

@@ -55,7 +55,6 @@ func (e *Env) applyConfig(path, text string) error {
 		{"MLX_EPI", func(v string) error { e.SkipFDR10 = !strings.EqualFold(v, "true"); return nil }},
 		{"m_key", func(v string) (err error) { e.Config.MKey, err = parseKey("M_Key", v); return err }},
 		{"sa_key", func(v string) (err error) { e.Config.SMKey, err = parseKey("SM_Key", v); return err }},
-		{"nd_format", Text(&e.NodeDescriptionFormat)},
 	}
 	for number, line := range textfile.Lines(text) {
 		key, value, assigned := strings.Cut(line, "=")

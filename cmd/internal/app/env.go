@@ -31,12 +31,11 @@ type Env struct {
 	Config     umad.Config
 	Addressing resolve.Mode
 
-	JSON, Table           bool
-	DryRun, Force         bool
-	ShowKeys              bool
-	Verbose, Debug        int
-	SkipFDR10             bool // MLX_EPI=false
-	NodeDescriptionFormat string
+	JSON, Table    bool
+	DryRun, Force  bool
+	ShowKeys       bool
+	Verbose, Debug int
+	SkipFDR10      bool // MLX_EPI=false
 
 	command       *Command
 	help, version bool
@@ -132,6 +131,18 @@ func (e *Env) Resolve(ctx context.Context, text string) (*umad.Client, umad.Addr
 	}
 	address, err := resolve.Resolver{Client: client, Names: e.Names}.Resolve(ctx, target)
 	return client, address, err
+}
+
+// ResolveToWrite is AllowWrites and then Resolve, but sends nothing if the address is malformed.
+func (e *Env) ResolveToWrite(ctx context.Context, text string) (*umad.Client, umad.Address, error) {
+	_, err := resolve.Parse(text, e.Addressing)
+	if err == nil {
+		err = e.AllowWrites(ctx)
+	}
+	if err != nil {
+		return nil, umad.Address{}, err
+	}
+	return e.Resolve(ctx, text)
 }
 
 func (e *Env) trace(r umad.Request, took time.Duration, err error) {
