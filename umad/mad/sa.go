@@ -62,8 +62,8 @@ type MCMemberRecord struct {
 	HopLimit               uint8    `mad:"376,8"`
 	Scope                  uint8    `mad:"384,4"`
 	JoinState              uint8    `mad:"388,4,hex"`
-	ProxyJoin              bool     `mad:"392,1"`
-	_                      uint32   `mad:"393,23"`
+	ProxyJoin              bool     `mad:"399,1"` // where OpenSM has it; Linux declares the same byte's top bit
+	_                      uint16   `mad:"400,16"`
 }
 
 // Kind implements Attribute.
@@ -86,7 +86,7 @@ type ServiceRecord struct {
 	GID       GID       `mad:"64,128"`
 	PKey      PKey      `mad:"192,16,hex"`
 	Lease     uint32    `mad:"224,32,comp=4"` // in seconds; all ones is for ever
-	Key       [2]Key    `mad:"256,128,hex,secret"`
+	Key       [16]byte  `mad:"256,128,hex,secret"`
 	Name      Text      `mad:"384,512"`
 	Data8     [16]uint8 `mad:"896,128,hex,each"`
 	Data16    [8]uint16 `mad:"1024,128,hex,each"`
