@@ -252,3 +252,9 @@ func (l Link) NominalGbps() float64 { return float64(l.Width.Lanes()) * l.Speed.
 
 // DataGbps is what the link can carry in one direction; 0 if down or unknown.
 func (l Link) DataGbps() float64 { return float64(l.Width.Lanes()) * l.Speed.DataGbps() }
+
+// Widths returns those that the port may train to: enabled, and supported too.
+func (l Link) Widths() WidthMask { return l.WidthsEnabled & l.WidthsSupported }
+
+// Speeds returns those that the port may train to: enabled, and supported too.
+func (l Link) Speeds() SpeedMask { return l.SpeedsEnabled & l.SpeedsSupported }

@@ -1,0 +1,128 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"ibkit/cmd/internal/app"
+	"ibkit/fabric"
+	"ibkit/internal/cnum"
+	"ibkit/internal/portstate"
+	"ibkit/umad/mad"
+)
+
+func init() { register(ibportstateCommand) }
+
+func ibportstateCommand() *app.Command {
+	return &app.Command{
+		Name:     "ibportstate",
+		Group:    app.GroupChange,
+		Summary:  "show, enable, disable or configure a port",
+		Synopsis: []string{"ADDRESS PORT [OPERATION] [SETTING N]..."},
+		Description: `Without an operation or a setting it only shows the port. For a switch's active port it shows the other end
+			too, and warns if the link runs below the best width or speed that both ends have enabled.
+
+			A change reads the port, alters what was asked and writes it back, once. New widths and speeds take effect when
+			the link next trains, which reset brings about. A subnet manager may later restore its own values.
+
+			Without --force, a change that could not be undone from here is refused: disabling the port by which alone a
+			node is reached, or leaving that port with no width or speed in common with its peer. The refusal names the near
+			end of the cable and the command for it. Finding that out takes a sweep of the fabric, which is made only for a
+			port that the request itself arrives by. A host whose ports are on different subnets needs -C.
+
+			--dry-run shows each old and new value. With disable it always sweeps the fabric, and adds the hosts that would
+			be cut off, the uplinks that would remain, and the command that enables the port again.`,
+		Sections: ibportstateSections(),
+		Examples: []app.Example{
+			{Args: "leaf03 17", Text: "Port 17 of a switch, and the other end of its link."},
+			{Args: "--dry-run leaf03 17 disable", Text: "What taking that link down would do."},
+			{Args: "3 1 espeed 4 reset", Text: "Allow only HDR of the extended speeds, and train the link again."},
+			{Args: "-D 0 1 enable", Text: "Enable the local adapter's port 1."},
+		},
+		Exits:   []app.Exit{{Status: 255, Text: "Failure, or a change was refused. After a timeout the change may still have been made."}},
+		SeeAlso: []string{"iblinkinfo", "smpquery", "check"},
+		Common:  app.CommonLetters,
+		Traits:  app.Classic | app.Reads | app.Writes,
+		Results: []any{portstate.Result{}},
+		Run:     ibportstateRun,
+	}
+}
+
+func ibportstateSections() []app.Section {
+	actions, settings := app.Section{Title: "Operations"}, app.Section{Title: "Settings"}
+	for _, a := range portstate.Actions() {
+		actions.Terms = append(actions.Terms, app.Term{Name: a.Word, Text: a.Help})
+	}
+	for _, s := range portstate.Settings() {
+		settings.Terms = append(settings.Terms, app.Term{Name: s.Word + " N", Text: s.Help})
+	}
+	return []app.Section{actions, settings}
+}
+
+func ibportstateOperands(operands []string) (mad.PortNum, portstate.Change, error) {
+	if err := app.Operands(operands, 2, len(operands)); err != nil {
+		return 0, portstate.Change{}, err
+	}
+	number, err := cnum.Parse[mad.PortNum]("port", operands[1])
+	if err != nil {
+		return 0, portstate.Change{}, err
+	}
+	change, err := portstate.Parse(operands[2:], func(text string) (key mad.Key, err error) {
+		err = app.Key(&key, "new M_Key")(text)
+		return key, err
+	})
+	return number, change, err
+}
+
+func ibportstateRun(ctx context.Context, env *app.Env, operands []string) error {
+	number, change, err := ibportstateOperands(operands)
+	if err != nil {
+		return err
+	}
+	resolve := env.Resolve
+	if change.Writes() {
+		resolve = env.ResolveToWrite
+	}
+	client, to, err := resolve(ctx, operands[0])
+	if err != nil {
+		return err
+	}
+	reader := portstate.Reader{Client: client, SkipFDR10: env.SkipFDR10}
+	port, err := reader.Read(ctx, to, number)
+	if err != nil {
+		return err
+	}
+	var result portstate.Result
+	if !change.Writes() {
+		result = reader.Query(ctx, port)
+	} else if result, err = ibportstateChange(ctx, env, port, change); err != nil {
+		return err
+	}
+	err = env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, env.Classic()) }})
+	for _, p := range []*portstate.Port{port, result.Peer} {
+		if p != nil && p.VendorError != nil {
+			env.Warn(p.VendorError)
+		}
+	}
+	for _, warning := range result.Warnings {
+		env.Warn(errors.New(warning))
+	}
+	return cmp.Or(err, result.Error)
+}
+
+func ibportstateChange(ctx context.Context, env *app.Env, port *portstate.Port, change portstate.Change) (portstate.Result, error) {
+	result, err := port.Plan(ctx, change)
+	result.DryRun = env.DryRun
+	if err == nil && (env.DryRun || !env.Force) {
+		err = env.Refuse(result.Judge(ctx, portstate.Survey{
+			Names:    env.Names,
+			Discover: func(ctx context.Context) (*fabric.Fabric, error) { return env.Discover(ctx, fabric.DiscoverOptions{}) },
+		}))
+	}
+	if err == nil && !env.DryRun {
+		result.Apply(ctx)
+	}
+	return result, err
+}

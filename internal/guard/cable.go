@@ -1,0 +1,100 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"ibkit/fabric"
+	"ibkit/internal/fault"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// OnOwnPath reports whether requests to the node at to depend on one of its ports. If they do not, the port
+// can be changed back the same way, and there is no need to discover the fabric.
+func OnOwnPath(ctx context.Context, client *umad.Client, to umad.Address, node mad.NodeInfo, port mad.PortNum) (bool, error) {
+	if to == umad.ByPath("") || node.PortGUID == client.Port().GID.GUID() {
+		return false, nil
+	}
+	// A directed route may pass through the node before it ends there.
+	for hops := range len(to.Path) {
+		earlier := to
+		earlier.Path = to.Path[:hops]
+		seen, err := umad.Get[mad.NodeInfo](ctx, client, earlier, 0)
+		if err != nil || seen.NodeGUID == node.NodeGUID {
+			return true, err
+		}
+	}
+	return port == 0 || port == node.LocalPortNum, nil
+}
+
+// Cable is a port that is about to lose its link, and what would then be left of the way to it.
+type Cable struct {
+	Port *fabric.Port
+
+	local umad.LocalPort
+	back  *umad.Address // reaches the port's node without the cable; nil if nothing does
+}
+
+// CableAt finds a port in a fabric that was discovered from the local port. What could not be read counts
+// as absent, which errs on the side of refusing.
+func CableAt(f *fabric.Fabric, local umad.LocalPort, guid mad.GUID, number mad.PortNum) (Cable, error) {
+	n := f.Node(guid)
+	if n == nil || n.AddPort(number) == nil || slices.ContainsFunc(f.Duplicates(), func(d fabric.Duplicate) bool { return d.GUID == guid }) {
+		return Cable{}, fault.New(fault.Refused, "discovery did not find exactly one node with GUID %s, so the change may cut the only way to it", guid).
+			Advise("run 'ibkit check' to see why, or use --force")
+	}
+	c := Cable{Port: n.Port(number), local: local}
+	if peer := c.Port.Peer; peer != nil {
+		c.Port.Peer, peer.Peer = nil, nil
+		defer f.Index()
+		defer fabric.Connect(c.Port, peer)
+	}
+	f.Index()
+	if route := n.Route; n.Hops == 0 || n.Hops > 0 && number != 0 {
+		c.back = &route
+	}
+	return c, nil
+}
+
+// Undo returns the command that enables the port again, or "" if none would reach it.
+func (c Cable) Undo() string {
+	if c.back == nil {
+		return ""
+	}
+	return c.command(*c.back, c.Port.Number) + " enable"
+}
+
+// command names the local port too, since a directed route means something else from any other.
+func (c Cable) command(route umad.Address, port mad.PortNum) string {
+	return fmt.Sprintf("ibkit ibportstate -C %s -P %d -D %s %d", c.local.Device, c.local.Number, route.Path, port)
+}
+
+// Disable refuses to disable a port that could not be reached again.
+func (c Cable) Disable() error {
+	p := c.Port
+	switch {
+	case c.back != nil:
+		return nil
+	case p.Peer == nil:
+		return fault.New(fault.Refused, "%s is the switch's management port, and could not be enabled again from here", p).
+			Advise("disable its cabled ports from their other ends, or use --force")
+	}
+	return fault.New(fault.Refused, "%s is the only way to that node from here, so it could not be enabled again", p).
+		Advise("disable the near end of the cable, %s, with '%s disable'; or use --force", p.Peer, c.command(p.Peer.Node.Route, p.Peer.Number))
+}
+
+// Retrain refuses to leave a port that has no other way to it without a width or a speed that its peer has
+// enabled, since the link would not come up after its next training.
+func (c Cable) Retrain(next mad.Link) error {
+	peer := c.Port.Peer
+	if c.back != nil || peer == nil {
+		return nil
+	}
+	if far := peer.Link(); next.Widths()&far.Widths() != 0 && next.Speeds()&far.Speeds() != 0 {
+		return nil
+	}
+	return fault.New(fault.Refused, "%s would have no width or no speed in common with its peer, and is the only way to that node from here", c.Port).
+		Advise("first enable one at the near end, %s, which '%s' shows; or use --force", peer, c.command(peer.Node.Route, peer.Number))
+}
