@@ -148,12 +148,14 @@ func (c *counterSweep) askCounters(samples []Sample, total *Sample, caps mad.Per
 	}
 	each := func(question func(*Sample, mad.PortNum) Question) {
 		c.AskEach(total.Port.Node, mad.ClassPerformance, count, func(i int) Question {
-			s, selected := total, mad.AllPorts
 			if i < len(samples) {
-				s, selected = &samples[i], samples[i].Port.Number
+				samples[i].Caps = caps
+				return question(&samples[i], samples[i].Port.Number)
 			}
-			s.Caps = caps
-			return question(s, selected)
+			total.Caps = caps
+			q := question(total, mad.AllPorts)
+			q.Refused = func() {} // the ports themselves say all
+			return q
 		})
 	}
 	extended := caps.Any(mad.PerfExtended | mad.PerfExtendedNoCasts)

@@ -3,7 +3,6 @@ package commands
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"ibkit/cmd/internal/app"
@@ -13,9 +12,6 @@ import (
 	"ibkit/internal/ibcache"
 	"ibkit/internal/linkinfo"
 	"ibkit/internal/nodeview"
-	"ibkit/internal/resolve"
-	"ibkit/internal/routes"
-	"ibkit/umad"
 	"ibkit/umad/mad"
 )
 
@@ -23,8 +19,7 @@ func init() { register(iblinkinfoCommand) }
 
 type iblinkinfoRun struct {
 	cacheFiles
-	guid         mad.GUID
-	path         *mad.Path
+	focus
 	all          bool
 	hops         uint8
 	only         []mad.NodeType
@@ -84,8 +79,8 @@ func (r *iblinkinfoRun) run(ctx context.Context, env *app.Env, operands []string
 	if err := app.Operands(operands, 0, 0); err != nil {
 		return err
 	}
-	if r.path != nil && r.load != "" {
-		return fault.New(fault.BadInput, "-D and --load-cache do not go together").Advise("name the node by a port GUID, with -G")
+	if err := r.allowCache(r.load); err != nil {
+		return err
 	}
 	diff, err := r.baseline(env)
 	if err == nil && r.baselineFile != "" {
@@ -112,55 +107,24 @@ func (r *iblinkinfoRun) run(ctx context.Context, env *app.Env, operands []string
 	return env.Print(*diff, app.View{Text: func(w io.Writer) { linkinfo.WriteDiff(w, *diff, r.filter, r.style) }})
 }
 
-// read sweeps as little as the options allow. If the node to start at cannot be reached, it sweeps all.
+// read sweeps as little as the options allow.
 func (r *iblinkinfoRun) read(ctx context.Context, env *app.Env) (*fabric.Fabric, error) {
-	if r.load != "" || r.path == nil && r.guid == 0 {
+	if r.load != "" || !r.chosen() {
 		return r.current(ctx, env, fabric.DiscoverOptions{MaxHops: int(r.hops)})
 	}
-	client, err := env.Client()
-	if err != nil {
-		return nil, err
-	}
-	var f *fabric.Fabric
-	from, err := r.start(ctx, client)
-	if err == nil {
-		f, err = env.Discover(ctx, fabric.DiscoverOptions{From: from, MaxHops: max(int(r.hops), 1)})
-	}
-	if err == nil || ctx.Err() != nil || r.path != nil && !r.all {
-		return f, err
-	}
-	env.Warn(fmt.Errorf("sweeping the whole fabric, since the node cannot be reached directly: %v", err))
-	return env.Discover(ctx, fabric.DiscoverOptions{})
+	return r.discoverAround(ctx, env, max(int(r.hops), 1), r.all)
 }
 
-func (r *iblinkinfoRun) start(ctx context.Context, client *umad.Client) (umad.Address, error) {
-	if r.path != nil {
-		return umad.ByPath(*r.path), nil
-	}
-	target, err := resolve.Parse(r.guid.String(), resolve.ByGUID)
-	if err != nil {
-		return umad.Address{}, err
-	}
-	address, err := resolve.Resolver{Client: client}.Resolve(ctx, target)
-	if err != nil {
-		return address, err
-	}
-	return (&routes.Tracer{Client: client}).RouteTo(ctx, address.LID)
-}
-
-func (r *iblinkinfoRun) single() bool { return !r.all && (r.guid != 0 || r.path != nil) }
+func (r *iblinkinfoRun) single() bool { return !r.all && r.chosen() }
 
 func (r *iblinkinfoRun) choose(s *nodeview.Scene) ([]*fabric.Node, error) {
 	if !r.single() {
 		return s.OfType(r.only...), nil
 	}
-	p := s.Start
-	if r.guid != 0 {
-		p = s.PortByGUID(r.guid)
-	}
+	p, err := r.port(s.Fabric)
 	switch {
-	case p == nil:
-		return nil, fault.New(fault.NotFound, "no port has the GUID %s", r.guid).Advise("'ibnetdiscover --ports' lists the port GUIDs")
+	case err != nil:
+		return nil, err
 	case r.only != nil && p.Node.Type() != r.only[0]:
 		return nil, fault.New(fault.NotFound, "%s is not of the type %s", p.Node, r.only[0])
 	}
