@@ -16,6 +16,8 @@ type Options struct {
 	Window int
 	// Progress, if set, is called many times a second, on the goroutine of the sweep.
 	Progress func(Progress)
+	// Observe, if set, is told how each question to a known node ended, before the question itself is.
+	Observe func(n *Node, q Question, reply umad.Reply, err error)
 }
 
 // Progress is how far a sweep has come.
@@ -40,6 +42,7 @@ type Question struct {
 // not safe for concurrent use.
 type Sweep struct {
 	engine  *sweep.Engine
+	observe func(*Node, Question, umad.Reply, error)
 	agents  map[agentKey]*sweep.Agent
 	gaps    []Gap
 	lastGap map[*sweep.Agent]int // the index of its latest timeout
@@ -52,7 +55,7 @@ type agentKey struct {
 
 // NewSweep returns a sweep with no questions. task names it in progress reports.
 func NewSweep(client *umad.Client, task string, options Options) *Sweep {
-	s := &Sweep{engine: sweep.New(client, options.Window), agents: map[agentKey]*sweep.Agent{}, lastGap: map[*sweep.Agent]int{}}
+	s := &Sweep{engine: sweep.New(client, options.Window), observe: options.Observe, agents: map[agentKey]*sweep.Agent{}, lastGap: map[*sweep.Agent]int{}}
 	if options.Progress != nil {
 		s.engine.Progress = func(done, known int) { options.Progress(Progress{task, done, known}) }
 	}
@@ -71,6 +74,9 @@ func (s *Sweep) AskEach(n *Node, class mad.Class, count int, question func(i int
 	agent.AskEach(count, func(i int) sweep.Job {
 		q := question(i)
 		return sweep.Job{Request: q.Request, Done: func(reply umad.Reply, err error) {
+			if s.observe != nil {
+				s.observe(n, q, reply, err)
+			}
 			if err == nil {
 				err = q.Answer(reply)
 			}

@@ -88,10 +88,10 @@ func TestCutOff(t *testing.T) {
 
 func TestNamesInDescriptions(t *testing.T) {
 	for description, want := range map[string]string{
-		"gpu017 mlx5_3 ":                           "gpu017|mlx5_3|gpu017 mlx5_3",
-		"gpu017.example.org HCA-1":                 "gpu017|HCA-1|gpu017.example.org HCA-1",
-		"gpu017":                                   "gpu017||gpu017",
-		"localhost HCA-1":                          "||localhost HCA-1",
+		"gpu017 mlx5_3 ":           "gpu017|mlx5_3|gpu017 mlx5_3",
+		"gpu017.example.org HCA-1": "gpu017|HCA-1|gpu017.example.org HCA-1",
+		"gpu017":                   "gpu017||gpu017",
+		"localhost HCA-1":          "||localhost HCA-1",
 		"MT4129 ConnectX7   Mellanox Technologies": "||MT4129 ConnectX7 Mellanox Technologies",
 	} {
 		text := mad.MakeText(description)

@@ -57,3 +57,23 @@ func buffered(file *os.File, fill func(io.Writer) error) error {
 	w := bufio.NewWriter(file)
 	return cmp.Or(fill(w), w.Flush())
 }
+
+// WriteBytes is Write for contents that are at hand.
+func WriteBytes(path string, data []byte) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// Check reports early that Write could not create path, before its contents cost a sweep. It changes nothing.
+func Check(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil // opening a pipe would be noticed
+	}
+	abandon := errors.New("only a trial")
+	if err := Write(path, func(io.Writer) error { return abandon }); !errors.Is(err, abandon) {
+		return err
+	}
+	return nil
+}

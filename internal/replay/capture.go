@@ -24,6 +24,8 @@ type Capture struct {
 	Fabric *fabric.Fabric
 	// Time is when the capture began; zero for a source that does not say.
 	Time time.Time
+	// Anonymous means that its names and GUIDs have been replaced.
+	Anonymous bool
 	// Samples is how many times the counters were read.
 	Samples int
 	// Tables holds the SA's own answers. A table that is missing is derived from the nodes, if it can be.
@@ -89,14 +91,21 @@ func (c *Capture) Get(n *fabric.Node, key Key) (Answer, bool) {
 // Answers yields all that is held of a node besides its NodeInfo, in order of key.
 func (c *Capture) Answers(n *fabric.Node) iter.Seq2[Key, Answer] {
 	return func(yield func(Key, Answer) bool) {
-		keys := slices.AppendSeq(graphKeys(n), maps.Keys(c.answers[n]))
-		slices.SortFunc(keys, Key.Compare)
-		for _, key := range slices.Compact(keys) {
-			if a, ok := c.Get(n, key); ok && !yield(key, a) {
+		for _, key := range c.keys(n) {
+			if a, _ := c.Get(n, key); !yield(key, a) {
 				return
 			}
 		}
 	}
+}
+
+// Count returns how many answers Answers yields.
+func (c *Capture) Count(n *fabric.Node) int { return len(c.keys(n)) }
+
+func (c *Capture) keys(n *fabric.Node) []Key {
+	keys := slices.AppendSeq(graphKeys(n), maps.Keys(c.answers[n]))
+	slices.SortFunc(keys, Key.Compare)
+	return slices.Compact(keys)
 }
 
 // Key tells a node's answers apart. Requests that mean the same have the same key.

@@ -101,11 +101,6 @@ func copies[A mad.Attribute, T any](q query, p *fabric.Port, record func(modifie
 	return records
 }
 
-// about returns the port that a modifier names on a switch, or that was asked on another node.
-func about(p *fabric.Port, modifier uint32) mad.PortNum {
-	return cmp.Or(p.Number, mad.PortNum(modifier))
-}
-
 func deriveUnicast(q query, p *fabric.Port) ([]mad.LFTRecord, bool) {
 	return copies(q, p, func(block uint32, t *mad.LinearForwardingTable) mad.LFTRecord {
 		return mad.LFTRecord{LID: p.LID(), Block: uint16(block), Table: *t}
@@ -131,28 +126,6 @@ func deriveGUIDs(q query, p *fabric.Port) ([]mad.GUIDInfoRecord, bool) {
 	return copies(q, p, func(block uint32, t *mad.GUIDInfo) mad.GUIDInfoRecord {
 		return mad.GUIDInfoRecord{LID: p.LID(), Block: uint8(block), GUIDInfo: *t}
 	}), q.Machine != nil
-}
-
-func derivePKeys(q query, p *fabric.Port) ([]mad.PKeyTableRecord, bool) {
-	return copies(q, p, func(modifier uint32, t *mad.PKeyTable) mad.PKeyTableRecord {
-		return mad.PKeyTableRecord{LID: p.LID(), Block: uint16(modifier), Port: about(p, modifier>>16), Table: *t}
-	}), q.Machine != nil
-}
-
-func deriveArbitration(q query, p *fabric.Port) ([]mad.VLArbitrationTableRecord, bool) {
-	records := copies(q, p, func(modifier uint32, t *mad.VLArbitrationTable) mad.VLArbitrationTableRecord {
-		return mad.VLArbitrationTableRecord{LID: p.LID(), Port: about(p, modifier), Block: uint8(modifier >> 16), Table: *t}
-	})
-	slices.SortStableFunc(records, func(a, b mad.VLArbitrationTableRecord) int { return cmp.Compare(a.Port, b.Port) })
-	return records, q.Machine != nil
-}
-
-func deriveLanes(q query, p *fabric.Port) ([]mad.SLToVLTableRecord, bool) {
-	records := copies(q, p, func(modifier uint32, t *mad.SLToVLTable) mad.SLToVLTableRecord {
-		return mad.SLToVLTableRecord{LID: p.LID(), InPort: mad.PortNum(modifier >> 8), OutPort: mad.PortNum(modifier), Table: *t}
-	})
-	slices.SortStableFunc(records, func(a, b mad.SLToVLTableRecord) int { return cmp.Compare(a.OutPort, b.OutPort) })
-	return records, len(records) > 0 || q.Machine != nil && !p.Node.IsSwitch()
 }
 
 func deriveManagers(q query, p *fabric.Port) ([]mad.SMInfoRecord, bool) {

@@ -58,14 +58,16 @@ func portOf(n *fabric.Node, modifier uint32) *fabric.Port {
 	return n.Port(mad.PortNum(modifier))
 }
 
-// graphKeys lists the keys that inGraph may answer for.
+// graphKeys lists the keys that inGraph answers for.
 func graphKeys(n *fabric.Node) []Key {
-	keys := []Key{{Kind: mad.NodeDescription{}.Kind()}, {Kind: mad.SwitchInfo{}.Kind()}}
+	var keys []Key
 	add := func(attribute mad.Attribute, modifier uint32) {
 		if key := (Key{Kind: attribute.Kind(), Modifier: modifier}); inGraph(n, key) != nil {
 			keys = append(keys, key)
 		}
 	}
+	add(mad.NodeDescription{}, 0)
+	add(mad.SwitchInfo{}, 0)
 	for p := range n.Ports() {
 		add(mad.PortInfo{}, uint32(p.Number))
 		add(mad.MlnxExtPortInfo{}, uint32(p.Number))

@@ -61,11 +61,11 @@ func (q query) search(kind mad.Kind) (Table, error) {
 	case mad.GUIDInfoRecord{}.Kind():
 		return search(q, deriveGUIDs, matcher[mad.GUIDInfoRecord](q, "LID"))
 	case mad.PKeyTableRecord{}.Kind():
-		return search(q, derivePKeys, matcher[mad.PKeyTableRecord](q, "LID"))
+		return search(q, nil, matcher[mad.PKeyTableRecord](q, "LID"))
 	case mad.VLArbitrationTableRecord{}.Kind():
-		return search(q, deriveArbitration, matcher[mad.VLArbitrationTableRecord](q, "LID"))
+		return search(q, nil, matcher[mad.VLArbitrationTableRecord](q, "LID"))
 	case mad.SLToVLTableRecord{}.Kind():
-		return search(q, deriveLanes, matcher[mad.SLToVLTableRecord](q, "LID"))
+		return search(q, nil, matcher[mad.SLToVLTableRecord](q, "LID"))
 	case mad.SMInfoRecord{}.Kind():
 		return search(q, deriveManagers, matcher[mad.SMInfoRecord](q, "LID"))
 	case mad.MCMemberRecord{}.Kind():

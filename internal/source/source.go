@@ -3,6 +3,7 @@ package source
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"ibkit/internal/ibcache"
 	"ibkit/internal/listing"
 	"ibkit/internal/replay"
+	"ibkit/internal/snapshot"
 )
 
 // Load reads a snapshot, a listing or --ports report of ibnetdiscover, or a cache file of rdma-core. Any of
@@ -45,7 +47,6 @@ func load(path string) (*replay.Capture, error) {
 
 const (
 	maxSize   = max(listing.MaxSize, ibcache.MaxSize) // of all but a snapshot, which has limits of its own
-	headSize  = 64
 	gzipMagic = "\x1f\x8b"
 )
 
@@ -59,7 +60,9 @@ func read(file io.Reader, size int64) (*replay.Capture, error) {
 		}
 		r, size = bufio.NewReader(unpacked), 0
 	}
-	//SNAPSHOT
+	if head, _ := r.Peek(snapshot.HeaderSize); snapshot.Detect(head) {
+		return snapshot.Decode(r)
+	}
 	data, err := readAll(r, size)
 	if err != nil {
 		return nil, err
@@ -71,34 +74,52 @@ func read(file io.Reader, size int64) (*replay.Capture, error) {
 	return replay.New(f), nil
 }
 
-func readAll(r io.Reader, size int64) (data []byte, err error) {
+// readAll stops early at what it would not parse, so that a large file of another kind costs little.
+func readAll(r io.Reader, size int64) ([]byte, error) {
+	const head = 16 << 20
+	var data bytes.Buffer
 	if size <= maxSize {
-		data, err = io.ReadAll(io.LimitReader(r, maxSize+1))
+		data.Grow(int(size) + bytes.MinRead)
+		_, err := data.ReadFrom(io.LimitReader(r, head))
+		if err == nil && data.Len() == head && parserOf(data.Bytes()) != nil {
+			_, err = data.ReadFrom(io.LimitReader(r, maxSize+1-head))
+		}
+		if err != nil {
+			return nil, explain(err)
+		}
 	}
-	if size > maxSize || len(data) > maxSize {
+	if size > maxSize || data.Len() > maxSize {
 		return nil, fault.New(fault.BadInput, "it is no snapshot, and larger than the limit of %d MiB for a listing or cache file", maxSize>>20).
 			Advise("check that it is the right file")
 	}
-	return data, explain(err)
+	return data.Bytes(), nil
 }
 
 // explain words the failures of gzip; those of the file itself speak for themselves.
 func explain(err error) error {
-	if _, ofFile := errors.AsType[*fs.PathError](err); err == nil || ofFile {
+	if _, ofFile := errors.AsType[*fs.PathError](err); ofFile {
 		return err
 	}
 	return fault.New(fault.BadInput, "its compressed data is damaged or cut short: %w", err).Advise("copy the file again")
 }
 
+func parserOf(data []byte) func([]byte) (*fabric.Fabric, error) {
+	switch {
+	case ibcache.Detect(data):
+		return ibcache.Parse
+	case listing.Detect(data) != listing.None:
+		return listing.Parse
+	}
+	return nil
+}
+
 func parse(data []byte) (*fabric.Fabric, error) {
 	const advice = "make one with 'ibkit snapshot FILE' or 'ibnetdiscover >FILE'"
-	switch {
-	case len(data) == 0:
+	if len(data) == 0 {
 		return nil, fault.New(fault.BadInput, "it is empty").Advise(advice)
-	case ibcache.Detect(data):
-		return ibcache.Parse(data)
-	case listing.Detect(data) != listing.None:
-		return listing.Parse(data)
+	}
+	if parser := parserOf(data); parser != nil {
+		return parser(data)
 	}
 	return nil, fault.New(fault.BadInput, "it is not a snapshot, a listing of ibnetdiscover or a cache file").Advise(advice)
 }

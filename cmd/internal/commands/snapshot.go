@@ -1,0 +1,137 @@
+package commands
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"ibkit/cmd/internal/app"
+	"ibkit/internal/atomicfile"
+	"ibkit/internal/fault"
+	"ibkit/internal/replay"
+	"ibkit/internal/snapshot"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+func init() { register(snapshotCommand) }
+
+type snapshotRun struct {
+	options   snapshot.Options
+	anonymize bool
+	smKey     *mad.Key
+}
+
+func snapshotCommand() *app.Command {
+	var r snapshotRun
+	return &app.Command{
+		Name:     "snapshot",
+		Group:    app.GroupDiagnose,
+		Summary:  "save the fabric in a file that every query can read",
+		Synopsis: []string{"FILE"},
+		Description: `Reads the fabric and this host's adapters in one gentle sweep, and saves them in FILE. Any reading
+			command then takes --from FILE, on any machine, and prints what it would have printed at the time. What did not
+			answer is saved as silent. What was not captured is reported as such, never as zero.
+
+			It sends only queries, and no key is saved. FILE is replaced whole or not at all; - means standard output.
+
+			With --from it reads no fabric, but saves that file again: to anonymize it, or to pack a listing.`,
+		Sections: []app.Section{{Title: "What a snapshot holds", Terms: []app.Term{
+			{Name: "nodes and ports", Text: "Cables, NodeInfo, descriptions, SwitchInfo, PortInfo and its extensions, GUIDs, P_Keys, VL arbitration, and the SL to VL tables of adapters."},
+			{Name: "routes", Text: "The unicast and multicast forwarding tables."},
+			{Name: "counters", Text: "PortCounters and PortCountersExtended with their times, and the causes of receive errors and discards on the ports that have any."},
+			{Name: "management", Text: "SMInfo of each subnet manager; the SA's nodes, ports, switches, links, managers, multicast groups, services, subscriptions, P_Keys, and paths from this host."},
+			{Name: "this host", Text: "What sysfs, uverbs and RDMA netlink say of its adapters, including the processes that use them."},
+			{Name: "with --full", Text: "The SL to VL tables of switches, every optional counter, multicast entries past the top, and the SA's other tables. It takes about ten times the requests."},
+			{Name: "never", Text: "Keys, congestion control, vendor classes, and the other subnets of this host."},
+		}}},
+		Examples: []app.Example{
+			{Args: "--interval 10s sick.ibsnap", Text: "Two samples of the counters, so that check and top can tell what is rising."},
+			{Args: "--from sick.ibsnap --anonymize report.ibsnap", Text: "A copy to attach to a bug report."},
+			{Args: "- | ssh laptop 'cat >sick.ibsnap'", Text: "Leave no file on this host."},
+		},
+		Exits:   []app.Exit{{Status: 0, Text: "The file was written, even if parts of the fabric did not answer."}},
+		SeeAlso: []string{"check", "diff", "ibnetdiscover"},
+		Common:  "zCPtyYed",
+		Traits:  app.Reads | app.Sweeps,
+		Options: []app.Option{
+			{Name: "interval", Short: 'i', Arg: "TIME", Set: app.Duration(&r.options.Interval), Help: "sample the counters a second time, TIME later"},
+			{Name: "anonymize", Set: app.Flag(&r.anonymize), Help: "replace names, GUIDs and GIDs, and leave out services and processes"},
+			{Name: "full", Set: app.Flag(&r.options.Full), Help: "also capture what takes many more requests"},
+			{Name: "smkey", Arg: "KEY", Set: r.setSMKey, Help: "send this SM_Key, so that the SA shows all partitions and group members"},
+		},
+		Results: []any{snapshot.Summary{}},
+		Run:     r.run,
+	}
+}
+
+func (r *snapshotRun) setSMKey(text string) error {
+	r.smKey = new(mad.Key)
+	return app.Key(r.smKey, "SM_Key")(text)
+}
+
+func (r *snapshotRun) run(ctx context.Context, env *app.Env, operands []string) error {
+	if err := app.Operands(operands, 1, 1); err != nil {
+		return err
+	}
+	path := operands[0]
+	if err := r.checkLine(env, path); err != nil {
+		return err
+	}
+	capture, trouble, err := r.capture(ctx, env)
+	if err != nil {
+		return err
+	}
+	if r.anonymize {
+		snapshot.Anonymize(capture)
+	}
+	var file bytes.Buffer
+	if err := snapshot.Encode(&file, capture); err != nil {
+		return err
+	}
+	if path == "-" {
+		_, err := file.WriteTo(env.Stdout)
+		return err
+	}
+	summary := snapshot.Summarize(capture, trouble, path, int64(file.Len()))
+	if err := atomicfile.WriteBytes(path, file.Bytes()); err != nil {
+		return err
+	}
+	return env.Print(summary, app.View{Text: summary.WriteText})
+}
+
+// checkLine finds what would otherwise fail only after the sweep.
+func (r *snapshotRun) checkLine(env *app.Env, path string) error {
+	switch {
+	case env.Offline() && (r.options.Interval > 0 || r.options.Full || r.smKey != nil):
+		return app.Usagef("--interval, --full and --smkey need a live fabric")
+	case path != "-":
+		return atomicfile.Check(path)
+	case env.JSON || app.IsTerminal(env.Stdout):
+		return app.Usagef("a snapshot is binary, so - goes with neither --json nor a terminal")
+	}
+	return nil
+}
+
+func (r *snapshotRun) capture(ctx context.Context, env *app.Env) (*replay.Capture, snapshot.Trouble, error) {
+	if capture, err := env.Capture(); capture != nil || err != nil {
+		return capture, snapshot.Trouble{}, err
+	}
+	if r.smKey != nil {
+		env.Config.SMKey = *r.smKey
+	}
+	client, err := env.Client()
+	if errors.Is(err, umad.ErrNotInfiniBand) && env.Config.Device == "" {
+		env.Warn(fault.New(fault.Incomplete, "saving only this host's adapters: %s", err))
+	} else if err != nil {
+		return nil, snapshot.Trouble{}, err
+	}
+	r.options.Options, r.options.SkipFDR10 = env.SweepOptions(), env.SkipFDR10
+	capture, trouble, err := snapshot.Take(ctx, env.LiveHost, client, r.options)
+	env.ReportGaps(trouble.Gaps)
+	for _, err := range trouble.SA {
+		env.Warn(fmt.Errorf("the SA's state is incomplete: %w", err))
+	}
+	return capture, trouble, err
+}
