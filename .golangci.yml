@@ -22,6 +22,8 @@ linters:
     rules:
       - linters: [errcheck]
         source: ^\s*defer .*\.(Close|Remove|RemoveAll)\(
+      - linters: [staticcheck]
+        text: "SA5008: .*`hex` tag option" # package format reads it
       - linters: [gocognit]
         path: _test\.go$
 formatters:

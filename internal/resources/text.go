@@ -115,7 +115,7 @@ type Total struct {
 	Name    *string
 	Kernel  bool
 	Device  string
-	QPs     int
+	QPs     int //nolint:revive // queue pairs, not queries per second
 	CMIDs   int `json:"cm_ids"`
 	CQs     int
 	MRs     int

@@ -18,7 +18,7 @@ type Holding struct {
 
 // Objects is resources by kind.
 type Objects struct {
-	QPs   []QP   `json:"qps"`
+	QPs   []QP   `json:"qps"` //nolint:revive // queue pairs, not queries per second
 	CMIDs []CMID `json:"cm_ids"`
 	CQs   []CQ   `json:"cqs"`
 	MRs   []MR   `json:"mrs"`
