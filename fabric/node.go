@@ -171,6 +171,28 @@ func (p *Port) Link() mad.Link {
 	return mad.LinkOf(p.Info, base, p.Vendor)
 }
 
+// SetLink gives p a live link of that width and speed, in a graph built by hand. On a switch, port 0 must
+// have its Info, where the capability for the speed is noted.
+func (p *Port) SetLink(width mad.Width, speed mad.Speed) {
+	if p.Info == nil {
+		p.Info = new(mad.PortInfo)
+	}
+	info, base := p.Info, p.Base().Info
+	info.PhysState, info.LinkWidthActive = mad.PhysLinkUp, width
+	info.LinkSpeedActive = mad.BaseSpeed(min(speed, mad.QDR))
+	switch {
+	case speed == mad.FDR10:
+		p.Vendor = &mad.MlnxExtPortInfo{LinkSpeedActive: 1}
+	case speed == mad.XDR:
+		info.LinkSpeedExtActive2 = 1
+		base.CapabilityMask |= mad.CapExtendedSpeeds | mad.CapHasMask2
+		base.CapabilityMask2 |= mad.Cap2ExtendedSpeeds2
+	case speed >= mad.FDR:
+		info.LinkSpeedExtActive = mad.ExtSpeed(speed / mad.FDR)
+		base.CapabilityMask |= mad.CapExtendedSpeeds
+	}
+}
+
 // Route returns an address at which subnet management reaches the port. An adapter answers for a port
 // only through that port's own cable, so this need not be the route of its node.
 func (p *Port) Route() umad.Address {

@@ -1,6 +1,8 @@
 package listing
 
 import (
+	"slices"
+
 	"ibkit/fabric"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -60,39 +62,10 @@ func (b *builder) add(info mad.NodeInfo, description string, line int) *fabric.N
 
 const tooManyPorts = "more ports than any subnet has"
 
-// setLink gives p a live link. The port that holds its addresses must have its Info.
-func setLink(p *fabric.Port, link mad.Link) {
-	if p.Info == nil {
-		p.Info = new(mad.PortInfo)
-	}
-	info, base := p.Info, p.Base().Info
-	info.PhysState, info.LinkWidthActive = mad.PhysLinkUp, link.Width
-	info.LinkSpeedActive = mad.BaseSpeed(min(link.Speed, mad.QDR))
-	switch {
-	case link.Speed == mad.FDR10:
-		p.Vendor = &mad.MlnxExtPortInfo{LinkSpeedActive: 1}
-	case link.Speed == mad.XDR:
-		info.LinkSpeedExtActive2 = 1
-		base.CapabilityMask |= mad.CapExtendedSpeeds | mad.CapHasMask2
-		base.CapabilityMask2 |= mad.Cap2ExtendedSpeeds2
-	case link.Speed >= mad.FDR:
-		info.LinkSpeedExtActive = mad.ExtSpeed(link.Speed / mad.FDR)
-		base.CapabilityMask |= mad.CapExtendedSpeeds
-	}
-}
-
-// firstPort returns port 0 of a switch, the lowest known port of another node, or nil.
-func firstPort(n *fabric.Node) *fabric.Port {
-	for p := range n.Ports() {
-		return p
-	}
-	return nil
-}
-
 // finish indexes the graph, and makes sure that a walk from start would find all of it.
 func (b *builder) finish(start *fabric.Port) (*fabric.Fabric, error) {
 	f := &b.fabric
-	inFileOrder := append([]*fabric.Node(nil), f.Nodes...)
+	inFileOrder := slices.Clone(f.Nodes)
 	f.Start = start
 	start.Node.Route = umad.ByPath("")
 	start.Node.Info.LocalPortNum, start.Node.Info.PortGUID = start.Number, start.GUID

@@ -48,10 +48,10 @@ func kindOf(text string) Kind {
 	return None
 }
 
-// decode also undoes the curly quotes of word processors; descriptions are listed in ASCII.
+// decode also undoes the quotes and dashes of word processors; descriptions are listed in ASCII.
 func decode(data []byte) string {
 	text := textfile.Decode(data)
-	for _, change := range [][2]string{{"“", `"`}, {"”", `"`}, {"‘", "'"}, {"’", "'"}} {
+	for _, change := range [][2]string{{"“", `"`}, {"”", `"`}, {"‘", "'"}, {"’", "'"}, {"–", "-"}, {"—", "-"}} {
 		text = strings.ReplaceAll(text, change[0], change[1])
 	}
 	return text

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ibkit/fabric"
+	"ibkit/internal/nodeview"
 	"ibkit/umad/mad"
 )
 
@@ -14,7 +15,8 @@ type reportRow struct {
 	line   int
 	kind   mad.NodeType
 	lid    mad.LID
-	link   mad.Link
+	width  mad.Width
+	speed  mad.Speed
 	cabled bool
 	names  string // its node's, and if it is cabled nameSeparator and the other node's
 }
@@ -63,7 +65,7 @@ func parseReport(text string) (*fabric.Fabric, error) {
 func (s *scanner) reportRow() reportRow {
 	row := reportRow{line: s.line}
 	row.kind, row.lid, row.near = s.reportEnd()
-	row.link = s.rate()
+	row.width, row.speed = s.rate()
 	if row.cabled = s.take("-"); !row.cabled {
 		row.names = s.quoted("'")
 		return row
@@ -108,9 +110,9 @@ func groupRows(rows []*reportRow) (nodes [][]*reportRow) {
 	slices.SortFunc(rows, func(a, b *reportRow) int { return a.line - b.line })
 	latest := map[identity]int{}
 	for _, row := range rows {
-		id := identity{row.kind, row.near.guid, row.names}
+		id := identity{row.kind, row.near.guid, ""}
 		if row.kind != mad.NodeSwitch {
-			id.guid -= mad.GUID(row.near.port)
+			id.guid, id.name = id.guid-mad.GUID(row.near.port), row.names
 		}
 		i, known := latest[id]
 		if !known || slices.ContainsFunc(nodes[i], func(r *reportRow) bool { return r.near.port == row.near.port }) {
@@ -143,7 +145,7 @@ func buildReport(cabled, idle []reportRow, mates []int) (*fabric.Fabric, error) 
 			}
 		}
 		// rdma-core lists the node that it ran on last.
-		if p := firstPort(n); p != nil && (start == nil || n.IsHost() || !start.Node.IsHost()) {
+		if p := nodeview.FirstPort(n); p != nil && (start == nil || n.IsHost() || !start.Node.IsHost()) {
 			start = p
 		}
 	}
@@ -172,6 +174,6 @@ func addReportedPort(n *fabric.Node, row *reportRow) *fabric.Port {
 	if !n.IsSwitch() {
 		p.GUID, p.Info = row.near.guid, &mad.PortInfo{LID: row.lid}
 	}
-	setLink(p, row.link)
+	p.SetLink(row.width, row.speed)
 	return p
 }

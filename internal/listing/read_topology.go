@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ibkit/fabric"
+	"ibkit/internal/nodeview"
 	"ibkit/umad/mad"
 )
 
@@ -154,7 +155,7 @@ func (r *topologyReader) readCable(s *scanner) {
 	s.quoted(`"`)
 	s.expect("lid")
 	s.lid()
-	setLink(e.port, s.rate())
+	e.port.SetLink(s.rate())
 	r.ends = append(r.ends, e)
 }
 
@@ -197,7 +198,7 @@ func (r *topologyReader) start() (*fabric.Port, error) {
 			return nil, damaged(r.startLine, "the listing was made on %s, but that node is not in it", r.startNode)
 		}
 	}
-	start := firstPort(nodes[i])
+	start := nodeview.FirstPort(nodes[i])
 	if start == nil || len(r.ends) == 0 {
 		return nil, damaged(r.lines[i], "%s has no cables", nodes[i])
 	}

@@ -104,18 +104,18 @@ func (s *scanner) quoted(quote string) string {
 }
 
 // rate reads "4xHDR" or "4x HDR". Question marks give zeros.
-func (s *scanner) rate() (link mad.Link) {
+func (s *scanner) rate() (width mad.Width, speed mad.Speed) {
 	if !s.take(unknownWidth) {
-		if link.Width = mad.WidthOf(int(s.decimal("a link width", 8))); link.Width == 0 || !s.take("x") {
+		if width = mad.WidthOf(int(s.decimal("a link width", 8))); width == 0 || !s.take("x") {
 			s.fail("expected a link width")
 		}
 	}
 	if !s.take(unknownSpeed) {
-		if link.Speed = mad.SpeedNamed(s.run(func(c byte) bool { return isDigit(c) || 'A' <= c && c <= 'Z' })); link.Speed == 0 {
+		if speed = mad.SpeedNamed(s.run(func(c byte) bool { return isDigit(c) || 'A' <= c && c <= 'Z' })); speed == 0 {
 			s.fail("expected a link speed")
 		}
 	}
-	return link
+	return width, speed
 }
 
 // nodeType reads the word that name gives for one of the types, or returns 0.

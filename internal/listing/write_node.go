@@ -131,7 +131,7 @@ func (o nodeWriter) socket(p *fabric.Port) string {
 }
 
 func (o nodeWriter) cableRemark(p *fabric.Port) (remark string) {
-	if o.Full && p.Info != nil {
+	if o.Full && p.Info != nil && !o.scene.Unknown.Has(fabric.UnknownSettings) {
 		remark = fmt.Sprintf(" s=%d w=%d v=%d", p.Info.LinkSpeedActive, p.Info.LinkWidthActive, p.Info.VLCap)
 	}
 	switch {

@@ -62,7 +62,6 @@ func (o nodeWriter) chassis(c *chassis.Chassis) {
 }
 
 type mapView struct {
-	Time    time.Time
 	Start   *nodeview.Peer
 	MaxHops int
 	Nodes   []nodeview.Node
@@ -81,7 +80,7 @@ func (m Map) JSONView() any {
 	if m.Scene == nil {
 		return mapView{}
 	}
-	return mapView{m.Time, m.Scene.Peer(m.Scene.Start), m.Scene.LongestProbe(), m.nodeViews(), m.Scene.Trouble()}
+	return mapView{m.Scene.Peer(m.Scene.Start), m.Scene.LongestProbe(), m.nodeViews(), m.Scene.Trouble()}
 }
 
 // Table has a row for each port.

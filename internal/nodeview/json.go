@@ -13,9 +13,9 @@ type Summary struct {
 	Description     *mad.Text
 	NumPorts        *mad.PortNum
 	SystemImageGUID *mad.GUID
-	VendorID        *uint32 `json:"vendor_id,hex"`
-	DeviceID        *uint16 `json:"device_id,hex"`
-	LID             *mad.LID
+	VendorID        *uint32
+	DeviceID        *uint16
+	LID             *mad.LID // of its FirstPort
 	LMC             *mad.LMC
 	EnhancedPort0   *bool
 	Chassis         *Place
@@ -104,7 +104,7 @@ func (s *Scene) Summary(n *fabric.Node) Summary {
 			v.EnhancedPort0 = &n.Switch.EnhancedPort0
 		}
 	}
-	if base := n.Port(0); base != nil {
+	if base := FirstPort(n); base != nil {
 		v.LID, v.LMC = s.End(base).LID, s.lmc(base)
 	}
 	if c := s.Layout.Of(n); c != nil {

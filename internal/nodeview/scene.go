@@ -55,6 +55,14 @@ func Ports(n *fabric.Node) (ports []*fabric.Port) {
 	return ports
 }
 
+// FirstPort returns port 0 of a switch, the lowest known port of another node, or nil.
+func FirstPort(n *fabric.Node) *fabric.Port {
+	for p := range n.Ports() {
+		return p
+	}
+	return nil
+}
+
 // Potential returns the best width and the best speed that both ends of p's cable support. Each is zero
 // unless the link is known to run below it.
 func Potential(p *fabric.Port) (width mad.Width, speed mad.Speed) {

@@ -1,5 +1,5 @@
 // Package textfile reads text files as people save them: with any line ending, with a byte order
-// mark, in UTF-16, or with no-break spaces from a web page.
+// mark, in UTF-16, with a terminal's colours, or with no-break spaces from a web page.
 package textfile
 
 import (
@@ -58,7 +58,25 @@ func Decode(data []byte) string {
 	for _, change := range [][2]string{{"\ufeff", ""}, {"\u00a0", " "}, {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}} {
 		text = strings.ReplaceAll(text, change[0], change[1])
 	}
-	return strings.TrimSuffix(text, "\x1a")
+	return withoutEscapes(strings.TrimSuffix(text, "\x1a"))
+}
+
+// withoutEscapes removes the colours and cursor movements that the log of a terminal keeps.
+func withoutEscapes(text string) string {
+	const introducer, parameters = "\x1b[", "0123456789:;<=>?"
+	first, rest, found := strings.Cut(text, introducer)
+	if !found {
+		return text
+	}
+	var plain strings.Builder
+	plain.WriteString(first)
+	for part := range strings.SplitSeq(rest, introducer) {
+		if part = strings.TrimLeft(part, parameters); part != "" && '@' <= part[0] && part[0] <= '~' {
+			part = part[1:]
+		}
+		plain.WriteString(part)
+	}
+	return plain.String()
 }
 
 func fromUTF16(data []byte, order binary.ByteOrder) string {

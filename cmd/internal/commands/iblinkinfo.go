@@ -136,6 +136,9 @@ func (r *iblinkinfoRun) counterparts(old *nodeview.Scene, chosen []*fabric.Node)
 	if !r.single() {
 		return old.OfType(r.only...)
 	}
+	if p := old.PortByGUID(r.guid); p != nil && len(chosen) == 0 && r.only == nil {
+		return []*fabric.Node{p.Node} // it has gone
+	}
 	if len(chosen) == 1 && old.Node(chosen[0].GUID()) != nil {
 		return []*fabric.Node{old.Node(chosen[0].GUID())}
 	}

@@ -10,6 +10,7 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
 	"ibkit/internal/cachediff"
+	"ibkit/internal/fault"
 	"ibkit/internal/ibcache"
 	"ibkit/internal/listing"
 	"ibkit/internal/nodeview"
@@ -91,7 +92,7 @@ func (r *ibnetdiscoverRun) run(ctx context.Context, env *app.Env, operands []str
 	if err != nil {
 		return err
 	}
-	result, view := r.result(nodeview.New(f, env.Names()), diff)
+	result, view := r.result(env, nodeview.New(f, env.Names()), diff)
 	if text := view.Text; r.walk && r.load == "" {
 		view.Text = func(w io.Writer) { listing.WriteWalk(w, f); text(w) }
 	}
@@ -109,8 +110,14 @@ func ibnetdiscoverSpares(output string, caches ...string) error {
 	return nil
 }
 
-func (r *ibnetdiscoverRun) result(s *nodeview.Scene, diff *cachediff.Diff) (any, app.View) {
+func (r *ibnetdiscoverRun) result(env *app.Env, s *nodeview.Scene, diff *cachediff.Diff) (any, app.View) {
 	whole := listing.Map{Scene: s, Time: time.Now()}
+	if capture, _ := env.Capture(); capture != nil && !capture.Time.IsZero() {
+		whole.Time = capture.Time.Local()
+	}
+	if s.Unknown.Has(fabric.UnknownIdentity) && !r.ports && !env.JSON {
+		env.Warn(fault.New(fault.NotCaptured, "a ports report has no vendor, device, LMC or node GUID; zeros and port GUIDs stand in for them"))
+	}
 	switch {
 	case r.ports:
 		return whole, app.View{Text: whole.WritePorts, Table: whole.Table}

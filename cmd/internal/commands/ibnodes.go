@@ -2,14 +2,11 @@ package commands
 
 import (
 	"context"
-	"fmt"
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/ibcache"
 	"ibkit/internal/listing"
 	"ibkit/internal/nodeview"
-	"ibkit/internal/textfile"
 	"ibkit/umad/mad"
 )
 
@@ -30,7 +27,7 @@ func ibnodesCommand(name, what string, types ...mad.NodeType) func() *app.Comman
 			Summary:  "list the " + what + " of the fabric",
 			Synopsis: []string{"[TOPOLOGY-FILE]"},
 			Description: "Prints a line for each of the " + what + `, in order of GUID: its GUID, number of ports and description. It sweeps
-				the fabric once, or reads TOPOLOGY-FILE, which is saved output of ibnetdiscover or a cache file.
+				the fabric once, or reads TOPOLOGY-FILE, which is saved output of ibnetdiscover or any other file that --from takes.
 
 				A node that does not answer is left out, and named on standard error. In the text the node name map applies only to
 				switches; the table and JSON apply it to every node.`,
@@ -63,17 +60,14 @@ func ibnodesFabric(ctx context.Context, env *app.Env, operands []string) (*fabri
 	if len(operands) == 0 {
 		return env.Discover(ctx, fabric.DiscoverOptions{})
 	}
-	data, err := textfile.ReadBytes(operands[0], listing.MaxSize)
+	capture, err := env.Load(operands[0])
 	if err != nil {
 		return nil, app.ExitWith(1, err)
 	}
-	parse := listing.Parse
-	if ibcache.Detect(data) {
-		parse = ibcache.Parse
-	}
-	f, err := parse(data)
+	f, client, err := env.DiscoverIn(ctx, capture)
 	if err != nil {
-		return nil, app.ExitWith(1, fmt.Errorf("%s: %w", operands[0], err))
+		return nil, err
 	}
-	return f, nil
+	env.ReportGaps(f.Gaps)
+	return f, client.Close()
 }
