@@ -64,7 +64,7 @@ func TestNoKeys(t *testing.T) {
 func TestDamage(t *testing.T) {
 	data := encode(t, smallTree().Fabric)
 	damaged := [][]byte{append(slices.Clone(data), 0)}
-	for cut := range len(data) {
+	for cut := range data {
 		damaged = append(damaged, data[:cut])
 	}
 	for _, count := range []uint32{0, 1, 1<<32 - 1} {

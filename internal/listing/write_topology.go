@@ -13,8 +13,8 @@ import (
 	"ibkit/umad/mad"
 )
 
-// ListingOrder returns the types of node in the order of a topology listing.
-func ListingOrder() []mad.NodeType { return []mad.NodeType{mad.NodeSwitch, mad.NodeCA, mad.NodeRouter} }
+// Order returns the types of node in the order of a topology listing.
+func Order() []mad.NodeType { return []mad.NodeType{mad.NodeSwitch, mad.NodeCA, mad.NodeRouter} }
 
 // Map is a whole fabric as the result of a command. It can be written as a listing or as a report.
 type Map struct {
@@ -31,7 +31,7 @@ func (m Map) WriteTopology(w io.Writer, style Style, effort bool) {
 		o.printf("# Reported max hops discovered: %d\n# Total MADs used: %d\n", s.LongestProbe(), s.Requests)
 	}
 	o.printf("# Initiated from node %016x port %016x\n", uint64(s.Start.Node.GUID()), uint64(s.Start.GUID))
-	nodes := s.OfType(ListingOrder()...)
+	nodes := s.OfType(Order()...)
 	if style.Grouped {
 		for _, c := range s.Layout.Chassis {
 			o.chassis(c)
@@ -69,7 +69,7 @@ type mapView struct {
 }
 
 func (m Map) nodeViews() (nodes []nodeview.Node) {
-	for _, n := range m.Scene.OfType(ListingOrder()...) {
+	for _, n := range m.Scene.OfType(Order()...) {
 		nodes = append(nodes, m.Scene.Detail(n, nodeview.Ports(n)))
 	}
 	return nodes

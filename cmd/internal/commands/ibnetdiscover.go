@@ -126,7 +126,7 @@ func (r *ibnetdiscoverRun) result(env *app.Env, s *nodeview.Scene, diff *cachedi
 		return roster, app.View{Text: roster.WriteDevices, Table: roster.Table}
 	case diff != nil:
 		diff.New, diff.Checks = s, diff.Checks|cachediff.AsListed
-		for _, t := range listing.ListingOrder() {
+		for _, t := range listing.Order() {
 			if slices.Contains(r.types, t) {
 				diff.Compare(diff.Old.OfType(t), s.OfType(t))
 			}
