@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"fmt"
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
@@ -37,20 +36,25 @@ func (c *focus) discoverAround(ctx context.Context, env *app.Env, hops int, neig
 		return nil, err
 	}
 	var f *fabric.Fabric
-	from, err := c.start(ctx, client)
+	from, err := c.start(ctx, env, client)
 	if err == nil {
 		f, err = env.Discover(ctx, fabric.DiscoverOptions{From: from, MaxHops: hops})
 	}
 	if err == nil || ctx.Err() != nil || c.path != nil && !neighbours {
 		return f, err
 	}
-	env.Warn(fmt.Errorf("sweeping the whole fabric, since the node cannot be reached directly: %v", err))
+	env.Notef("warning: sweeping the whole fabric, since the node cannot be reached directly: %v", err)
 	return env.Discover(ctx, fabric.DiscoverOptions{})
 }
 
-func (c *focus) start(ctx context.Context, client *umad.Client) (umad.Address, error) {
+func (c *focus) start(ctx context.Context, env *app.Env, client *umad.Client) (umad.Address, error) {
 	if c.path != nil {
 		return umad.ByPath(*c.path), nil
+	}
+	if capture, _ := env.Capture(); capture != nil && capture.Fabric.Unknown != 0 { // it has no tables to follow
+		if p := capture.Fabric.PortByGUID(c.guid); p != nil {
+			return p.Route(), nil
+		}
 	}
 	target, err := resolve.Parse(c.guid.String(), resolve.ByGUID)
 	if err != nil {

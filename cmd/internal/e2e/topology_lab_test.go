@@ -176,6 +176,8 @@ func TestLabTopologyUnmanaged(t *testing.T) {
 		good := topologyData + "mixed.cache"
 		topologyLive(l, "iblinkinfo -G 0x0002c90300000110", "iblinkinfo --diff "+good, "ibnetdiscover --diffcheck ca,router,lid --diff "+good,
 			"iblinkinfo --diffcheck port,lid --cas-only --diff "+good)
+		l.Console(`Unlink "H-0002c90300000020"[1]`)
+		topologyLive(l, "ibnetdiscover", "iblinkinfo", "ibhosts")
 	})
 }
 
