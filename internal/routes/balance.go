@@ -17,17 +17,21 @@ type Load struct {
 	LIDs     [256]int // by port
 }
 
-// Loads counts the routes of a dump that names its destinations.
+// Loads counts the routes of a dump that names its destinations. A switch whose table has a gap is left out.
 func (d *Dump) Loads() []Load {
 	owner := owners(d.Destinations)
-	loads := make([]Load, len(d.Switches))
-	for i, t := range d.Switches {
-		loads[i].NodeGUID, loads[i].Name = t.NodeGUID, t.Name
+	var loads []Load
+	for _, t := range d.Switches {
+		if slices.ContainsFunc(d.Gaps, func(g fabric.Gap) bool { return g.Node == t.node }) {
+			continue
+		}
+		load := Load{NodeGUID: t.NodeGUID, Name: t.Name}
 		for _, e := range t.Unicast {
 			if to := owner[e.LID]; to != nil && to.NodeType != mad.NodeSwitch {
-				loads[i].LIDs[e.Port]++
+				load.LIDs[e.Port]++
 			}
 		}
+		loads = append(loads, load)
 	}
 	return loads
 }

@@ -10,10 +10,11 @@ import (
 
 // Counter is one count read from a port. Counters do not wrap: they stop at their largest value.
 type Counter struct {
-	Name  string // the label of its field, followed by the index in an array
-	Value uint64
-	Bits  uint8
-	Words bool // it counts 4-byte words
+	Name   string // the label of its field, followed by the index in an array
+	Value  uint64
+	Bits   uint8
+	Words  bool // it counts 4-byte words
+	Errors bool // it counts faults or dropped packets, and so stays still on a healthy port
 	// Unsupported means that the port does not keep this counter, so Value says nothing.
 	Unsupported bool
 }
@@ -57,7 +58,7 @@ func CountersOf(v any) Counters {
 		}
 		value := f.Value(v)
 		add := func(name string, n reflect.Value, width int) {
-			list = append(list, Counter{Name: name, Value: n.Uint(), Bits: uint8(width), Words: f.Has(HintWords)})
+			list = append(list, Counter{Name: name, Value: n.Uint(), Bits: uint8(width), Words: f.Has(HintWords), Errors: f.Has(HintErrors)})
 		}
 		if value.Kind() != reflect.Array {
 			add(f.Label, value, f.Bits)

@@ -18,6 +18,7 @@ const (
 	HintCounter
 	HintWords
 	HintSecret
+	HintErrors
 	HintNamed
 )
 
@@ -125,6 +126,8 @@ func parseTag(decl reflect.StructField, component int) (f Field, err error) {
 			f.Hints |= HintCounter
 		case "words":
 			f.Hints |= HintCounter | HintWords
+		case "errors":
+			f.Hints |= HintCounter | HintErrors
 		case "secret":
 			f.Hints |= HintSecret
 		case "each":

@@ -30,20 +30,20 @@ func (c PerfCaps) Any(bits PerfCaps) bool { return c&bits != 0 }
 type PortCounters struct {
 	PortSelect                   PortNum `mad:"8,8"`
 	CounterSelect                uint16  `mad:"16,16,hex"`
-	SymbolErrorCounter           uint16  `mad:"32,16,counter"`
-	LinkErrorRecoveryCounter     uint8   `mad:"48,8,counter"`
-	LinkDownedCounter            uint8   `mad:"56,8,counter"`
-	PortRcvErrors                uint16  `mad:"64,16,counter"`
-	PortRcvRemotePhysicalErrors  uint16  `mad:"80,16,counter"`
-	PortRcvSwitchRelayErrors     uint16  `mad:"96,16,counter"`
-	PortXmitDiscards             uint16  `mad:"112,16,counter"`
-	PortXmitConstraintErrors     uint8   `mad:"128,8,counter"`
-	PortRcvConstraintErrors      uint8   `mad:"136,8,counter"`
+	SymbolErrorCounter           uint16  `mad:"32,16,errors"`
+	LinkErrorRecoveryCounter     uint8   `mad:"48,8,errors"`
+	LinkDownedCounter            uint8   `mad:"56,8,errors"`
+	PortRcvErrors                uint16  `mad:"64,16,errors"`
+	PortRcvRemotePhysicalErrors  uint16  `mad:"80,16,errors"`
+	PortRcvSwitchRelayErrors     uint16  `mad:"96,16,errors"`
+	PortXmitDiscards             uint16  `mad:"112,16,errors"`
+	PortXmitConstraintErrors     uint8   `mad:"128,8,errors"`
+	PortRcvConstraintErrors      uint8   `mad:"136,8,errors"`
 	CounterSelect2               uint8   `mad:"144,8,hex"`
-	LocalLinkIntegrityErrors     uint8   `mad:"152,4,counter"`
-	ExcessiveBufferOverrunErrors uint8   `mad:"156,4,counter"`
-	QP1Dropped                   uint16  `mad:"160,16,counter"`
-	VL15Dropped                  uint16  `mad:"176,16,counter"`
+	LocalLinkIntegrityErrors     uint8   `mad:"152,4,errors"`
+	ExcessiveBufferOverrunErrors uint8   `mad:"156,4,errors"`
+	QP1Dropped                   uint16  `mad:"160,16,errors"`
+	VL15Dropped                  uint16  `mad:"176,16,errors"`
 	PortXmitData                 uint32  `mad:"192,32,words"`
 	PortRcvData                  uint32  `mad:"224,32,words"`
 	PortXmitPkts                 uint32  `mad:"256,32,counter"`
@@ -79,20 +79,20 @@ type PortCountersExtended struct {
 	PortMulticastXmitPkts        uint64  `mad:"448,64,counter"`
 	PortMulticastRcvPkts         uint64  `mad:"512,64,counter"`
 	CounterSelect2               uint32  `mad:"32,32,hex"`
-	SymbolErrorCounter           uint64  `mad:"576,64,counter"`
-	LinkErrorRecoveryCounter     uint64  `mad:"640,64,counter"`
-	LinkDownedCounter            uint64  `mad:"704,64,counter"`
-	PortRcvErrors                uint64  `mad:"768,64,counter"`
-	PortRcvRemotePhysicalErrors  uint64  `mad:"832,64,counter"`
-	PortRcvSwitchRelayErrors     uint64  `mad:"896,64,counter"`
-	PortXmitDiscards             uint64  `mad:"960,64,counter"`
-	PortXmitConstraintErrors     uint64  `mad:"1024,64,counter"`
-	PortRcvConstraintErrors      uint64  `mad:"1088,64,counter"`
-	LocalLinkIntegrityErrors     uint64  `mad:"1152,64,counter"`
-	ExcessiveBufferOverrunErrors uint64  `mad:"1216,64,counter"`
-	VL15Dropped                  uint64  `mad:"1280,64,counter"`
+	SymbolErrorCounter           uint64  `mad:"576,64,errors"`
+	LinkErrorRecoveryCounter     uint64  `mad:"640,64,errors"`
+	LinkDownedCounter            uint64  `mad:"704,64,errors"`
+	PortRcvErrors                uint64  `mad:"768,64,errors"`
+	PortRcvRemotePhysicalErrors  uint64  `mad:"832,64,errors"`
+	PortRcvSwitchRelayErrors     uint64  `mad:"896,64,errors"`
+	PortXmitDiscards             uint64  `mad:"960,64,errors"`
+	PortXmitConstraintErrors     uint64  `mad:"1024,64,errors"`
+	PortRcvConstraintErrors      uint64  `mad:"1088,64,errors"`
+	LocalLinkIntegrityErrors     uint64  `mad:"1152,64,errors"`
+	ExcessiveBufferOverrunErrors uint64  `mad:"1216,64,errors"`
+	VL15Dropped                  uint64  `mad:"1280,64,errors"`
 	PortXmitWait                 uint64  `mad:"1344,64,counter"`
-	QP1Dropped                   uint64  `mad:"1408,64,counter"`
+	QP1Dropped                   uint64  `mad:"1408,64,errors"`
 }
 
 // Kind implements Attribute.

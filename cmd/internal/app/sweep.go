@@ -103,6 +103,10 @@ func (e *Env) classicWarning(g fabric.Gap) string {
 		g.To.LID, g.To.Path, uint16(g.Kind.ID), g.Modifier)
 }
 
+// Strictly fails if --strict was given and gaps have been reported. A command need call it only to keep a
+// partial result from replacing a file.
+func (e *Env) Strictly() error { return e.judgeGaps(nil) }
+
 // judgeGaps applies --strict to a command that has ended with err. A failure with a message stands.
 func (e *Env) judgeGaps(err error) error {
 	exit, explicit := errors.AsType[exitError](err)

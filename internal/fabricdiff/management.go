@@ -1,0 +1,152 @@
+package fabricdiff
+
+import (
+	"fmt"
+	"strings"
+
+	"ibkit/fabric"
+	"ibkit/format"
+	"ibkit/umad/mad"
+)
+
+// endPorts returns the old and new form of each port that has addresses on both sides.
+func (c *comparison) endPorts() (pairs [][2]*fabric.Port) {
+	for old := range c.old.Fabric.EndPorts() {
+		if now := c.laterPort(old); now != nil && old.Info != nil && now.Info != nil {
+			pairs = append(pairs, [2]*fabric.Port{old, now})
+		}
+	}
+	return pairs
+}
+
+func (c *comparison) addresses() {
+	lids := func(p *fabric.Port) string {
+		if p.LMC() == 0 || c.unknown(fabric.UnknownIdentity) {
+			return fmt.Sprint(p.LID())
+		}
+		return fmt.Sprintf("%d-%d", p.LID(), int(p.LID())+p.LMC().Count()-1)
+	}
+	for _, pair := range c.endPorts() {
+		// A new device gets a new LID; that is part of its replacement.
+		if old, now := pair[0], pair[1]; old.GUID == now.GUID && lids(old) != lids(now) {
+			c.add(LIDChanged, c.ports(old), c.ports(now), "%s: LID %s -> %s", c.label(now), lids(old), lids(now))
+		}
+	}
+}
+
+func (c *comparison) managers() {
+	if c.unknown(fabric.UnknownSettings) {
+		c.NotCompared = append(c.NotCompared, "subnet managers and link states, which a listing does not hold")
+		return
+	}
+	old, now := master(c.old.Fabric), master(c.now.Fabric)
+	name := func(p *fabric.Port) string {
+		if p == nil {
+			return "none"
+		}
+		return c.label(p)
+	}
+	if (old == nil) != (now == nil) || old != nil && old.GUID != now.GUID {
+		c.add(SMChanged, c.ports(old), c.ports(now), "master: %s -> %s", name(old), name(now))
+	}
+	for _, pair := range c.endPorts() {
+		switch was, is := runsSM(pair[0]), runsSM(pair[1]); {
+		case was && !is && pair[0] != old:
+			c.add(SMChanged, c.ports(pair[0]), nil, "the standby at %s has stopped", c.label(pair[0]))
+		case is && !was && pair[1] != now:
+			c.add(SMChanged, nil, c.ports(pair[1]), "a standby has started at %s", c.label(pair[1]))
+		}
+	}
+}
+
+func runsSM(p *fabric.Port) bool {
+	return p != nil && p.Info != nil && p.Info.CapabilityMask.Has(mad.CapIsSM)
+}
+
+// master returns the port that the local one takes its orders from, if a subnet manager still runs there.
+func master(f *fabric.Fabric) *fabric.Port {
+	if f.Start == nil || f.Start.Base().Info == nil {
+		return nil
+	}
+	if p := f.PortByLID(f.Start.Base().Info.MasterSMLID); runsSM(p) {
+		return p
+	}
+	return nil
+}
+
+// routes compares by destination rather than by LID, so that a new LID is not also a new route.
+func (c *comparison) routes() {
+	if !c.old.Routed || !c.now.Routed {
+		c.NotCompared = append(c.NotCompared, "routes, which only a snapshot holds")
+		return
+	}
+	var lids [][2]mad.LID
+	for _, pair := range c.endPorts() {
+		for i := range mad.LID(min(pair[0].LMC(), pair[1].LMC()).Count()) {
+			if old, now := pair[0].LID(), pair[1].LID(); old.Unicast() && now.Unicast() {
+				lids = append(lids, [2]mad.LID{old + i, now + i})
+			}
+		}
+	}
+	for _, old := range c.old.Fabric.Switches() {
+		if now := c.later[old]; now != nil {
+			c.switchRoutes(old, now, lids)
+		}
+	}
+}
+
+func (c *comparison) switchRoutes(old, now *fabric.Node, lids [][2]mad.LID) {
+	var changed, lost int
+	for _, lid := range lids {
+		was, oldKnown := old.Forward(lid[0])
+		is, newKnown := now.Forward(lid[1])
+		if oldKnown && newKnown && was != is {
+			if changed++; is == mad.NoRoute {
+				lost++
+			}
+		}
+	}
+	if changed == 0 {
+		return
+	}
+	text := fmt.Sprintf("%s: %d of %d routes changed", c.name(now), changed, len(lids))
+	if lost > 0 {
+		text += fmt.Sprintf(", %d of them to no route", lost)
+	}
+	c.add(RoutesChanged, c.node(old), c.node(now), "%s", text).Routes = &changed
+}
+
+func (c *comparison) errors() {
+	if c.old.Counters == nil || c.now.Counters == nil {
+		c.NotCompared = append(c.NotCompared, "error counters, which one side does not hold")
+		return
+	}
+	for _, change := range c.now.Counters.Since(c.old.Counters) {
+		var words []string
+		rose := map[string]uint64{}
+		for _, r := range change.Rises() {
+			if !r.Counter.Errors || r.Unknown || r.Value == 0 {
+				continue
+			}
+			rose[format.Key(r.Counter.Name)] = r.Value
+			words = append(words, fmt.Sprintf("%s +%d%s", r.Counter.Name, r.Value, caveat(r.Delta)))
+		}
+		if p := change.Later.Port; len(words) > 0 {
+			subject := c.label(p)
+			if p.Peer != nil {
+				subject += " (to " + c.label(p.Peer) + ")"
+			}
+			c.add(ErrorsRose, c.ports(change.Earlier.Port), c.ports(p, p.Peer), "%s: %s", subject, strings.Join(words, ", ")).Counters = rose
+		}
+	}
+}
+
+func caveat(d mad.Delta) string {
+	switch {
+	case d.Saturated:
+		return " or more (saturated)"
+	case d.Reset:
+		return " since it was cleared"
+	}
+	return ""
+}

@@ -1,0 +1,51 @@
+package fabricdiff
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"ibkit/fabric"
+	"ibkit/umad"
+)
+
+// State is a fabric at one time.
+type State struct {
+	Fabric   *fabric.Fabric
+	Time     time.Time       // zero if the source does not say
+	Routed   bool            // its forwarding tables were read
+	Counters *fabric.Reading // nil if they were not
+	Gaps     []fabric.Gap
+}
+
+// Read adds forwarding tables and counters to a discovered fabric. If there is an earlier state, it leaves
+// out what that lacks, to spare the fabric questions that nothing could be compared with.
+func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *State, options fabric.Options) (State, error) {
+	s := State{Fabric: f, Gaps: slices.Clone(f.Gaps)}
+	if earlier == nil || earlier.Routed {
+		gaps, err := fabric.ReadUnicast(ctx, client, f.Switches(), fabric.TableOptions{Options: options})
+		if err != nil {
+			return s, err
+		}
+		s.Routed = s.keep(gaps)
+	}
+	if earlier == nil || earlier.Counters != nil {
+		reader := fabric.CounterReader{Options: options, Detail: fabric.ErrorCounters}
+		reading, err := reader.Read(ctx, client, f.CabledPorts())
+		if err != nil {
+			return s, err
+		}
+		if s.keep(reading.Gaps); len(reading.Samples) > 0 {
+			s.Counters = reading
+		}
+	}
+	return s, nil
+}
+
+// keep adds the gaps that are faults, and reports whether the source held all that was asked for.
+func (s *State) keep(gaps []fabric.Gap) (captured bool) {
+	faults := slices.DeleteFunc(slices.Clone(gaps), func(g fabric.Gap) bool { return errors.Is(g.Err, umad.ErrNotCaptured) })
+	s.Gaps = append(s.Gaps, faults...)
+	return len(faults) == len(gaps)
+}
