@@ -1,0 +1,124 @@
+// Package perfquery reads the counters of one node's ports from its performance agent.
+//
+// [Read] takes one reading, and [Watch] reports how the counters rise; neither changes anything. Only
+// [Clear] does. At most four requests are in flight at a time, and a port that fails hides no other.
+package perfquery
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"ibkit/internal/fault"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// Query says which counters of which ports are meant.
+type Query struct {
+	To        umad.Address // by LID; a switch answers for all its ports at its own
+	Attribute Attribute
+	// Ports lists the ports; none means every port of the node. On most adapters, 0 is the port that is
+	// addressed. [mad.AllPorts] asks the agent for its own sum, and fails if it keeps none.
+	Ports []mad.PortNum
+	// Sum adds the ports up. Like the counters, a sum stops at the largest value that its field can hold.
+	Sum bool
+}
+
+// Agent describes the agent that was asked.
+type Agent struct {
+	LID             mad.LID
+	GID             *mad.GID // if the requests carried a global route header
+	Attribute       Attribute
+	CapabilityMask  uint16
+	CapabilityMask2 uint32
+}
+
+// Caps returns what the agent can do.
+func (a Agent) Caps() mad.PerfCaps {
+	return mad.ClassPortInfo{CapabilityMask: a.CapabilityMask, CapabilityMask2: a.CapabilityMask2}.PerfCaps()
+}
+
+// Result is one reading, or the outcome of clearing.
+type Result struct {
+	Agent
+	Ports []Port // in the order asked; after a sum come the ports that failed
+}
+
+// Port is what was learnt about one port, or about several added up.
+type Port struct {
+	Number mad.PortNum   `json:"port"` // [mad.AllPorts] for a sum
+	SumOf  []mad.PortNum // the ports in a sum, unless the agent made it
+	Time   time.Time     // when the answer arrived
+
+	// Layout points to the attribute as read, such as a *mad.PortCounters, and is nil if it was not read.
+	// In a sum only Counters holds the totals.
+	Layout         mad.Attribute           `json:"-"`
+	Counters       mad.Counters            // empty if not read
+	SamplesControl *mad.PortSamplesControl `json:",omitempty"`
+
+	Cleared *Cleared
+	Err     error `json:"error"`
+}
+
+// Read reads the counters. If only some ports fail, the error is [umad.ErrIncomplete] and comes with a
+// result that says why for each.
+func Read(ctx context.Context, client *umad.Client, q Query) (Result, error) {
+	s, err := open(ctx, client, q)
+	if err != nil {
+		return Result{}, err
+	}
+	return s.result(eachPort(s.ports, func(n mad.PortNum) Port { return s.read(ctx, n) }))
+}
+
+func (s *session) result(ports []Port) (Result, error) {
+	var failures []error
+	for _, p := range ports {
+		if p.Err != nil {
+			failures = append(failures, p.Err)
+		}
+	}
+	if len(ports) == 1 && ports[0].Layout == nil && len(failures) == 1 {
+		return Result{}, failures[0]
+	}
+	result := Result{s.agent, ports}
+	if s.sum {
+		result.Ports = sum(ports)
+	}
+	if len(failures) > 0 {
+		return result, fault.New(fault.Incomplete, "%d of %d ports failed", len(failures), len(ports))
+	}
+	return result, nil
+}
+
+// sum adds up the ports that were read, once for each layout among them, and then lists those that failed.
+func sum(ports []Port) []Port {
+	var sums, rest []Port
+	for _, p := range ports {
+		if p.Layout == nil || p.Err != nil {
+			rest = append(rest, Port{Number: p.Number, Cleared: p.Cleared, Err: p.Err})
+		}
+		if p.Layout == nil {
+			continue
+		}
+		i := slices.IndexFunc(sums, func(total Port) bool { return mad.NameOf(total.Layout) == mad.NameOf(p.Layout) })
+		if i < 0 {
+			i, sums = len(sums), append(sums, Port{})
+		}
+		sums[i].add(p)
+	}
+	return append(sums, rest...)
+}
+
+// add makes total include p, which it takes over.
+func (total *Port) add(p Port) {
+	for i, c := range total.Counters {
+		p.Counters[i] = c.Plus(p.Counters[i].Value)
+	}
+	selectPort(p.Layout, mad.AllPorts)
+	*total = Port{
+		Number: mad.AllPorts, SumOf: append(total.SumOf, p.Number), Time: p.Time,
+		Layout: p.Layout, Counters: p.Counters, Cleared: cmp.Or(p.Cleared, total.Cleared),
+	}
+}
