@@ -80,9 +80,7 @@ func (s *session) clear(ctx context.Context, port mad.PortNum, mask Mask) error 
 		f.Value(layout).SetUint(uint64(mask))
 		mask >>= f.Bits
 	}
-	request := umad.NewRequest(s.to, layout, 0)
-	request.Method, request.Attempts = mad.MethodSet, 1 // a second attempt would clear what came since
-	_, err := s.client.Do(ctx, request)
+	_, err := s.client.Do(ctx, umad.NewSet(s.to, layout, 0))
 	switch {
 	case err == nil:
 		return nil

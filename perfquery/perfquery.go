@@ -19,7 +19,7 @@ import (
 type Query struct {
 	To        umad.Address // by LID; a switch answers for all its ports at its own
 	Attribute Attribute
-	// Ports lists the ports; none means every port of the node. On most adapters, 0 is the port that is
+	// Ports lists the ports; none means every port of the node. Some adapters take 0 for the port that is
 	// addressed. [mad.AllPorts] asks the agent for its own sum, and fails if it keeps none.
 	Ports []mad.PortNum
 	// Sum adds the ports up. Like the counters, a sum stops at the largest value that its field can hold.

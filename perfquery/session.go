@@ -135,7 +135,7 @@ func explain(port mad.PortNum, err error) error {
 	switch {
 	case !refused:
 	case refusal.Status == mad.StatusBadField:
-		return fault.New(fault.Status, "%w", err).Advise("check that the node has this port; a switch's ports count from 1")
+		return fault.New(fault.Status, "%w", err).Advise("give a port that the node has, after the address; ports count from 1")
 	case refusal.Status == mad.StatusBadAttribute, refusal.Status == mad.StatusBadMethod:
 		return fault.New(fault.Status, "%w", err).Advise("these counters are optional, and this device does not keep them")
 	}

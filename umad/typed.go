@@ -22,9 +22,14 @@ func Query[T mad.Attribute](ctx context.Context, c *Client, to Address, modifier
 // sent as zero; to keep them, [mad.Patch] the bytes just read and use [Call]. A Set is sent once,
 // because a lost reply does not mean that it failed.
 func Set[T mad.Attribute](ctx context.Context, c *Client, to Address, modifier uint32, value T) (T, error) {
+	return Call[T](ctx, c, NewSet(to, value, modifier))
+}
+
+// NewSet returns the request that [Set] sends.
+func NewSet(to Address, value mad.Attribute, modifier uint32) Request {
 	r := NewRequest(to, value, modifier)
 	r.Method, r.Attempts = mad.MethodSet, 1
-	return Call[T](ctx, c, r)
+	return r
 }
 
 // Call sends any request and decodes its reply.

@@ -16,7 +16,7 @@ func perfqueryCommand() *app.Command {
 		Summary:  "read, watch or clear a port's counters",
 		Synopsis: []string{"[ADDRESS [PORTS [MASK]]]"},
 		Description: `Reads error and traffic counters from the node at ADDRESS, or from the local port. PORTS is a port, or a
-			list of ports and ranges such as 1,4,9-12. It defaults to 0, which on most adapters is the port addressed. A
+			list of ports and ranges such as 1,4,9-12. It defaults to 0, which some adapters take for the port addressed. A
 			port that fails is reported on standard error, and the others are still shown.
 
 			Counters stop at their largest value, which therefore means "at least". Data is counted in words of 4

@@ -26,6 +26,8 @@ var (
 	perfBasicQP1 = labtest.Filter{Pattern: `^QP1Dropped:.*\n(VL15)`, Replacement: "$1"}
 	// Without the kernel, rdma-core's tools lose the last 32 bytes of a MAD.
 	perfGarbled = labtest.Filter{Pattern: `^VL15Dropped:.*\nPortXmitWait:.*\nQP1Dropped:.*\n`}
+	// rdma-core's text buffer ends before these lines of -T.
+	perfLastLanes = labtest.Drop(`FECUncorrectableBlockCtrLane(8|9|10|11):`)
 	// ibsim counts the requests themselves.
 	perfTraffic = labtest.Filter{Pattern: `(Data|Pkts):\.+\d+`, Replacement: "$1"}
 )
@@ -83,7 +85,7 @@ func refusedUnsent(l *labtest.Lab, status int, lines ...string) {
 func TestLabPerfqueryAttributes(t *testing.T) {
 	labtest.Run(t, labtest.Options{Wire: perfNoise}, func(l *labtest.Lab) {
 		for _, set := range append(perfOptionalSets, "-c", "-x", "-x -E", "-E -X -x", "--xmtd") {
-			l.Same("perfquery " + set + " 3 1")
+			l.Same("perfquery "+set+" 3 1", perfLastLanes)
 		}
 		for _, args := range []string{
 			"", "3", "3 1 0xff", "-l", "-a 3", "3 255", "-a 3 2", "3 1,2,", "-l 3 0x1-03", "-a 3 1-3", "-a -x 3 1,4", "-a -l 3", "-l 3 255",
@@ -115,7 +117,7 @@ func TestLabPerfqueryCapabilities(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			labtest.Run(t, labtest.Options{Wire: perfNoise + " -patch " + c.wire}, func(l *labtest.Lab) {
 				for _, args := range c.lines {
-					l.Same("perfquery "+args, perfBasicQP1, perfGarbled)
+					l.Same("perfquery "+args, perfBasicQP1, perfGarbled, perfLastLanes)
 				}
 				sameSets(l, "04", "perfquery -R 3 1", "")
 				sameSets(l, "04", "perfquery -R -x -a 3", "")
@@ -129,7 +131,7 @@ func TestLabPerfqueryCapabilities(t *testing.T) {
 
 func TestLabPerfqueryKernel(t *testing.T) {
 	labtest.Run(t, labtest.Options{Kernel: true, Wire: perfNoise + " -patch 04:01:2:d30000000040"}, func(l *labtest.Lab) {
-		for _, args := range []string{"-x", "-l -x " + perfLeaf + " 1,2", "-a -x 3 1-8", "-T 3 1"} {
+		for _, args := range []string{"-x", "-l -x " + perfLeaf + " 1,2", "-a -x 3 1-8"} {
 			l.Same("perfquery " + args)
 		}
 		sameSets(l, "04", "perfquery -C vhca0 -r -x 3 1", "")
@@ -159,7 +161,7 @@ func TestLabPerfqueryResets(t *testing.T) {
 		}
 		l.Expect("perfquery -R --dry-run 3 2 0x10801", 0, "Lid 3 port 2 with mask 0x10801: SymbolErrorCounter VL15Dropped PortXmitWait\n")
 		refusedUnsent(l, 255, "perfquery -R 3 1 0", "perfquery -R -E 3 1 0x10000", "perfquery -R 3 1x", "perfquery -R 3 256", "perfquery -R 3 1-999",
-			"perfquery -R 3 1,,2", "perfquery -R "+perfLeaf+" 1 0xfffg", "perfquery -R 3z,", "perfquery -c -R 3 1", "perfquery --dgid 1:2 3", "perfquery --interval x")
+			"perfquery -R 3 1,,2", "perfquery -R "+perfLeaf+" 1 0xfffg", "perfquery -R 0x3z 1", "perfquery -c -R 3 1", "perfquery --dgid 1:2 3", "perfquery --interval x")
 		refusedUnsent(l, 2, "perfquery 3 1 1 1", "perfquery --count 2", "perfquery -r --interval 1s", "perfquery --interval 1ms")
 	})
 }
@@ -196,7 +198,8 @@ func TestLabPerfqueryCounts(t *testing.T) {
 		l.Expect("perfquery "+perfLeaf+" 1,99,3", 255, "port 1 (", "port 3 (", "port 99: ", "1 of 3 ports failed")
 		l.Expect("perfquery --table leaf001 1-3", 0, "SymbolErrorCounter", "40000")
 		l.Expect("perfquery -a", 0, "port 255")
-		l.Expect("perfquery --dgid fe80::2:c903:0:31", 0, "Gid fe80::2:c903:0:31 port 0")
+		l.Expect("perfquery -a --dgid fe80::2:c903:0:31", 0, "Gid fe80::2:c903:0:31 port 255")
+		l.Expect("perfquery --dgid fe80::2:c903:0:d0 "+perfLeaf+" 1", 0, "Gid fe80::2:c903:0:d0 port 1")
 
 		l.Trace()
 		l.Expect("perfquery -a -l "+perfLeaf, 0, "port 8 (")
@@ -205,7 +208,7 @@ func TestLabPerfqueryCounts(t *testing.T) {
 		}
 
 		var watched perfJSON
-		r = l.JSON("perfquery --interval 50ms --count 1 "+perfLeaf+" 1", &watched)
+		r = l.JSON("perfquery --interval 50ms --count 1 "+perfLeaf+" 2", &watched)
 		if p := watched.Ports[0]; p.Elapsed < 0.05 || p.Counters["port_rcv_pkts"].PerSecond == 0 || p.Counters["symbol_error_counter"].Delta != 0 {
 			t.Errorf("an interval: %+v", r)
 		}

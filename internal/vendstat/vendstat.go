@@ -1,0 +1,80 @@
+// Package vendstat speaks Mellanox's vendor class: chip and firmware details, counter groups and registers.
+package vendstat
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"ibkit/internal/fault"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+const class mad.Class = 0x0a
+
+// Result holds what was asked for; the other members are empty.
+type Result struct {
+	LID mad.LID
+
+	General       *General       `json:",omitempty"`
+	XmitWaits     []XmitWait     `json:",omitempty"`
+	CounterGroups *CounterGroups `json:",omitempty"`
+	Selection     *Selection     `json:",omitempty"` // as set
+	Read          []Register     `json:",omitempty"`
+	Written       []Register     `json:",omitempty"` // as the chip answered, or in a dry run as asked
+
+	DryRun bool
+	Err    error `json:"error"` // why a later part is missing
+}
+
+// WriteText prints the result as the classic vendstat does.
+func (r Result) WriteText(w io.Writer) {
+	if r.General != nil {
+		r.General.writeText(w)
+	}
+	for _, wait := range r.XmitWaits {
+		if wait.PortXmitWait.Value != 0 {
+			fmt.Fprintf(w, "Port %d: PortXmitWait %#x\n", wait.Port, wait.PortXmitWait.Value)
+		}
+	}
+	if r.CounterGroups != nil {
+		r.CounterGroups.writeText(w)
+	}
+	if s := r.Selection; s != nil && r.DryRun {
+		fmt.Fprintf(w, "Would configure port %d: group0 %d group1 %d\n", s.Port, s.Group0, s.Group1)
+	} else if s != nil {
+		fmt.Fprintf(w, "counter_groups_config: configuring group0 %d group1 %d\n", s.Group0, s.Group1)
+	}
+	for _, register := range r.Read {
+		register.writeText(w)
+	}
+	for _, register := range r.Written {
+		if r.DryRun {
+			fmt.Fprintf(w, "Would write config space record at %#x: %#x under mask %#x\n", register.Address, register.Data, register.Mask)
+		} else {
+			register.writeText(w)
+		}
+	}
+}
+
+// do sends a request and returns the attribute in its reply, or says what a failure is likely to mean.
+func do(ctx context.Context, client *umad.Client, r umad.Request) ([]byte, error) {
+	reply, err := client.Do(ctx, r)
+	switch kind := fault.KindOf(err); {
+	case kind == fault.Timeout && r.Method == mad.MethodSet:
+		err = fault.New(kind, "%w", err).Advise("the change may have been made all the same")
+	case kind == fault.Timeout, kind == fault.Status:
+		err = fault.New(kind, "%w", err).Advise("check the address; only Mellanox chips answer, and not each of them to every option")
+	}
+	return reply.Data, err
+}
+
+// call is do with the reply decoded.
+func call[T any](ctx context.Context, client *umad.Client, r umad.Request) (value T, err error) {
+	data, err := do(ctx, client, r)
+	if err != nil {
+		return value, err
+	}
+	return mad.Decode[T](data)
+}
