@@ -64,25 +64,32 @@ func askCounters(s *fabric.Sweep, reader *fabric.CounterReader, p *fabric.Port, 
 	})
 }
 
-// details reads the optional counters, once. Without Full, those are the causes of the errors that a port has.
+// details reads the optional counters, once. Without Full, those are the causes of the errors that a port
+// has, and the length of the tick in which it counts PortXmitWait.
 func (t *taker) details(ctx context.Context, reader *fabric.CounterReader, reading *fabric.Reading) error {
-	attributes := []mad.Attribute{mad.PortRcvErrorDetails{}, mad.PortXmitDiscardDetails{}}
-	samples := reading.Samples
-	if t.options.Full {
-		attributes = append(attributes, mad.PortExtendedSpeedsCounters{}, mad.PortSamplesControl{}, mad.PortOpRcvCounters{},
-			mad.PortFlowCtlCounters{}, mad.PortVLOpPackets{}, mad.PortVLOpData{}, mad.PortVLXmitFlowCtlUpdateErrors{},
-			mad.PortVLXmitWaitCounters{}, mad.SwPortVLCongestion{}, mad.PortRcvConCtrl{}, mad.PortSLRcvFECN{}, mad.PortSLRcvBECN{},
-			mad.PortXmitConCtrl{}, mad.PortVLXmitTimeCong{}, mad.PortXmitDataSL{}, mad.PortRcvDataSL{})
-	} else {
-		samples = slices.DeleteFunc(slices.Clone(samples), func(s fabric.Sample) bool { return !hasCauses(&s) })
-	}
-	for _, attribute := range attributes {
-		if _, err := t.optionally(ctx, "reading "+mad.NameOf(attribute), func(s *fabric.Sweep) {
-			for _, sample := range samples {
-				askCounters(s, reader, sample.Port, sample.Port.Number, attribute)
+	cabled := func(s *fabric.Sample) bool { return s.Port.Up() && s.Port.Number != 0 }
+	never := func(*fabric.Sample) bool { return false }
+	for _, group := range []struct {
+		wanted     func(*fabric.Sample) bool
+		attributes []mad.Attribute
+	}{
+		{cabled, []mad.Attribute{mad.PortSamplesControl{}}},
+		{hasCauses, []mad.Attribute{mad.PortRcvErrorDetails{}, mad.PortXmitDiscardDetails{}}},
+		{never, []mad.Attribute{
+			mad.PortExtendedSpeedsCounters{}, mad.PortOpRcvCounters{}, mad.PortFlowCtlCounters{}, mad.PortVLOpPackets{}, mad.PortVLOpData{},
+			mad.PortVLXmitFlowCtlUpdateErrors{}, mad.PortVLXmitWaitCounters{}, mad.SwPortVLCongestion{}, mad.PortRcvConCtrl{},
+			mad.PortSLRcvFECN{}, mad.PortSLRcvBECN{}, mad.PortXmitConCtrl{}, mad.PortVLXmitTimeCong{}, mad.PortXmitDataSL{}, mad.PortRcvDataSL{},
+		}},
+	} {
+		samples := slices.DeleteFunc(slices.Clone(reading.Samples), func(s fabric.Sample) bool { return !t.options.Full && !group.wanted(&s) })
+		for _, attribute := range group.attributes {
+			if _, err := t.optionally(ctx, "reading "+mad.NameOf(attribute), func(s *fabric.Sweep) {
+				for _, sample := range samples {
+					askCounters(s, reader, sample.Port, sample.Port.Number, attribute)
+				}
+			}); err != nil {
+				return err
 			}
-		}); err != nil {
-			return err
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ibkit/fabric"
+	"ibkit/internal/demo"
 	"ibkit/internal/fault"
 	"ibkit/internal/replay"
 	"ibkit/internal/source"
@@ -15,6 +16,7 @@ import (
 // origin is the file that a command reads in place of this machine and its fabric.
 type origin struct {
 	path    *string
+	demo    bool
 	capture *replay.Capture
 }
 
@@ -24,11 +26,12 @@ func (e *Env) sourceOptions() []Option {
 			Name: "from", Arg: "FILE", Extra: true, Set: Given(&e.origin.path, func(path string) (string, error) { return path, nil }),
 			Help: "read a snapshot, an ibnetdiscover listing or a cache file in place of the fabric",
 		},
+		{Name: "demo", Extra: true, Set: Flag(&e.origin.demo), Help: "read a built-in snapshot of a simulated cluster with a few faults"},
 	}
 }
 
 // Offline reports whether the command reads a file, and so must not touch this machine's devices.
-func (e *Env) Offline() bool { return e.origin.path != nil }
+func (e *Env) Offline() bool { return e.origin.path != nil || e.origin.demo }
 
 // Capture returns what --from or --demo names, or nil if the command reads the live fabric.
 func (e *Env) Capture() (*replay.Capture, error) {
@@ -37,7 +40,15 @@ func (e *Env) Capture() (*replay.Capture, error) {
 		return o.capture, nil
 	}
 	var err error
-	o.capture, err = e.Load(*o.path)
+	switch {
+	case !o.demo:
+		o.capture, err = e.Load(*o.path)
+	case o.path != nil:
+		err = Usagef("--from and --demo do not go together")
+	default:
+		e.Notef("this is a demonstration: a simulated cluster with planted faults, not your fabric")
+		o.capture, err = demo.Load()
+	}
 	return o.capture, err
 }
 

@@ -40,7 +40,7 @@ func snapshotCommand() *app.Command {
 		Sections: []app.Section{{Title: "What a snapshot holds", Terms: []app.Term{
 			{Name: "nodes and ports", Text: "Cables, NodeInfo, descriptions, SwitchInfo, PortInfo and its extensions, GUIDs, P_Keys, VL arbitration, and the SL to VL tables of adapters."},
 			{Name: "routes", Text: "The unicast and multicast forwarding tables."},
-			{Name: "counters", Text: "PortCounters and PortCountersExtended with their times, and the causes of receive errors and discards on the ports that have any."},
+			{Name: "counters", Text: "PortCounters and PortCountersExtended with their times, PortSamplesControl, and the causes of receive errors and discards on the ports that have any."},
 			{Name: "management", Text: "SMInfo of each subnet manager; the SA's nodes, ports, switches, links, managers, multicast groups, services, subscriptions, P_Keys, and paths from this host."},
 			{Name: "this host", Text: "What sysfs, uverbs and RDMA netlink say of its adapters, including the processes that use them."},
 			{Name: "with --full", Text: "The SL to VL tables of switches, every optional counter, multicast entries past the top, and the SA's other tables. It takes about ten times the requests."},
