@@ -37,21 +37,26 @@ func (e *Env) SweepOptions() fabric.Options {
 	return options
 }
 
-// Discover opens the client and discovers the fabric, or the part that scope's From and MaxHops select. It
-// reports gaps and duplicate GUIDs.
-func (e *Env) Discover(ctx context.Context, scope fabric.DiscoverOptions) (*fabric.Fabric, error) {
+// DiscoverQuietly is Discover for a command whose result tells of gaps and duplicate GUIDs itself.
+func (e *Env) DiscoverQuietly(ctx context.Context, scope fabric.DiscoverOptions) (*fabric.Fabric, error) {
 	client, err := e.Client()
 	if err != nil {
 		return nil, err
 	}
 	scope.Options, scope.SkipFDR10 = e.SweepOptions(), e.SkipFDR10
-	f, err := discover(ctx, client, e.origin.capture, scope)
+	return discover(ctx, client, e.origin.capture, scope)
+}
+
+// Discover opens the client and discovers the fabric, or the part that scope's From and MaxHops select. It
+// reports gaps and duplicate GUIDs.
+func (e *Env) Discover(ctx context.Context, scope fabric.DiscoverOptions) (*fabric.Fabric, error) {
+	f, err := e.DiscoverQuietly(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
 	// Monitors take the success of a classic command to mean that the fabric was seen.
 	if p := f.Start; e.command.Is(Classic) && scope.From == (umad.Address{}) && !p.Node.IsSwitch() && p.Info != nil && !p.Up() {
-		return nil, fault.New(fault.PortDown, "%s is down (%s)", client.Port(), p.Info.PhysState).
+		return nil, fault.New(fault.PortDown, "%s is down (%s)", e.client.Port(), p.Info.PhysState).
 			Advise("check its cable, or choose another port with -C and -P")
 	}
 	e.ReportGaps(f.Gaps)

@@ -1,0 +1,91 @@
+// Package check says what is wrong with a fabric, with one finding for each physical cause.
+//
+// [Gather] asks the fabric, and [Judge] turns what was seen into a [Report] without any I/O. A caller that
+// already has a graph and counters may fill in [Observations] itself.
+package check
+
+import (
+	"time"
+
+	"ibkit/fabric"
+	"ibkit/umad/mad"
+)
+
+// Report is the verdict on a fabric.
+type Report struct {
+	Findings []*Finding // worst first
+	Silenced []*Finding // those that the settings hide
+	Coverage Coverage
+}
+
+// Finding is one cause of trouble.
+type Finding struct {
+	Kind     Kind
+	Severity Severity
+	Subject  string   // where it is, such as "leaf14[17] - spine3[4]"
+	Summary  string   // what is wrong, in one line
+	Evidence []string // further lines, with what follows from it
+	Advice   string   // the next step
+	Ports    []Port   // both ends of each cable concerned, side by side where both are known
+	Nodes    []Node   // the nodes concerned as a whole
+	Also     []Kind   // the kinds of the findings that were folded into this one
+	// Weight orders findings of one kind and severity, the greatest first.
+	Weight float64 `json:"-"`
+}
+
+// Node is a node in a finding.
+type Node struct {
+	Name     string
+	NodeGUID *mad.GUID    // nil for a node that only a plan knows, by name
+	At       *fabric.Node `json:"-"` // nil if it is not in the graph
+}
+
+// Port is a port in a finding.
+type Port struct {
+	Name     string // of the node
+	NodeGUID *mad.GUID
+	Port     mad.PortNum
+	PortGUID *mad.GUID
+	LID      *mad.LID
+	At       *fabric.Port `json:"-"` // nil if it is not in the graph
+}
+
+// Coverage says how much a report has seen.
+type Coverage struct {
+	// Complete means that every port was read, and that no check was skipped which could have found a fault.
+	Complete bool
+	Switches int
+	Adapters int
+	Links    int
+	// PortsKnown counts the ports that have a link, those of silent nodes included, and PortsRead those of
+	// them that answered all that they were asked.
+	PortsKnown int
+	PortsRead  int
+	// Interval is the shortest time between a port's two samples; nil if there were not two.
+	Interval *time.Duration
+	// BERBound is the symbol error rate that every link without errors is below, at 95% confidence.
+	BERBound *float64 `json:"ber_bound"`
+	Skipped  []Skip
+	Gaps     []fabric.Gap
+}
+
+// Skip is a check that could not run.
+type Skip struct {
+	Check  string
+	Reason string
+	// Optional marks a check that many fabrics cannot have. Without it a report is still complete.
+	Optional bool
+}
+
+// Count returns how many findings have that severity.
+func (r *Report) Count(severity Severity) (count int) {
+	for _, f := range r.Findings {
+		if f.Severity == severity {
+			count++
+		}
+	}
+	return count
+}
+
+// Faulty reports whether there is a finding of warning or above.
+func (r *Report) Faulty() bool { return r.Count(Info) < len(r.Findings) }
