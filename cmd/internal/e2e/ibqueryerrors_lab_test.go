@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"ibkit/cmd/internal/labtest"
+	"ibkit/umad"
+	"ibkit/umad/mad"
 )
 
 var (
@@ -81,13 +83,35 @@ func TestLabIbqueryerrorsCounterForms(t *testing.T) {
 	}
 }
 
+// wrappingSums is a host on which every sum over all ports reads as zero. Those of ibsim are right.
+type wrappingSums struct {
+	umad.Host
+	umad.Transport
+}
+
+func (h wrappingSums) Connect(port umad.LocalPort) (_ umad.Transport, err error) {
+	h.Transport, err = h.Host.Connect(port)
+	return h, err
+}
+
+func (h wrappingSums) Receive() (umad.Packet, error) {
+	p, err := h.Transport.Receive()
+	header, _ := mad.Decode[mad.Header](p.MAD)
+	data := header.Class.Payload(p.MAD)
+	counters, _ := mad.Decode[mad.PortCounters](data)
+	if counters.Kind() == (mad.Kind{Class: header.Class, ID: header.Attribute}) && counters.PortSelect == mad.AllPorts {
+		mad.Patch(data, mad.PortCounters{PortSelect: mad.AllPorts})
+	}
+	return p, err
+}
+
 func TestLabIbqueryerrorsSeesPastTheSum(t *testing.T) {
 	labtest.Run(t, labtest.Options{}, func(l *labtest.Lab) {
-		// ibsim's sum wraps to zero.
-		leaf := "PerformanceSet " + sweepID('S', 13)
-		l.Console(leaf+"[1] PortCounters.SymbolErrorCounter=65535", leaf+"[2] PortCounters.SymbolErrorCounter=1")
-		t.Logf("rdma-core:\n%s", l.Ref("ibqueryerrors").Stdout)
-		l.Expect("ibqueryerrors", 1, "port 1: [SymbolErrorCounter == 65535]")
+		l.Console("PerformanceSet " + sweepID('S', 13) + "[1] PortCounters.SymbolErrorCounter=65535")
+		r := labtest.InProcess(wrappingSums{Host: umad.DefaultHost()}, "ibqueryerrors")
+		if r.Status != 1 || strings.Contains(r.Stdout, "port ALL") || !strings.Contains(r.Stdout, "port 1: [SymbolErrorCounter == 65535]") {
+			t.Errorf("got %+v", r)
+		}
 		l.Expect("ibqueryerrors --json", 1, `"saturated": true`)
 	})
 }

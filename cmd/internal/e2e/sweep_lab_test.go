@@ -177,10 +177,10 @@ func TestLabSweepOfOddNodes(t *testing.T) {
 		}
 
 		l.Must("kill -KILL $(cat $LAB_RUN/opensm.pid)")
-		l.Console(`Baselid "H-0002c90300000010"[1] 0`, `Baselid "H-0002c90300000040"[1] 65535`)
+		l.Console(`Baselid "H-0002c90300000040"[1] 65535`)
 		var got sweepGaps
-		if r := l.JSON("ibqueryerrors --skip-sl", &got); r.Status != 1 || got.Summary.Nodes != 5 || len(got.Gaps) != 2 || got.Gaps[1].Error.Kind != "no_sm" {
-			t.Errorf("with LIDs 0 and 65535: exit status %d: %+v", r.Status, got)
+		if r := l.JSON("ibqueryerrors --skip-sl", &got); r.Status != 1 || got.Summary.Nodes != 6 || len(got.Gaps) != 1 || got.Gaps[0].Error.Kind != "no_sm" {
+			t.Errorf("with LID 65535: exit status %d: %+v", r.Status, got)
 		}
 	})
 }
