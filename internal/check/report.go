@@ -67,6 +67,8 @@ type Coverage struct {
 	BERBound *float64 `json:"ber_bound"`
 	Skipped  []Skip
 	Gaps     []fabric.Gap
+
+	unread []string // the gaps that no finding tells of, in words
 }
 
 // Skip is a check that could not run.

@@ -82,6 +82,7 @@ func printCheck(env *app.Env, report *check.Report) error {
 	style := check.Style{
 		Colour:  app.IsTerminal(env.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
 		Verbose: env.Verbose > 0,
+		Width:   app.Columns(env.Stdout),
 	}
 	switch err := env.Print(report, app.View{Text: func(w io.Writer) { report.WriteText(w, style) }}); {
 	case err != nil:

@@ -1,0 +1,51 @@
+package check
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// series words a list: "a, b and c", or "a, b, c, d and 5 more".
+func series(items []string) string {
+	const most = 4
+	switch n := len(items); {
+	case n < 2:
+		return strings.Join(items, "")
+	case n > most+1:
+		return fmt.Sprintf("%s and %s more", strings.Join(items[:most], ", "), thousands(n-most))
+	default:
+		return strings.Join(items[:n-1], ", ") + " and " + items[n-1]
+	}
+}
+
+// brief words a length of time with the precision that people use.
+func brief(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Round(time.Millisecond).Milliseconds())
+	case d < 2*time.Minute:
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", d.Seconds()), ".0") + " s"
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	case d < 72*time.Hour:
+		return fmt.Sprintf("%.0f h", d.Hours())
+	}
+	return fmt.Sprintf("%.0f days", d.Hours()/24)
+}
+
+// ratio words an error rate: "2.7e-11".
+func ratio(r float64) string {
+	return strings.Replace(strconv.FormatFloat(r, 'e', 1, 64), ".0e", "e", 1)
+}
+
+func times(n uint64) string {
+	switch n {
+	case 1:
+		return "once"
+	case 2:
+		return "twice"
+	}
+	return thousands(n) + " times"
+}
