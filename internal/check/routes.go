@@ -1,0 +1,186 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"ibkit/fabric"
+	"ibkit/internal/natural"
+	"ibkit/internal/traffic"
+)
+
+const reroute = "have the subnet manager route again (for OpenSM: pkill -HUP opensm)"
+
+// routes judges the forwarding tables. It comes after the rules for links, whose findings explain some broken routes.
+func (j *judge) routes() {
+	if !j.Routed {
+		j.skip("routes", "the forwarding tables were not read")
+		return
+	}
+	audit := traffic.Inspect(j.Fabric, j.tiers, traffic.Ends(j.Fabric))
+	if audit.Unknown > 0 {
+		j.skip("some routes", pairShare(audit.Unknown, audit.Pairs)+" meet a table that was not read or a silent node")
+	}
+	for _, b := range audit.Circles {
+		j.routingLoop(b, audit.Pairs)
+	}
+	for _, b := range audit.Holes {
+		j.tableHole(b, audit.Pairs)
+	}
+	j.deadEnds(audit.DeadEnds, audit.Pairs)
+	j.creditLoop(audit.CreditLoop)
+	j.unbalanced(audit.Lopsided)
+}
+
+func pairShare(some, all int) string {
+	return thousands(some) + " of " + count(all, "adapter pair", "adapter pairs")
+}
+
+func (j *judge) routingLoop(b traffic.Break, pairs int) {
+	f := j.brokenRoutes(b)
+	f.Kind = RoutingLoop
+	f.Summary = fmt.Sprintf("packets for %s go round in a circle, which cuts %s", j.receivers(b), pairShare(b.Pairs, pairs))
+	f.Evidence = append(f.Evidence, j.example(b.Example)+" circles "+j.circle(b.Example.Exits))
+	j.add(f)
+}
+
+func (j *judge) tableHole(b traffic.Break, pairs int) {
+	f := j.brokenRoutes(b)
+	f.Kind = Unreachable
+	f.Summary = fmt.Sprintf("no route to %s, which cuts %s", j.receivers(b), pairShare(b.Pairs, pairs))
+	end := " ends at " + j.name(b.Example.At) + ", whose table has no way on for that LID"
+	if len(b.Example.Exits) > 0 {
+		end = " goes to the wrong port, over " + j.cableLabel(b.Example.Exits[0])
+	}
+	f.Evidence = append(f.Evidence, j.example(b.Example)+end)
+	j.add(f)
+}
+
+// brokenRoutes begins a finding. It names switches and no cables, since the fault is in their tables.
+func (j *judge) brokenRoutes(b traffic.Break) Finding {
+	f := Finding{Severity: Error, Weight: float64(b.Pairs), Advice: fmt.Sprintf(
+		"follow it with 'ibtracert %d %d'; %s, and if it stays, read its log and check its routing engine", b.Example.From.LID(), b.Example.LID, reroute)}
+	var names []string
+	for _, n := range b.Switches {
+		f.Nodes = append(f.Nodes, Node{Name: j.name(n), NodeGUID: new(n.GUID()), At: n})
+		names = append(names, j.name(n))
+	}
+	f.Subject = firstFew(names)
+	return f
+}
+
+func (j *judge) receivers(b traffic.Break) string {
+	var names []string
+	for _, p := range b.Receivers {
+		names = append(names, j.name(p.Node))
+	}
+	return firstFew(names)
+}
+
+// firstFew sorts names, and words them as "a, b, c and 5 more".
+func firstFew(names []string) string {
+	const few = 3
+	slices.SortFunc(names, natural.Compare)
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names[:few], ", ") + " and " + thousands(len(names)-few) + " more"
+}
+
+func (j *judge) example(r traffic.Route) string {
+	return fmt.Sprintf("the route from %s to %s (LID %d)", j.name(r.From.Node), j.name(r.To.Node), r.LID)
+}
+
+// circle names the ports by which a cycle leaves its switches, and comes back to the first.
+func (j *judge) circle(exits []*fabric.Port) string {
+	var text strings.Builder
+	for _, p := range exits {
+		text.WriteString(j.label(p) + " > ")
+	}
+	return text.String() + j.name(exits[0].Node)
+}
+
+// deadEnds reports routes that lead into idle ports. A link that is up but idle has a finding already, which
+// gains the count. The rest have one cause, however many they are: the tables are older than the cabling.
+func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
+	stuck := map[*fabric.Port]*Finding{}
+	for _, f := range j.report.Findings {
+		for _, p := range f.Ports {
+			if p.At != nil && (f.Kind == LinkStuck || slices.Contains(f.Also, LinkStuck)) {
+				stuck[p.At] = f
+			}
+		}
+	}
+	lost, explained := 0, map[*Finding]int{}
+	var ports []*fabric.Port
+	var labels []string
+	for _, end := range ends {
+		if cause := stuck[end.Port]; cause != nil {
+			explained[cause] += end.Pairs
+			continue
+		}
+		lost, ports, labels = lost+end.Pairs, append(ports, end.Port), append(labels, j.label(end.Port))
+	}
+	for cause, lost := range explained {
+		cause.Also = append(cause.Also, Unreachable)
+		cause.Evidence = append(cause.Evidence, "the routes of "+pairShare(lost, pairs)+" lead into it")
+	}
+	if lost > 0 {
+		j.add(Finding{
+			Kind: Unreachable, Severity: Error, Subject: firstFew(labels), Ports: j.ports(ports...), Weight: float64(lost),
+			Summary: fmt.Sprintf("routes lead into %s, which cuts %s", count(len(ports), "port that is down", "ports that are down"), pairShare(lost, pairs)),
+			Advice:  "a subnet manager routes round a lost link within seconds, so check again; if it stays, " + reroute,
+		})
+	}
+}
+
+func (j *judge) creditLoop(cycle []*fabric.Port) {
+	if cycle == nil {
+		return
+	}
+	f := Finding{
+		Kind: CreditLoop, Severity: Warning,
+		Summary: fmt.Sprintf("routes make a credit loop of %d links, which can deadlock under load", len(cycle)),
+		Advice:  "use a routing engine that avoids credit loops (updn or ftree on a tree; nue, dfsssp or torus-2QoS on other shapes), or remove the cable that closes the loop",
+	}
+	var names []string
+	oneLane := true
+	for _, p := range cycle {
+		f.Ports, names = append(f.Ports, j.ports(p, p.Peer)...), append(names, j.name(p.Node))
+		oneLane = oneLane && p.Info != nil && p.Info.OperationalVLs == 1
+	}
+	lanes := "this assumes that all traffic shares one VL; it is harmless if the routing engine (lash, dfsssp, nue, torus-2QoS) puts these routes on different VLs"
+	if oneLane {
+		lanes = "these links run only VL0, so no routing engine can keep the routes apart"
+	}
+	f.Subject = firstFew(names)
+	f.Evidence = []string{"each port waits for the next: " + j.circle(cycle) + " (there may be other loops)", lanes}
+	j.add(f)
+}
+
+// unbalanced makes one finding of all the switches, since one routing engine has filled their tables.
+func (j *judge) unbalanced(spreads []traffic.Spread) {
+	const shown = 3
+	if len(spreads) == 0 {
+		return
+	}
+	f := Finding{
+		Kind: UnbalancedRoutes, Severity: Warning,
+		Summary: "routes are spread badly over the uplinks of " + count(len(spreads), "switch", "switches"),
+		Advice:  reroute + ", or use an engine that balances a tree, such as ftree; under adaptive routing this does not matter",
+	}
+	var names []string
+	for i, s := range spreads {
+		f.Ports, names = append(f.Ports, j.cable(s.Worst.Port)...), append(names, j.name(s.Switch))
+		if i < shown {
+			least := slices.MinFunc(s.Uplinks, func(a, b traffic.Uplink) int { return cmp.Compare(a.LIDs, b.LIDs) })
+			f.Evidence = append(f.Evidence, fmt.Sprintf("%s carries %s, where its share is %.0f; the least used of %d uplinks carries %s",
+				j.cableLabel(s.Worst.Port), count(s.Worst.LIDs, "destination", "destinations"), math.Ceil(s.Worst.Fair), len(s.Uplinks), thousands(least.LIDs)))
+		}
+	}
+	f.Subject = firstFew(names)
+	j.add(f)
+}
