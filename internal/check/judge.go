@@ -18,6 +18,7 @@ type Options struct {
 // of earlier ones explain.
 var rules = []func(*judge){
 	(*judge).stuckLinks,
+	(*judge).routes,
 }
 
 // judge is one run of the rules.

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -20,7 +19,8 @@ func (j *judge) routes() {
 		j.skip("routes", "the forwarding tables were not read")
 		return
 	}
-	audit := traffic.Inspect(j.Fabric, j.tiers, traffic.Ends(j.Fabric))
+	ends := traffic.Ends(j.Fabric)
+	audit := traffic.Inspect(j.Fabric, j.tiers, ends)
 	if audit.Unknown > 0 {
 		j.skip("some routes", pairShare(audit.Unknown, audit.Pairs)+" meet a table that was not read or a silent node")
 	}
@@ -31,7 +31,7 @@ func (j *judge) routes() {
 		j.tableHole(b, audit.Pairs)
 	}
 	j.deadEnds(audit.DeadEnds, audit.Pairs)
-	j.creditLoop(audit.CreditLoop)
+	j.creditLoop(audit.CreditLoop, ends)
 	j.unbalanced(audit.Lopsided)
 }
 
@@ -137,7 +137,7 @@ func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
 	}
 }
 
-func (j *judge) creditLoop(cycle []*fabric.Port) {
+func (j *judge) creditLoop(cycle, ends []*fabric.Port) {
 	if cycle == nil {
 		return
 	}
@@ -150,15 +150,30 @@ func (j *judge) creditLoop(cycle []*fabric.Port) {
 	oneLane := true
 	for _, p := range cycle {
 		f.Ports, names = append(f.Ports, j.ports(p, p.Peer)...), append(names, j.name(p.Node))
-		oneLane = oneLane && p.Info != nil && p.Info.OperationalVLs == 1
+		oneLane = oneLane && p.Info != nil && p.Info.OperationalVLs.Count() == 1
 	}
 	lanes := "this assumes that all traffic shares one VL; it is harmless if the routing engine (lash, dfsssp, nue, torus-2QoS) puts these routes on different VLs"
 	if oneLane {
 		lanes = "these links run only VL0, so no routing engine can keep the routes apart"
 	}
 	f.Subject = firstFew(names)
-	f.Evidence = []string{"each port waits for the next: " + j.circle(cycle) + " (there may be other loops)", lanes}
+	f.Evidence = []string{"each port waits for the next: " + j.circle(cycle) + " (there may be other loops)"}
+	f.Evidence = slices.Concat(f.Evidence, j.wrongTurn(cycle, ends), []string{lanes})
 	j.add(f)
+}
+
+// wrongTurn names a route of the cycle that goes down and then up again. In a tree, that is what closes it.
+func (j *judge) wrongTurn(cycle, ends []*fabric.Port) []string {
+	for i, down := range cycle {
+		up := cycle[(i+1)%len(cycle)]
+		if !j.tiers.IsUplink(down.Peer) || !j.tiers.IsUplink(up) {
+			continue
+		}
+		if r := traffic.Through(j.Fabric, ends, down, up); r != nil {
+			return []string{fmt.Sprintf("%s goes down to %s and up again: see 'ibtracert %d %d'", j.example(*r), j.name(r.At), r.From.LID(), r.LID)}
+		}
+	}
+	return nil
 }
 
 // unbalanced makes one finding of all the switches, since one routing engine has filled their tables.
@@ -176,11 +191,24 @@ func (j *judge) unbalanced(spreads []traffic.Spread) {
 	for i, s := range spreads {
 		f.Ports, names = append(f.Ports, j.cable(s.Worst.Port)...), append(names, j.name(s.Switch))
 		if i < shown {
-			least := slices.MinFunc(s.Uplinks, func(a, b traffic.Uplink) int { return cmp.Compare(a.LIDs, b.LIDs) })
-			f.Evidence = append(f.Evidence, fmt.Sprintf("%s carries %s, where its share is %.0f; the least used of %d uplinks carries %s",
-				j.cableLabel(s.Worst.Port), count(s.Worst.LIDs, "destination", "destinations"), math.Ceil(s.Worst.Fair), len(s.Uplinks), thousands(least.LIDs)))
+			f.Evidence = append(f.Evidence, j.spread(s))
 		}
 	}
 	f.Subject = firstFew(names)
 	j.add(f)
+}
+
+func (j *judge) spread(s traffic.Spread) string {
+	text := fmt.Sprintf("%s carries %s, where its share is %.0f",
+		j.cableLabel(s.Worst.Port), count(s.Worst.LIDs, "destination", "destinations"), math.Ceil(s.Worst.Fair))
+	idle := 0
+	for _, u := range s.Uplinks {
+		if u.LIDs == 0 {
+			idle++
+		}
+	}
+	if idle > 0 {
+		text += fmt.Sprintf("; unused uplinks: %d of %d", idle, len(s.Uplinks))
+	}
+	return text
 }

@@ -72,11 +72,7 @@ func (b *breaks) add(t *tree, from int32) *Route {
 	if len(known) > 0 {
 		return nil
 	}
-	senders := t.switches[from].ends
-	if senders[0] == t.to {
-		senders = senders[1:]
-	}
-	b.examples[t.home] = Route{From: senders[0], To: t.to, LID: t.lid, At: t.switches[t.hops[from].last].node}
+	b.examples[t.home] = Route{From: t.senderAt(from), To: t.to, LID: t.lid, At: t.switches[t.hops[from].last].node}
 	return &b.examples[t.home]
 }
 

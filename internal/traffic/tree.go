@@ -57,6 +57,15 @@ func (t *tree) sendersAt(at int32) int {
 	return len(t.switches[at].ends)
 }
 
+// senderAt returns the first of those.
+func (t *tree) senderAt(at int32) *fabric.Port {
+	ends := t.switches[at].ends
+	if ends[0] == t.to {
+		return ends[1]
+	}
+	return ends[0]
+}
+
 func (t *tree) grow() {
 	clear(t.hops)
 	t.used = t.used[:0]
