@@ -176,7 +176,8 @@ func (j *judge) wrongTurn(cycle, ends []*fabric.Port) []string {
 	return nil
 }
 
-// unbalanced makes one finding of all the switches, since one routing engine has filled their tables.
+// unbalanced makes one finding of all the switches, since one routing engine has filled their tables. Above
+// the leaves it is only information: minhop and updn do that to every regular tree of three tiers.
 func (j *judge) unbalanced(spreads []traffic.Spread) {
 	const shown = 3
 	if len(spreads) == 0 {
@@ -184,9 +185,15 @@ func (j *judge) unbalanced(spreads []traffic.Spread) {
 	}
 	f := Finding{
 		Kind: UnbalancedRoutes, Severity: Warning,
-		Summary: "routes are spread badly over the uplinks of " + count(len(spreads), "switch", "switches"),
-		Advice:  reroute + ", or use an engine that balances a tree, such as ftree; under adaptive routing this does not matter",
+		Advice: reroute + ", or use an engine that balances a tree, such as ftree; under adaptive routing this does not matter",
 	}
+	if leaves := slices.DeleteFunc(slices.Clone(spreads), func(s traffic.Spread) bool { return j.tiers.Of(s.Switch) > fabric.Leaf }); len(leaves) > 0 {
+		spreads = leaves
+	} else {
+		f.Severity = Info
+		f.Advice = "minhop and updn do this above the leaves, at a cost in bandwidth; ftree, or OpenSM's scatter_ports, spreads the routes; under adaptive routing this does not matter"
+	}
+	f.Summary = "routes are spread badly over the uplinks of " + count(len(spreads), "switch", "switches")
 	var names []string
 	for i, s := range spreads {
 		f.Ports, names = append(f.Ports, j.cable(s.Worst.Port)...), append(names, j.name(s.Switch))

@@ -1,0 +1,159 @@
+//go:build lab
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"ibkit/cmd/internal/labtest"
+)
+
+type routeFinding struct {
+	Kind, Severity, Subject, Summary string
+	Evidence                         []string
+	Pairs                            *int
+}
+
+// routeFindings returns the findings of warning or above.
+func routeFindings(l *labtest.Lab, args string) (faults []routeFinding) {
+	l.T.Helper()
+	var report struct{ Findings []routeFinding }
+	l.JSON("check --interval 1ms "+args, &report)
+	for _, f := range report.Findings {
+		if f.Severity != "info" {
+			faults = append(faults, f)
+		}
+	}
+	return faults
+}
+
+func wantRouteFinding(l *labtest.Lab, args, kind string, texts ...string) {
+	l.T.Helper()
+	found := routeFindings(l, args)
+	if len(found) != 1 || found[0].Kind != kind {
+		l.T.Fatalf("want one %s, got %+v", kind, found)
+	}
+	for _, text := range texts {
+		if !strings.Contains(fmt.Sprint(found[0]), text) {
+			l.T.Errorf("no %q in %+v", text, found[0])
+		}
+	}
+}
+
+// tableEdit returns the port by which a switch is to reach a host, or 0 for no entry.
+type tableEdit func(atSwitch, toHost string, port int) int
+
+// loadTables has OpenSM's file engine load an edited dump, and waits until rdma-core reads it back.
+func loadTables(l *labtest.Lab, dump string, edit tableEdit) {
+	l.T.Helper()
+	heading, entry := regexp.MustCompile(`^Unicast .*\((\w+)\):`), regexp.MustCompile(`^(0x\w+) 0*(\d+) (: .*'(node\d+) .*\n)`)
+	var tables strings.Builder
+	at := ""
+	for line := range strings.Lines(dump) {
+		if m := heading.FindStringSubmatch(line); m != nil {
+			at = m[1]
+		} else if m := entry.FindStringSubmatch(line); m != nil {
+			port := edit(at, m[4], int(m[2][0]-'0'))
+			if line = fmt.Sprintf("%s %03d %s", m[1], port, m[3]); port == 0 {
+				continue
+			}
+		}
+		tables.WriteString(line)
+	}
+	if err := os.WriteFile(filepath.Join(os.Getenv("LAB_RUN"), "tables"), []byte(tables.String()), 0o600); err != nil {
+		l.T.Fatal(err)
+	}
+	l.Must(`kill -HUP $(cat $LAB_RUN/opensm.pid)`)
+	counts := regexp.MustCompile(`\d+ valid lids`)
+	for range 150 {
+		if counts.ReplaceAllString(l.Must("ref dump_fts"), "") == counts.ReplaceAllString(tables.String(), "") {
+			return
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+	l.T.Fatal("OpenSM did not load the tables")
+}
+
+// The fabric has eight leaves, with hosts on ports 1 to 4 and a spine on each of 5 to 8. OpenSM starts with
+// minhop, since the file of tables is not yet there.
+func TestLabCheckRoutes(t *testing.T) {
+	options := labtest.Options{Direct: true, Flags: []string{"--fattree", "-hosts 32", "--opensm", "-R file -U tables"}}
+	labtest.Run(t, options, func(l *labtest.Lab) {
+		l.Expect("check --interval 1ms", 0)
+		dump := l.Must("ref dump_fts")
+		plant := func(place *regexp.Regexp, newPort int) {
+			loadTables(l, dump, func(at, to string, port int) int {
+				if place.MatchString(at+" "+to) {
+					return newPort
+				}
+				return port
+			})
+		}
+
+		plant(regexp.MustCompile(`leaf003 node0032`), 0)
+		wantRouteFinding(l, "", "unreachable", "leaf003", "node0032", "4 of 992")
+
+		plant(regexp.MustCompile(` node0032`), 0)
+		wantRouteFinding(l, "", "unreachable", "node0032", "31 of 992")
+
+		plant(regexp.MustCompile(`leaf008 node0032`), 1)
+		wantRouteFinding(l, "", "unreachable", "wrong port", "leaf008[1] - node0029")
+
+		plant(regexp.MustCompile(`leaf008 node0032`), 6)
+		wantRouteFinding(l, "", "routing_loop", "leaf008[6]", "spine002[8]", "31 of 992")
+
+		plant(regexp.MustCompile(`leaf003 node00(0[1-8]|1[3-9]|[23].)`), 5)
+		wantRouteFinding(l, "", "unbalanced_routes", "leaf003[5] - spine001[3] carries 28 destinations, where its share is 7", "3 of 4")
+
+		plant(regexp.MustCompile(`^$`), 0)
+		l.Expect("check --interval 1ms", 0)
+	})
+}
+
+// ringListing writes a ring of five switches, each with one host.
+func ringListing(t *testing.T) string {
+	const size = 5
+	var text strings.Builder
+	for i := range size {
+		fmt.Fprintf(&text, "Hca 1 \"node%d\"\n[1] \"ring%[1]d\"[1]\n\n", i)
+	}
+	for i := range size {
+		fmt.Fprintf(&text, "Switch 8 \"ring%d\"\n[1] \"node%[1]d\"[1]\n[2] \"ring%d\"[3]\n[3] \"ring%d\"[2]\n\n", i, (i+1)%size, (i+size-1)%size)
+	}
+	path := filepath.Join(t.TempDir(), "ring")
+	if err := os.WriteFile(path, []byte(text.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestLabCheckCreditLoop(t *testing.T) {
+	t.Run("minhop", func(t *testing.T) {
+		labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--topology", ringListing(t)}}, func(l *labtest.Lab) {
+			wantRouteFinding(l, "", "credit_loop", "5 links", "assumes that all traffic shares one VL")
+		})
+	})
+	t.Run("nue", func(t *testing.T) { // on one VL, it routes the long way round instead
+		labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--topology", ringListing(t), "--opensm", "-R nue,no_fallback"}}, func(l *labtest.Lab) {
+			l.Expect("check --interval 1ms", 0)
+		})
+	})
+}
+
+func TestLabCheckHealthyRoutes(t *testing.T) {
+	for _, engine := range []string{"minhop", "minhop --lmc 2", "updn", "ftree", "dfsssp"} {
+		t.Run(strings.ReplaceAll(engine, " ", ""), func(t *testing.T) {
+			labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--fattree", "-hosts 96", "--opensm", "-R " + engine}}, func(l *labtest.Lab) {
+				if found := routeFindings(l, ""); len(found) > 0 {
+					t.Errorf("%+v", found)
+				}
+			})
+		})
+	}
+}

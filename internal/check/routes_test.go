@@ -1,0 +1,106 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"ibkit/fabric"
+	"ibkit/internal/fabrictest"
+	"ibkit/umad/mad"
+)
+
+// routedTree has eight leaves, with hosts on ports 1 to 4 and a spine on each of 5 to 8.
+func routedTree() *fabrictest.Tree { return fabrictest.FatTree(fabrictest.Options{Hosts: 32}) }
+
+func setRoute(at, host *fabric.Node, port mad.PortNum) {
+	lid := host.Port(1).LID()
+	at.Unicast.Block(int(lid) / 64).Ports[lid%64] = port
+}
+
+func judgeRouted(tree *fabrictest.Tree) *Report {
+	return Judge(&Observations{Fabric: tree.Fabric, Routed: true}, Options{})
+}
+
+func wordsOf(f *Finding) string { return fmt.Sprint(f.Subject, ": ", f.Summary, f.Evidence) }
+
+// bounce sends the routes from one leaf to a host down to another leaf and up again.
+func bounce(tree *fabrictest.Tree, from, via, host, firstSpine, secondSpine int) {
+	to := tree.Hosts[host]
+	for _, leaf := range slices.Delete(slices.Clone(tree.Leaves), host/4, host/4+1) {
+		setRoute(leaf, to, mad.PortNum(5+secondSpine))
+	}
+	setRoute(tree.Leaves[from], to, mad.PortNum(5+firstSpine))
+	setRoute(tree.Spines[firstSpine], to, mad.PortNum(1+via))
+}
+
+func TestEachRouteFaultIsOneFinding(t *testing.T) {
+	for name, c := range map[string]struct {
+		plant func(*fabrictest.Tree)
+		kind  Kind
+		text  string
+	}{
+		"one entry": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[0], tree.Hosts[31], mad.NoRoute) },
+			Unreachable, "leaf001: no route to node0032 HCA-1, which cuts 4 of 992"},
+		"an empty table": {func(tree *fabrictest.Tree) { tree.Spines[1].Switch.LinearFDBTop = 0 },
+			Unreachable, "and 5 more, which cuts 224 of 992"},
+		"a host that no switch knows": {func(tree *fabrictest.Tree) {
+			for _, n := range tree.Fabric.Switches() {
+				setRoute(n, tree.Hosts[9], mad.NoRoute)
+			}
+		}, Unreachable, "31 of 992"},
+		"a port that the switch lacks": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[0], tree.Hosts[31], 200) }, Unreachable, "4 of 992"},
+		"the wrong host": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[7], tree.Hosts[31], 1) },
+			Unreachable, "wrong port, over leaf008[1] - node0029 HCA-1[1]"},
+		"a route into an empty cage": {func(tree *fabrictest.Tree) {
+			tree.Unplug(tree.Leaves[0].Port(4))
+			setRoute(tree.Leaves[0], tree.Hosts[31], 4)
+		}, Unreachable, "leaf001[4]: routes lead into 1 port that is down, which cuts 3 of 930"},
+		"routes into a stuck link": {func(tree *fabrictest.Tree) {
+			p := tree.Leaves[1].Port(5)
+			p.Info.PortState, p.Peer.Info.PortState = mad.PortInit, mad.PortInit
+		}, LinkStuck, "the routes of 56 of 992 adapter pairs lead into it"},
+		"a loop": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[7], tree.Hosts[31], 5) }, RoutingLoop, "31 of 992"},
+		"a credit loop": {func(tree *fabrictest.Tree) {
+			bounce(tree, 0, 1, 8, 0, 1)
+			bounce(tree, 1, 2, 4*7, 1, 0)
+			bounce(tree, 2, 1, 4*6, 0, 1)
+			setRoute(tree.Leaves[1], tree.Hosts[4*7], 6)
+		}, CreditLoop, "and up again"},
+		"one uplink for all": {func(tree *fabrictest.Tree) {
+			for _, host := range tree.Hosts[4:] {
+				setRoute(tree.Leaves[0], host, 7)
+			}
+		}, UnbalancedRoutes, "leaf001[7] - spine003[1] carries 28 destinations, where its share is 7; unused uplinks: 3 of 4"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tree := routedTree()
+			c.plant(tree)
+			found := judgeRouted(tree).Findings
+			if len(found) != 1 || found[0].Kind != c.kind || found[0].Severity == Info || !strings.Contains(wordsOf(found[0]), c.text) {
+				for _, f := range found {
+					t.Log(f.Kind, wordsOf(f))
+				}
+				t.Errorf("want one %s with %q", c.kind, c.text)
+			}
+		})
+	}
+}
+
+func TestSoundRoutesGiveNoFinding(t *testing.T) {
+	for _, hosts := range []int{1, 4, 12, 32, 33, 100, 128} {
+		for _, f := range judgeRouted(fabrictest.FatTree(fabrictest.Options{Hosts: hosts})).Findings {
+			t.Errorf("%d hosts: %s", hosts, wordsOf(f))
+		}
+	}
+}
+
+func TestAnUnreadTableIsNoFindingButIsNotHealthy(t *testing.T) {
+	tree := routedTree()
+	tree.Spines[0].Unicast = nil
+	report := judgeRouted(tree)
+	if len(report.Findings) > 0 || !strings.Contains(fmt.Sprint(report.Coverage.Skipped), "224 of 992") || report.Coverage.Complete {
+		t.Errorf("%+v", report)
+	}
+}
