@@ -80,14 +80,9 @@ func (j *judge) receivers(b traffic.Break) string {
 	return firstFew(names)
 }
 
-// firstFew sorts names, and words them as "a, b, c and 5 more".
+// firstFew words names in their natural order.
 func firstFew(names []string) string {
-	const few = 3
-	slices.SortFunc(names, natural.Compare)
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return strings.Join(names[:few], ", ") + " and " + thousands(len(names)-few) + " more"
+	return series(slices.SortedFunc(slices.Values(names), natural.Compare))
 }
 
 func (j *judge) example(r traffic.Route) string {

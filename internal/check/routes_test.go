@@ -44,7 +44,7 @@ func TestEachRouteFaultIsOneFinding(t *testing.T) {
 		"one entry": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[0], tree.Hosts[31], mad.NoRoute) },
 			Unreachable, "leaf001: no route to node0032 HCA-1, which cuts 4 of 992"},
 		"an empty table": {func(tree *fabrictest.Tree) { tree.Spines[1].Switch.LinearFDBTop = 0 },
-			Unreachable, "and 5 more, which cuts 224 of 992"},
+			Unreachable, "and 4 more, which cuts 224 of 992"},
 		"a host that no switch knows": {func(tree *fabrictest.Tree) {
 			for _, n := range tree.Fabric.Switches() {
 				setRoute(n, tree.Hosts[9], mad.NoRoute)

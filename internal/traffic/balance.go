@@ -84,7 +84,7 @@ func (l *loads) add(t *tree) {
 	}
 	for _, at := range t.used {
 		// A detour is the engine's way round a forbidden turn, where it had no choice to make.
-		if h := &t.hops[at]; h.fate == delivered && l.isUplink[h.out] && l.distance[h.next] < l.distance[at] {
+		if h := &t.hops[at]; h.next != none && l.isUplink[h.out] && l.distance[h.next] < l.distance[at] {
 			l.lids[h.out]++
 			l.climbing[at]++
 		}
