@@ -52,6 +52,7 @@ type Client struct {
 	pending map[uint32]*call
 	waiting []*call // those that did not fit in maxInFlight
 	broken  error
+	served  chan Packet // requests for Serve; nil until it is called
 }
 
 // Open connects to the port of host that config chooses.
@@ -169,10 +170,12 @@ func (c *Client) receive() {
 			return
 		}
 		h, err := mad.Decode[mad.Header](p.MAD)
-		if err != nil || p.Err == nil && !h.Method.IsResponse() {
-			continue // it answers nothing
+		if err != nil {
+			continue
 		}
-		if k := c.retire(h.TransactionID); k != nil {
+		if p.Err == nil && !h.Method.IsResponse() {
+			c.incoming(p)
+		} else if k := c.retire(h.TransactionID); k != nil {
 			k.answered(p, h)
 		}
 	}

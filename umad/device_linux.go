@@ -64,7 +64,7 @@ func headerOf(buffer []byte) *userHeader {
 type agentKey struct {
 	class   mad.Class
 	version uint8
-	oui     uint32
+	oui     mad.OUI
 }
 
 // device is an open /dev/infiniband/umadN. It registers an agent when a class is first used, so that
@@ -104,14 +104,28 @@ func openDevice(name string, number mad.PortNum) (*device, error) {
 func (d *device) agent(datagram []byte) (uint32, error) {
 	key := agentKey{class: mad.Class(datagram[1]), version: datagram[2]}
 	if key.class.HasOUI() {
-		key.oui = binary.BigEndian.Uint32(datagram[36:]) & 0xffffff
+		vendor, err := mad.Decode[vendorHeader](datagram)
+		if err != nil {
+			return 0, err
+		}
+		key.oui = vendor.OUI
 	}
+	return d.register(key, 0)
+}
+
+func (d *device) listen(class mad.Class, oui mad.OUI) error {
+	_, err := d.register(agentKey{class, class.Version(), oui}, 1<<mad.MethodGet)
+	return err
+}
+
+// register returns the agent for key. methods has a bit for each method whose requests it receives.
+func (d *device) register(key agentKey, methods uint64) (uint32, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if id, ok := d.agents[key]; ok {
+	if id, ok := d.agents[key]; ok && methods == 0 {
 		return id, nil
 	}
-	r := registration{Class: uint8(key.class), Version: key.version, OUI: key.oui}
+	r := registration{Class: uint8(key.class), Version: key.version, OUI: uint32(key.oui), Methods: [2]uint64{methods}}
 	if !key.class.SMP() {
 		r.QP = 1
 	}
@@ -123,6 +137,9 @@ func (d *device) agent(datagram []byte) (uint32, error) {
 	case errors.Is(err, unix.EPROTONOSUPPORT) && r.QP == 0:
 		return 0, fault.New(fault.Unsupported, "%s cannot send subnet management packets", d.name).
 			Advise("use a physical function, or on a multi-plane adapter run 'rdma dev add NAME type SMI parent DEVICE'")
+	case errors.Is(err, unix.EINVAL) && methods != 0:
+		return 0, fault.New(fault.Refused, "another program already serves class %#x on %s", r.Class, d.name).
+			Advise("stop it, or serve under another OUI or on another port")
 	case errors.Is(err, unix.EPIPE):
 		return 0, d.removed()
 	case err != nil:

@@ -55,6 +55,8 @@ func (t *planes) Send(p Packet) error {
 	return t.gsi.Send(p)
 }
 
+func (t *planes) listen(class mad.Class, oui mad.OUI) error { return listen(t.gsi, class, oui) }
+
 func (t *planes) Receive() (Packet, error) { return t.inbox.Take() }
 
 func (t *planes) Close() error {

@@ -19,6 +19,7 @@ type Request struct {
 	Modifier uint32
 	Data     []byte
 	Mask     mad.ComponentMask // SA only
+	OUI      mad.OUI           // only for a class that has one
 	// MAD, if set, is sent in place of a datagram built from Data, Mask and the client's keys. It is
 	// for layouts that this package does not know. Its header must agree with the fields above.
 	MAD []byte
@@ -97,6 +98,9 @@ func (c *Client) build(r *Request, class mad.Class) ([]byte, error) {
 		mad.Patch(datagram, &mad.KeyHeader{Key: c.config.CCKey})
 	case mad.ClassSA:
 		mad.Patch(datagram, &mad.SAHeader{SMKey: c.config.SMKey, ComponentMask: r.Mask})
+	}
+	if class.HasOUI() {
+		mad.Patch(datagram, &vendorHeader{OUI: r.OUI})
 	}
 	if class == mad.ClassSubnetDirected {
 		route := mad.RouteHeader{SLID: mad.PermissiveLID, DLID: mad.PermissiveLID}

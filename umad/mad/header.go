@@ -186,6 +186,9 @@ type SAHeader struct {
 	ComponentMask   ComponentMask `mad:"384,64,hex"`
 }
 
+// OUI is the IEEE's 24-bit number of a vendor.
+type OUI uint32
+
 // ClassPortInfo says what the agent of a class can do, and where to ask instead. Every class but
 // subnet management has it.
 type ClassPortInfo struct {
