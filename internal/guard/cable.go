@@ -11,22 +11,35 @@ import (
 	"ibkit/umad/mad"
 )
 
-// OnOwnPath reports whether requests to the node at to depend on one of its ports. If they do not, the port
-// can be changed back the same way, and there is no need to discover the fabric.
+// OnOwnPath reports whether requests to the node at to may depend on one of its ports. If they are known not
+// to, the port can be changed back the same way, and there is no need to discover the fabric.
 func OnOwnPath(ctx context.Context, client *umad.Client, to umad.Address, node mad.NodeInfo, port mad.PortNum) (bool, error) {
-	if to == umad.ByPath("") || node.PortGUID == client.Port().GID.GUID() {
+	local := client.Port()
+	switch {
+	case to == umad.ByPath("") || node.PortGUID == local.GID.GUID():
 		return false, nil
+	case node.NodeType != mad.NodeSwitch || port == 0:
+		return true, nil
+	case to.Directed:
+		again, err := passesThrough(ctx, client, to, node.NodeGUID)
+		return again || node.LocalPortNum == port || node.LocalPortNum == 0, err
 	}
-	// A directed route may pass through the node before it ends there.
-	for hops := range len(to.Path) {
-		earlier := to
-		earlier.Path = to.Path[:hops]
-		seen, err := umad.Get[mad.NodeInfo](ctx, client, earlier, 0)
-		if err != nil || seen.NodeGUID == node.NodeGUID {
+	// LocalPortNum cannot be trusted after routing by LID, but the table shows which way the answers come back.
+	const perBlock = mad.LID(len(mad.LinearForwardingTable{}.Ports))
+	table, err := umad.Get[mad.LinearForwardingTable](ctx, client, to, uint32(local.LID/perBlock))
+	back := table.Ports[local.LID%perBlock]
+	return err != nil || back == port || back == 0 || back > node.NumPorts, ctx.Err()
+}
+
+// passesThrough reports whether a directed route meets a node before its last hop.
+func passesThrough(ctx context.Context, client *umad.Client, route umad.Address, guid mad.GUID) (bool, error) {
+	for route.Path != "" {
+		route.Path = route.Path[:len(route.Path)-1]
+		if seen, err := umad.Get[mad.NodeInfo](ctx, client, route, 0); err != nil || seen.NodeGUID == guid {
 			return true, err
 		}
 	}
-	return port == 0 || port == node.LocalPortNum, nil
+	return false, nil
 }
 
 // Cable is a port that is about to lose its link, and what would then be left of the way to it.

@@ -29,8 +29,8 @@ func ibportstateCommand() *app.Command {
 
 			Without --force, a change that could not be undone from here is refused: disabling the port by which alone a
 			node is reached, or leaving that port with no width or speed in common with its peer. The refusal names the near
-			end of the cable and the command for it. Finding that out takes a sweep of the fabric, which is made only for a
-			port that the request itself arrives by. A host whose ports are on different subnets needs -C.
+			end of the cable and the command for it. Finding that out takes a sweep of the fabric, which is spared for a
+			switch's port that the request itself does not use. A host whose ports are on different subnets needs -C.
 
 			--dry-run shows each old and new value. With disable it always sweeps the fabric, and adds the hosts that would
 			be cut off, the uplinks that would remain, and the command that enables the port again.`,
