@@ -124,6 +124,10 @@ func inside(t *testing.T, options Options, test func(*Lab)) {
 	if os.Getenv("LAB_RECORD") != "" {
 		l.recording = new(Recording)
 	}
+	if l.Kernel { // each start from the shared folder would read the binary from the host again
+		l.Must("cp $LAB_BINARY /run/ibkit")
+		l.binary = "/run/ibkit"
+	}
 	test(l)
 	if l.recording != nil && len(l.recording.Cases) > 0 && !t.Failed() {
 		l.recording.save(t)
