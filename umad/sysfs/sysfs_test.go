@@ -56,9 +56,9 @@ func TestCounters(t *testing.T) {
 		port sysfs.Port
 		want mad.Counter
 	}{
-		{portWith(t, narrow...), mad.Counter{Name: "SymbolErrorCounter", Value: 65535, Bits: 16}},
-		{portWith(t, narrow...), mad.Counter{Name: "LinkDownedCounter", Value: 300, Bits: 64}},
-		{portWith(t, narrow...), mad.Counter{Name: "VL15Dropped", Bits: 16, Unsupported: true}},
+		{portWith(t, narrow...), mad.Counter{Name: "SymbolErrorCounter", Value: 65535, Bits: 16, Errors: true}},
+		{portWith(t, narrow...), mad.Counter{Name: "LinkDownedCounter", Value: 300, Bits: 64, Errors: true}},
+		{portWith(t, narrow...), mad.Counter{Name: "VL15Dropped", Bits: 16, Errors: true, Unsupported: true}},
 		{portWith(t, narrow...), mad.Counter{Name: "PortXmitWait", Bits: 32, Unsupported: true}},
 		{portWith(t, narrow...), mad.Counter{Name: "PortXmitData", Value: math.MaxUint32, Bits: 32, Words: true}},
 		{portWith(t, append(narrow, "counters/unicast_xmit_packets=1")...), mad.Counter{Name: "PortXmitData", Value: math.MaxUint32, Bits: 64, Words: true}},
