@@ -12,6 +12,8 @@ import (
 // Options says how to judge. The zero value is right for most fabrics.
 type Options struct {
 	Names namemap.Map
+	// Job, if set, narrows the report to what its hosts meet.
+	Job *Job
 }
 
 // rules are the checks. Each adds findings, or says why it cannot run. A rule may leave out what the findings
@@ -36,6 +38,7 @@ func Judge(o *Observations, options Options) *Report {
 		rule(j)
 	}
 	slices.SortStableFunc(j.report.Findings, worstFirst)
+	j.narrow()
 	j.cover()
 	return &j.report
 }

@@ -43,6 +43,10 @@ const (
 	RoutingLoop      Kind = "routing_loop"
 	CreditLoop       Kind = "credit_loop"
 	UnbalancedRoutes Kind = "unbalanced_routes"
+
+	MissingHost    Kind = "missing_host"
+	MissingAdapter Kind = "missing_adapter"
+	PCIeDegraded   Kind = "pcie_degraded"
 )
 
 // Kinds lists every kind. Among findings of one severity this is the order of the report, and of two findings
@@ -52,7 +56,7 @@ func Kinds() []Kind { return slices.Clone(kinds) }
 var kinds = []Kind{
 	LocalPortDown, NoMaster, ManyMasters, DuplicateGUID, DuplicateLID, SilentNode, MissingSwitch, MissingNode,
 	LinkFlapping, LinkStuck, MissingLID, LinkErrors, LinkDegraded, LinkMismatch,
-	RoutingLoop, Unreachable, CreditLoop,
+	RoutingLoop, Unreachable, CreditLoop, MissingHost, MissingAdapter, PCIeDegraded,
 	CablesSwapped, CableMisplaced, PortDisabled, MissingCable, ExtraCable, SameTierLink, MissingUplinks, UnevenUplinks, WrongRail,
 	PacketDrops, Saturated, UnbalancedRoutes, FirmwareOutlier, Congestion, OldErrors,
 }

@@ -16,6 +16,7 @@ type Report struct {
 	Findings []*Finding // worst first
 	Silenced []*Finding // those that the settings hide
 	Coverage Coverage
+	Focus    *Focus // nil unless the report is narrowed to some hosts
 }
 
 // Finding is one cause of trouble.
@@ -29,6 +30,7 @@ type Finding struct {
 	Ports    []Port   // both ends of each cable concerned, side by side where both are known
 	Nodes    []Node   // the nodes concerned as a whole
 	Also     []Kind   // the kinds of the findings that were folded into this one
+	Pairs    *int     // in a narrowed report, how many pairs cross it; nil if that is not known
 	// Weight orders findings of one kind and severity, the greatest first.
 	Weight float64 `json:"-"`
 }

@@ -21,6 +21,11 @@ func (j *judge) routes() {
 	}
 	ends := traffic.Ends(j.Fabric)
 	audit := traffic.Inspect(j.Fabric, j.tiers, ends)
+	// The routes of other hosts may be broken without harm to a job, but their load and their deadlocks are shared.
+	cycle, lopsided := audit.CreditLoop, audit.Lopsided
+	if j.Job != nil {
+		audit = traffic.Inspect(j.Fabric, j.tiers, j.Job.among(ends))
+	}
 	if audit.Unknown > 0 {
 		j.skip("some routes", pairShare(audit.Unknown, audit.Pairs)+" meet a table that was not read or a silent node")
 	}
@@ -31,8 +36,15 @@ func (j *judge) routes() {
 		j.tableHole(b, audit.Pairs)
 	}
 	j.deadEnds(audit.DeadEnds, audit.Pairs)
-	j.creditLoop(audit.CreditLoop, ends)
-	j.unbalanced(audit.Lopsided)
+	j.creditLoop(cycle, ends)
+	j.unbalanced(lopsided)
+}
+
+func (j *judge) jobPairs(pairs int) *int {
+	if j.Job == nil {
+		return nil
+	}
+	return &pairs
 }
 
 func pairShare(some, all int) string {
@@ -61,7 +73,7 @@ func (j *judge) tableHole(b traffic.Break, pairs int) {
 
 // brokenRoutes begins a finding. It names switches and no cables, since the fault is in their tables.
 func (j *judge) brokenRoutes(b traffic.Break) Finding {
-	f := Finding{Severity: Error, Weight: float64(b.Pairs), Advice: fmt.Sprintf(
+	f := Finding{Severity: Error, Weight: float64(b.Pairs), Pairs: j.jobPairs(b.Pairs), Advice: fmt.Sprintf(
 		"follow it with 'ibtracert %d %d'; %s, and if it stays, read its log and check its routing engine", b.Example.From.LID(), b.Example.LID, reroute)}
 	var names []string
 	for _, n := range b.Switches {
@@ -125,7 +137,7 @@ func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
 	}
 	if lost > 0 {
 		j.add(Finding{
-			Kind: Unreachable, Severity: Error, Subject: firstFew(labels), Ports: j.ports(ports...), Weight: float64(lost),
+			Kind: Unreachable, Severity: Error, Subject: firstFew(labels), Ports: j.ports(ports...), Weight: float64(lost), Pairs: j.jobPairs(lost),
 			Summary: fmt.Sprintf("routes lead into %s, which cuts %s", count(len(ports), "port that is down", "ports that are down"), pairShare(lost, pairs)),
 			Advice:  "a subnet manager routes round a lost link within seconds, so check again; if it stays, " + reroute,
 		})

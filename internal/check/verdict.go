@@ -21,6 +21,9 @@ func (p printer) verdict(r *Report) {
 	p.line(heading, span{bold, r.tally() + ";"}, span{plain, fmt.Sprintf("%s of %s read (%s, %s, %s)",
 		thousands(c.PortsRead), count(c.PortsKnown, "port", "ports"),
 		count(c.Switches, "switch", "switches"), count(c.Adapters, "adapter", "adapters"), count(c.Links, "link", "links"))})
+	if r.Focus != nil {
+		p.line(span{faint, "among"}, span{plain, r.Focus.String()})
+	}
 	if c.Interval != nil {
 		text := "counters for " + brief(*c.Interval)
 		if c.BERBound != nil {

@@ -22,6 +22,7 @@ const (
 
 type checkRun struct {
 	interval time.Duration
+	views    checkViews
 }
 
 func checkCommand() *app.Command {
@@ -34,6 +35,8 @@ func checkCommand() *app.Command {
 			the evidence and the next step. It needs no plan, and clears no counter.`,
 		Examples: []app.Example{
 			{Args: "--demo", Text: "Try it on a simulated cluster."},
+			{Args: "--hosts 'gpu[001-064]'", Text: "Why is the job on these hosts slow?"},
+			{Args: "--html fabric.html", Text: "A page to send to whoever goes to the racks."},
 		},
 		Statuses: &app.Statuses{Help: 0, Usage: checkUsage, Failure: checkIncomplete},
 		Exits: []app.Exit{
@@ -45,9 +48,9 @@ func checkCommand() *app.Command {
 		SeeAlso: []string{"snapshot", "diff", "ibqueryerrors", "iblinkinfo"},
 		Common:  "zCPtyvd",
 		Traits:  app.Reads | app.Sweeps | app.Names,
-		Options: []app.Option{
+		Options: append([]app.Option{
 			{Name: "interval", Arg: "TIME", Set: app.Duration(&c.interval), Help: "watch the counters for TIME (default: 2s)"},
-		},
+		}, c.views.options()...),
 		Results: []any{check.Report{}},
 		Run:     c.run,
 	}
@@ -61,13 +64,16 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	if err != nil {
 		return err
 	}
-	report := check.Judge(seen, check.Options{Names: env.Names()})
-	return printCheck(env, report)
+	options := check.Options{Names: env.Names(), Job: c.views.job}
+	return c.views.print(env, check.Judge(seen, options), seen, options)
 }
 
 func (c *checkRun) observe(ctx context.Context, env *app.Env) (*check.Observations, error) {
 	f, err := env.DiscoverQuietly(ctx, fabric.DiscoverOptions{})
 	if err != nil {
+		return nil, err
+	}
+	if err := c.views.findJob(env, f); err != nil {
 		return nil, err
 	}
 	client, err := env.Client()

@@ -89,7 +89,7 @@ func TestLabCheckRoutes(t *testing.T) {
 		dump := l.Must("ref dump_fts")
 		plant := func(place *regexp.Regexp, newPort int) {
 			loadTables(l, dump, func(at, to string, port int) int {
-				if place.MatchString(at+" "+to) {
+				if place.MatchString(at + " " + to) {
 					return newPort
 				}
 				return port

@@ -1,0 +1,68 @@
+package commands
+
+import (
+	"io"
+
+	"ibkit/cmd/internal/app"
+	"ibkit/fabric"
+	"ibkit/internal/atomicfile"
+	"ibkit/internal/check"
+	"ibkit/internal/fault"
+	"ibkit/internal/hostlist"
+)
+
+// checkViews holds the options of check that narrow its report, or give it another form.
+type checkViews struct {
+	hosts []string
+	page  string
+	job   *check.Job
+}
+
+func (v *checkViews) options() []app.Option {
+	return []app.Option{
+		{Name: "hosts", Arg: "LIST", Set: v.addHosts, Help: "show only what lies on the paths among these hosts, such as 'gpu[001-064]', the most crossed first"},
+		{Name: "html", Arg: "FILE", Set: v.setPage, Help: "also write a page with the findings and a picture of the fabric"},
+	}
+}
+
+func (v *checkViews) addHosts(list string) error {
+	hosts, err := hostlist.Expand(list)
+	if err == nil && len(hosts) == 0 {
+		return fault.New(fault.BadInput, "the list names no host")
+	}
+	v.hosts = append(v.hosts, hosts...)
+	return err
+}
+
+func (v *checkViews) setPage(path string) error {
+	if v.page = path; path == "" || path == "-" {
+		return fault.New(fault.BadInput, "the page needs a file, since the report goes to standard output")
+	}
+	return atomicfile.Check(path)
+}
+
+// findJob comes straight after discovery, so that a wrong name does not cost the other sweeps.
+func (v *checkViews) findJob(env *app.Env, f *fabric.Fabric) (err error) {
+	if v.hosts == nil {
+		return nil
+	}
+	if v.job, err = check.FindJob(f, env.Names(), v.hosts); err != nil {
+		return app.ExitWith(checkUsage, err)
+	}
+	return nil
+}
+
+// print is printCheck, after the page if one is wanted. A page that cannot be written does not cost the report.
+func (v *checkViews) print(env *app.Env, report *check.Report, seen *check.Observations, options check.Options) error {
+	var failure error
+	if v.page != "" {
+		failure = atomicfile.Write(v.page, func(w io.Writer) error {
+			report.WritePage(w, seen, options)
+			return nil
+		})
+	}
+	if verdict := printCheck(env, report); failure == nil {
+		return verdict
+	}
+	return app.ExitWith(checkUsage, failure)
+}

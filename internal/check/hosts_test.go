@@ -1,0 +1,94 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"ibkit/fabric"
+	"ibkit/internal/fabrictest"
+	"ibkit/internal/fault"
+	"ibkit/internal/hostlist"
+	"ibkit/internal/namemap"
+	"ibkit/umad/mad"
+)
+
+func judgeJob(t *testing.T, o *Observations, list string) *Report {
+	t.Helper()
+	hosts, err := hostlist.Expand(list)
+	if err != nil {
+		t.Fatal(err)
+	}
+	job, err := FindJob(o.Fabric, nil, hosts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Judge(o, Options{Job: job})
+}
+
+func holdInInit(ports ...*fabric.Port) {
+	for _, p := range ports {
+		p.Info.PortState, p.Peer.Info.PortState = mad.PortInit, mad.PortInit
+	}
+}
+
+func ranking(r *Report) string {
+	return strings.Join(mapped(r.Findings, func(f *Finding) string {
+		if f.Pairs == nil {
+			return fmt.Sprint(f.Kind, " ", f.Subject)
+		}
+		return fmt.Sprint(f.Kind, " ", f.Subject, " ", *f.Pairs)
+	}), "; ")
+}
+
+func TestAJobSeesItsOwnFindingsByPairs(t *testing.T) {
+	tree := routedTree()
+	holdInInit(tree.Leaves[0].Port(5), tree.Leaves[5].Port(5), tree.Leaves[1].Port(1), tree.Leaves[6].Port(1))
+	setRoute(tree.Leaves[0], tree.Hosts[5], mad.NoRoute)
+	setRoute(tree.Leaves[0], tree.Hosts[30], mad.NoRoute)
+	report := judgeJob(t, &Observations{Fabric: tree.Fabric, Routed: true}, "node[0001-0008]")
+	want := "link_stuck leaf002[1] - node0005 HCA-1[1] 14; link_stuck leaf001[5] - spine001[1] 7; unreachable leaf001 4"
+	if got := ranking(report); got != want || report.Focus.Pairs != 56 || report.Focus.Elsewhere != 2 {
+		t.Errorf("got %s, among %v\nwant %s", got, report.Focus, want)
+	}
+}
+
+func TestAJobOfOneHostSeesItsOwnCable(t *testing.T) {
+	tree := routedTree()
+	holdInInit(tree.Leaves[1].Port(1), tree.Leaves[1].Port(2))
+	if got := ranking(judgeJob(t, &Observations{Fabric: tree.Fabric, Routed: true}, "NODE0005.example.org")); got != "link_stuck leaf002[1] - node0005 HCA-1[1]" {
+		t.Error(got)
+	}
+}
+
+func TestWithoutTablesAJobSeesEveryLinkBetweenSwitches(t *testing.T) {
+	tree := fabrictest.FatTree(fabrictest.Options{Hosts: 32, Unrouted: true})
+	holdInInit(tree.Leaves[5].Port(5), tree.Leaves[6].Port(1))
+	if got := ranking(judgeJob(t, &Observations{Fabric: tree.Fabric}, "node[0001-0008]")); got != "link_stuck leaf006[5] - spine001[6]" {
+		t.Error(got)
+	}
+}
+
+func TestAJobMissesHostsAndAdapters(t *testing.T) {
+	tree := routedTree()
+	names := namemap.Map{}
+	for i, n := range tree.Hosts[:7] {
+		names[n.GUID()] = fmt.Sprintf("gpu%d mlx5_%d", i/2, i%2)
+	}
+	for list, want := range map[string]string{"gpu[0-2]": "", "gpu[0-3]": "missing_adapter gpu3", "gpu[0-1,8-9]": "missing_host gpu[8-9]"} {
+		hosts, _ := hostlist.Expand(list)
+		job, err := FindJob(tree.Fabric, names, hosts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := ranking(Judge(&Observations{Fabric: tree.Fabric, Routed: true}, Options{Names: names, Job: job})); got != want {
+			t.Errorf("%s: %s", list, got)
+		}
+	}
+	_, err := FindJob(tree.Fabric, nil, slices.Repeat([]string{"gpu1"}, 2))
+	if !errors.Is(err, fault.NotFound) || !strings.Contains(fault.AdviceOf(err), "node0001") {
+		t.Errorf("no host at all: %v", err)
+	}
+}

@@ -1,0 +1,110 @@
+package check
+
+import (
+	_ "embed" // for the style
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"ibkit/internal/picture"
+)
+
+//go:embed page.css
+var pageStyle string
+
+// pagePolicy lets the page load nothing, and run no script but [picture.Script], whose hash it holds.
+const pagePolicy = "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-zrDEsolbWzIu8qut6UP7auQznJSAcVxXTmyAcVNTEUs='"
+
+// WritePage prints the report as an HTML page that needs no other file: the findings, beside a picture of the
+// fabric. o and options are those that it was judged with.
+func (r *Report) WritePage(w io.Writer, o *Observations, options Options) {
+	j := &judge{Observations: o, Options: options}
+	scene := &picture.Scene{Fabric: o.Fabric, Tiers: o.Fabric.Tiers(), Name: j.name}
+	for i, f := range r.Findings {
+		if f.Severity > Info {
+			scene.Marks = append(scene.Marks, picture.Mark{Number: i + 1, Class: f.Severity.String(), Ports: placeOf(f)})
+		}
+	}
+	if options.Job != nil {
+		scene.Chosen = options.Job.ports
+	}
+	drawn := picture.New(scene)
+
+	fmt.Fprintf(w, `<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="%s">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>ibkit check: %s</title>
+<style>
+%s%s</style>
+<main id="report">
+`, pagePolicy, r.tally(), pageStyle, picture.Style)
+	r.writePageHeader(w, o)
+	for i, f := range r.Findings {
+		writeArticle(w, i+1, f, drawn)
+	}
+	for _, f := range r.Silenced {
+		fmt.Fprintf(w, "<p class=\"aside\">Silenced: %s</p>\n", picture.Text(fmt.Sprintf("%s: %s (%s)", f.Subject, f.Summary, f.Kind)))
+	}
+	fmt.Fprint(w, "</main>\n<section id=\"map\">\n")
+	writePageKey(w, drawn)
+	drawn.Write(w)
+	fmt.Fprintf(w, "</section>\n<script>%s</script>\n</html>\n", picture.Script)
+}
+
+// writePageHeader has the lines of the text's verdict, each of which begins with a word in the margin.
+func (r *Report) writePageHeader(w io.Writer, o *Observations) {
+	var verdict strings.Builder
+	printer{Writer: &verdict}.verdict(r)
+	class := ""
+	if r.Count(Error) > 0 {
+		class = Error.String()
+	} else if r.Faulty() || !r.Coverage.Complete {
+		class = Warning.String()
+	}
+	fmt.Fprint(w, "<header>\n")
+	for i, line := range strings.Split(strings.TrimSpace(verdict.String()), "\n") {
+		word, rest, _ := strings.Cut(picture.Text(line), " ")
+		if i == 0 {
+			fmt.Fprintf(w, "<h1 class=%q>ibkit check: %s</h1>\n<p>%s</p>\n", class, word, rest)
+		} else {
+			fmt.Fprintf(w, "<p class=\"aside\"><b>%s</b> %s</p>\n", word, rest)
+		}
+	}
+	if o.Counters != nil && len(o.Counters.Samples) > 0 {
+		fmt.Fprintf(w, "<p class=\"aside\"><b>read</b> %s UTC</p>\n", o.Counters.Samples[0].Time.UTC().Format(time.DateTime))
+	}
+	fmt.Fprint(w, "</header>\n")
+}
+
+func writeArticle(w io.Writer, number int, f *Finding, drawn *picture.Picture) {
+	fmt.Fprintf(w, "<article id=\"f%d\" class=\"%s\">\n<h2><span class=\"severity\">%[1]d. %[2]s</span> %s</h2>\n<p>%s</p>\n",
+		number, f.Severity, picture.Text(f.Subject), picture.Text(f.Summary))
+	if len(f.Evidence) > 0 {
+		fmt.Fprintf(w, "<ul><li>%s</ul>\n", strings.Join(mapped(f.Evidence, picture.Text), "\n<li>"))
+	}
+	if f.Advice != "" {
+		fmt.Fprintf(w, "<p><b>Next:</b> %s</p>\n", picture.Text(f.Advice))
+	}
+	fmt.Fprintf(w, "<p class=\"aside\">%s", f.Kind)
+	if place := placeOf(f); len(place) > 0 {
+		fmt.Fprintf(w, " &middot; <a href=\"#%s\">show in the picture</a>", drawn.Anchor(place[0]))
+	}
+	fmt.Fprint(w, "</p>\n</article>\n")
+}
+
+func writePageKey(w io.Writer, drawn *picture.Picture) {
+	key := "A box is a switch and a square an adapter; a hollow one does not answer. Errors are red and warnings amber, with the number of the finding."
+	if drawn.Chosen != nil {
+		key += " The hosts asked about have the stronger squares."
+	}
+	if !drawn.ShowsCables() {
+		key += " Only faulty cables are drawn."
+	}
+	fmt.Fprintf(w, `<div id="key"><input id="find" type="search" placeholder="Find a switch or a host" aria-label="Find a switch or a host" hidden>
+<label><input id="fit" type="checkbox"> Fit to the window</label> <b id="matches"></b>
+<p class="aside">%s Point at a switch, or click it, to see its neighbours.</p></div>
+`, key)
+}
