@@ -17,6 +17,7 @@ type Agent struct {
 	listed bool // it is in lane.ready
 
 	inFlight int
+	room     int           // the most that may be in flight
 	heard    bool          // it has answered
 	slowest  time.Duration // of its answers
 	failures int           // jobs that timed out since its last answer
@@ -57,7 +58,7 @@ func (a *Agent) take() Job {
 }
 
 func (a *Agent) enlist() {
-	if !a.listed && len(a.queue) > 0 && a.inFlight < a.lane.perAgent {
+	if !a.listed && len(a.queue) > 0 && a.inFlight < a.room {
 		a.listed = true
 		a.lane.ready = append(a.lane.ready, a)
 	}
@@ -70,6 +71,14 @@ func (a *Agent) answered(f *flight) {
 		a.lane.recovered(f.epoch)
 	} else {
 		a.lane.delivered(took)
+	}
+}
+
+// dropped makes room for a request that has been lost that often. The node may hold fewer than it was sent,
+// and would then drop each repeat for as long as new requests keep it full.
+func (a *Agent) dropped(times int) {
+	if a.room > 2 || times > 1 {
+		a.room = max(a.room-1, 1)
 	}
 }
 

@@ -57,10 +57,10 @@ func New(client *umad.Client, window int) *Engine {
 }
 
 // SubnetAgent returns a new queue for the SMPs to one node.
-func (e *Engine) SubnetAgent() *Agent { return &Agent{engine: e, lane: &e.smp} }
+func (e *Engine) SubnetAgent() *Agent { return &Agent{engine: e, lane: &e.smp, room: e.smp.perAgent} }
 
 // GeneralAgent returns a new queue for the requests to one node that are not SMPs, such as counters.
-func (e *Engine) GeneralAgent() *Agent { return &Agent{engine: e, lane: &e.pma} }
+func (e *Engine) GeneralAgent() *Agent { return &Agent{engine: e, lane: &e.pma, room: e.pma.perAgent} }
 
 // Run works until no job is left, and may then be called again. It fails only if ctx ends or the client
 // breaks down; the jobs that remain are then dropped, and the engine is of no further use.
@@ -111,8 +111,8 @@ func (e *Engine) fillLane(l *lane) {
 	for l.inWindow < l.window && len(l.ready) > 0 {
 		a := l.ready[0]
 		l.ready, a.listed = l.ready[1:], false
-		if len(a.queue) == 0 {
-			continue // given up while it waited
+		if len(a.queue) == 0 || a.inFlight >= a.room {
+			continue // given up, or slowed down, while it waited
 		}
 		f := &flight{Job: a.take(), agent: a, began: time.Now(), epoch: l.epoch}
 		a.inFlight++
@@ -158,6 +158,7 @@ func (e *Engine) land(f *flight) {
 	lost := errors.Is(f.err, umad.ErrTimeout)
 	if lost && !a.silent && f.repeatable() && f.lost+1 < a.attempts() {
 		f.lost++
+		a.dropped(f.lost)
 		e.send(f)
 		return
 	}

@@ -152,6 +152,22 @@ func TestLossShrinksTheWindowUnlessPinned(t *testing.T) {
 	}
 }
 
+func TestANodeWithAShortQueueLosesNothing(t *testing.T) {
+	const jobs = 9000 // they take longer than all attempts of one request
+	for _, request := range []umad.Request{smp(), pma()} {
+		for _, queue := range []int{1, 2} {
+			onBench(t, 0, func(t *testing.T, b *bench) {
+				b.fate = func(lid mad.LID, _ int) (mad.Status, bool) { return 0, b.held[lid] >= queue }
+				b.ask(1, jobs, request)
+				b.run(t)
+				if b.answers != jobs || b.sent[1] > jobs+10 {
+					t.Errorf("%s, a queue of %d: %d answers to %d requests", request.Name, queue, b.answers, b.sent[1])
+				}
+			})
+		}
+	}
+}
+
 func TestSilentNodesHoldNobodyUp(t *testing.T) {
 	onBench(t, 0, func(t *testing.T, b *bench) {
 		const silent, jobs = 10, 20
