@@ -51,7 +51,7 @@ type Summary struct {
 // Node is a node with something to report.
 type Node struct {
 	nodeview.Summary
-	AllPorts *Counts // the node's own sum, if it keeps one and that is above a threshold
+	AllPorts *Counts // the node's own sum, if it keeps one and there is something to show of it
 	Ports    []*Port
 
 	node *fabric.Node
@@ -157,6 +157,10 @@ func (r *Result) check(samples *nodeSamples, details *fabric.Sweep) {
 		}
 	}
 	reported := node.AllPorts != nil || len(node.Ports) > 0
+	if reported && node.AllPorts == nil && samples.total != nil && r.query.Traffic && !r.query.TrafficOnly {
+		// Exporters tell a switch from an adapter by this line.
+		node.AllPorts = new(r.sift(samples.total))
+	}
 	if reported {
 		r.Nodes = append(r.Nodes, node)
 	}
@@ -172,9 +176,8 @@ func (r *Result) check(samples *nodeSamples, details *fabric.Sweep) {
 	}
 }
 
-// counts returns what there is to report of a sample, or nil.
-func (r *Result) counts(s *fabric.Sample, selected mad.PortNum, details *fabric.Sweep) *Counts {
-	var counts Counts
+// sift keeps the counters that the query asks for.
+func (r *Result) sift(s *fabric.Sample) (counts Counts) {
 	for _, c := range s.Counters() {
 		switch {
 		case isTraffic(c) && !c.Unsupported && (r.query.Traffic || r.query.TrafficOnly):
@@ -183,6 +186,12 @@ func (r *Result) counts(s *fabric.Sample, selected mad.PortNum, details *fabric.
 			counts.Errors = append(counts.Errors, c)
 		}
 	}
+	return counts
+}
+
+// counts returns what there is to report of a sample, or nil.
+func (r *Result) counts(s *fabric.Sample, selected mad.PortNum, details *fabric.Sweep) *Counts {
+	counts := r.sift(s)
 	if counts.Errors == nil && !r.query.TrafficOnly {
 		return nil
 	}

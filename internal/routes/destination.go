@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ibkit/fabric"
+	"ibkit/internal/fault"
 	"ibkit/internal/namemap"
 	"ibkit/internal/sweep"
 	"ibkit/umad"
@@ -49,47 +50,68 @@ func destinationsOf(f *fabric.Fabric, names namemap.Map) []Destination {
 	return list
 }
 
-// askDestinations asks the LIDs that t routes who they are. Ports of one subnet mostly share an LMC, so it
-// first asks where the local port's LMC would put base LIDs, and then whatever those do not cover.
-func askDestinations(ctx context.Context, client *umad.Client, t Table, q Query) ([]Destination, error) {
-	engine := sweep.New(client, q.Sweep.Window)
-	var found []Destination
+// census asks LIDs who they are.
+type census struct {
+	names namemap.Map
+	found []Destination
+	gaps  []fabric.Gap
+}
+
+// askDestinations names the LIDs that t routes. Ports of one subnet mostly share an LMC, so it first asks
+// where the local port's LMC would put base LIDs, and then whatever those do not cover.
+func askDestinations(ctx context.Context, client *umad.Client, t Table, q Query) ([]Destination, []fabric.Gap, error) {
+	engine, c := sweep.New(client, q.Sweep.Window), census{names: q.Names}
+	if q.Sweep.Progress != nil {
+		engine.Progress = func(done, known int) {
+			q.Sweep.Progress(fabric.Progress{Task: "naming destinations", Done: done, Known: known})
+		}
+	}
 	for _, bases := range []bool{true, false} {
-		owner := owners(slices.Clone(found))
+		owner := owners(slices.Clone(c.found))
 		for _, e := range t.Unicast {
 			aligned := int(e.LID)%client.Port().LMC.Count() == 0
 			if e.LID.Unicast() && t.routes(e.Port) && aligned == bases && owner[e.LID] == nil {
-				askDestination(engine.SubnetAgent(), e.LID, q.Names, func(d Destination) { found = append(found, d) })
+				c.identify(engine.SubnetAgent(), e.LID)
 			}
 		}
 		if err := engine.Run(ctx); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	slices.SortFunc(found, byLID)
-	return slices.Compact(found), nil
+	slices.SortFunc(c.found, byLID)
+	slices.SortFunc(c.gaps, func(a, b fabric.Gap) int { return cmp.Compare(a.To.LID, b.To.LID) })
+	return slices.Compact(c.found), c.gaps, nil
 }
 
-// askDestination stops at the first failure, which leaves the LID unnamed.
-func askDestination(agent *sweep.Agent, lid mad.LID, names namemap.Map, found func(Destination)) {
-	ask(agent, lid, func(port mad.PortInfo) {
-		ask(agent, lid, func(node mad.NodeInfo) {
-			ask(agent, lid, func(description mad.NodeDescription) {
-				d := Destination{port.LID, port.LMC, node.NodeType, node.NodeGUID, node.PortGUID, names.Name(node.NodeGUID, description.Text)}
+// identify stops at the first failure, which leaves the LID unnamed.
+func (c *census) identify(agent *sweep.Agent, lid mad.LID) {
+	ask(c, agent, lid, func(port mad.PortInfo) {
+		ask(c, agent, lid, func(node mad.NodeInfo) {
+			ask(c, agent, lid, func(description mad.NodeDescription) {
+				d := Destination{port.LID, port.LMC, node.NodeType, node.NodeGUID, node.PortGUID, c.names.Name(node.NodeGUID, description.Text)}
 				if lid < d.LID || int(lid) > d.lastLID() { // it answers to a LID that it does not claim
 					d.LID, d.LMC = lid, 0
 				}
-				found(d)
+				c.found = append(c.found, d)
 			})
 		})
 	})
 }
 
-func ask[T mad.Attribute](agent *sweep.Agent, lid mad.LID, then func(T)) {
+func ask[T mad.Attribute](c *census, agent *sweep.Agent, lid mad.LID, then func(T)) {
 	var value T
-	agent.Ask(sweep.Job{Request: umad.NewRequest(umad.ByLID(lid), value, 0), Done: func(reply umad.Reply, err error) {
-		if err == nil && mad.Unmarshal(reply.Data, &value) == nil {
-			then(value)
+	r := umad.NewRequest(umad.ByLID(lid), value, 0)
+	agent.Ask(sweep.Job{Request: r, Done: func(reply umad.Reply, err error) {
+		if err == nil {
+			err = mad.Unmarshal(reply.Data, &value)
 		}
+		if err == nil {
+			then(value)
+			return
+		}
+		if fault.KindOf(err) == fault.Timeout {
+			err = fault.New(fault.Timeout, "%w", err).Advise("'ibkit iblinkinfo' names the switch port that a silent node hangs from")
+		}
+		c.gaps = append(c.gaps, fabric.Gap{To: r.To, Attribute: r.Name, Kind: r.Kind, Err: err})
 	}})
 }

@@ -4,6 +4,7 @@ package routes
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
@@ -73,15 +74,24 @@ func Switch(ctx context.Context, client *umad.Client, at umad.Address, q Query) 
 	}
 	n.Switch = &info
 	d, err := read(ctx, client, []*fabric.Node{n}, q)
-	if err == nil && !q.NoNames {
-		d.Destinations, err = askDestinations(ctx, client, d.Switches[0], q)
+	if err != nil || q.NoNames {
+		return d, err
 	}
+	var unnamed []fabric.Gap
+	d.Destinations, unnamed, err = askDestinations(ctx, client, d.Switches[0], q)
+	d.Gaps = append(d.Gaps, unnamed...)
 	return d, err
 }
 
-// Fabric dumps the table of every switch of f.
+// Fabric dumps the table of every switch of f, except where a gap of f says that the size of the table could
+// not be read.
 func Fabric(ctx context.Context, client *umad.Client, f *fabric.Fabric, q Query) (*Dump, error) {
-	d, err := read(ctx, client, f.Switches(), q)
+	failed := map[*fabric.Node]bool{}
+	for _, g := range f.Gaps {
+		failed[g.Node] = true
+	}
+	switches := slices.DeleteFunc(f.Switches(), func(n *fabric.Node) bool { return n.Switch == nil && failed[n] })
+	d, err := read(ctx, client, switches, q)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 
 // Trace is the path that the forwarding tables give from one LID to another.
 type Trace struct {
-	SourceLID, DestinationLID mad.LID
+	SourceLID, DestinationLID *mad.LID // nil if the address could not be resolved
 	MLID                      *mad.LID // of a multicast trace
 	// Approach leads from the local port to the source. Following it is how the source was found.
 	Approach []Hop
@@ -78,7 +78,7 @@ func (t *Tracer) RouteTo(ctx context.Context, lid mad.LID) (umad.Address, error)
 
 // approach finds a directed route to the source, by following the tables from the local port.
 func (t *Tracer) approach(ctx context.Context, from, to mad.LID) Trace {
-	trace := Trace{SourceLID: from, DestinationLID: to}
+	trace := Trace{SourceLID: &from, DestinationLID: &to}
 	at, err := t.stop(ctx, umad.ByPath(""))
 	var arrived func(Stop) bool
 	if err == nil {

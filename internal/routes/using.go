@@ -21,7 +21,7 @@ type Users struct {
 	Switch, Peer End
 	Outbound     []Destination // those that Switch routes through the cable
 	Inbound      []Destination // those that Peer does, if it is a switch
-	Gaps         []fabric.Gap
+	Gaps         []fabric.Gap  // of the discovery
 
 	enhanced bool
 }
@@ -53,7 +53,7 @@ func FindCable(f *fabric.Fabric, names namemap.Map, name string, number mad.Port
 	return port, nil
 }
 
-// Using reads the tables at both ends of the cable in a port of a switch.
+// Using reads the tables at both ends of the cable in a port of a switch, and fails unless it gets them whole.
 func Using(ctx context.Context, client *umad.Client, f *fabric.Fabric, port *fabric.Port, q Query) (*Users, error) {
 	n := port.Node
 	switches := slices.Compact([]*fabric.Node{n, port.Peer.Node})
@@ -62,11 +62,15 @@ func Using(ctx context.Context, client *umad.Client, f *fabric.Fabric, port *fab
 	if err != nil {
 		return nil, err
 	}
+	if len(gaps) > 0 {
+		gap := gaps[0] // a short list would pass for the whole
+		return nil, fault.New(fault.KindOf(gap.Err), "cannot read the forwarding table of %s: %w", gap.Node, gap.Err)
+	}
 	adapters := slices.DeleteFunc(destinationsOf(f, q.Names), func(d Destination) bool { return d.NodeType != mad.NodeCA })
 	end := func(p *fabric.Port) End { return End{p.Node.GUID(), nameOf(p.Node, q.Names), p.Number} }
 	return &Users{
 		Switch: end(port), Peer: end(port.Peer), Outbound: through(port, adapters), Inbound: through(port.Peer, adapters),
-		Gaps: gaps, enhanced: n.Switch != nil && n.Switch.EnhancedPort0,
+		Gaps: f.Gaps, enhanced: n.Switch != nil && n.Switch.EnhancedPort0,
 	}, nil
 }
 

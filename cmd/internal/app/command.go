@@ -47,6 +47,7 @@ const (
 	OmniPath                    // it works on an Omni-Path port
 	Endless                     // it runs until it is interrupted, which is no failure
 	Sweeps                      // it reads the whole fabric: --strict, and -o, which is rdma-core's if Common has an o
+	Scraped                     // exporters fail on any line of its standard error that does not begin like one of rdma-core's
 )
 
 // Group is the job under which a command is listed.

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -12,10 +11,6 @@ import (
 	"ibkit/internal/sweep"
 	"ibkit/umad"
 )
-
-// maxAlike is how many gaps of one kind are warned of, unless they are silent nodes. A fabric without
-// LIDs has a gap for every node.
-const maxAlike = 20
 
 func (e *Env) sweepOptions(c *Command) []Option {
 	return []Option{
@@ -64,59 +59,4 @@ func (e *Env) Discover(ctx context.Context, scope fabric.DiscoverOptions) (*fabr
 		e.Warn(fault.New(fault.Ambiguous, "%s", duplicate).Advise("give each device a GUID of its own; a subnet manager uses at most one of them"))
 	}
 	return f, nil
-}
-
-// ReportGaps warns of what a sweep could not read. Under --strict, the command then fails once it has run.
-func (e *Env) ReportGaps(gaps []fabric.Gap) {
-	e.gaps += len(gaps)
-	alike, advised, unlisted := map[fault.Kind]int{}, map[string]bool{}, 0
-	for _, g := range gaps {
-		kind := fault.KindOf(g.Err)
-		if alike[kind]++; alike[kind] > maxAlike && !errors.Is(g.Err, umad.ErrTimeout) {
-			unlisted++
-			continue
-		}
-		if line := e.classicWarning(g); line != "" {
-			e.Stderrf("%s", line)
-		}
-		e.Notef("warning: %s", g)
-		if advice := fault.AdviceOf(g.Err); advice != "" && !advised[advice] {
-			advised[advice] = true
-			e.Stderrf("  hint: %s", advice)
-		}
-	}
-	if unlisted > 0 {
-		e.Notef("warning: and %d more like these, which --json lists", unlisted)
-	}
-}
-
-// ReportMissing is ReportGaps for something that was asked for and not found.
-func (e *Env) ReportMissing(err error) {
-	e.gaps++
-	e.Warn(err)
-}
-
-// classicWarning words a timeout as rdma-core does, for the monitors that search standard error for it.
-func (e *Env) classicWarning(g fabric.Gap) string {
-	switch {
-	case !e.command.Is(Classic) || !errors.Is(g.Err, umad.ErrTimeout):
-		return ""
-	case !g.Kind.Class.SMP():
-		return fmt.Sprintf("ibwarn: [%d] mad_rpc: _do_madrpc failed; dport (Lid %d)", os.Getpid(), g.To.LID)
-	}
-	return fmt.Sprintf("src/query_smp.c:186; umad (DR path slid 0; dlid %d; %s Attr %#x:%d) bad status 110; Connection timed out",
-		g.To.LID, g.To.Path, uint16(g.Kind.ID), g.Modifier)
-}
-
-// Strictly fails if --strict was given and gaps have been reported. A command need call it only to keep a
-// partial result from replacing a file.
-func (e *Env) Strictly() error { return e.judgeGaps(nil) }
-
-// judgeGaps applies --strict to a command that has ended with err. A failure with a message stands.
-func (e *Env) judgeGaps(err error) error {
-	exit, explicit := errors.AsType[exitError](err)
-	if !e.strict || e.gaps == 0 || err != nil && (!explicit || exit.err != nil) {
-		return err
-	}
-	return fault.New(fault.Incomplete, "part of the fabric could not be read, and --strict was given (gaps: %d)", e.gaps)
 }

@@ -68,10 +68,10 @@ func (c *lftBalance) run(ctx context.Context, env *app.Env, operands []string) (
 		if err != nil {
 			return err
 		}
-		if env.ReportGaps(dump.Gaps); dump.Empty() {
+		env.ReportGaps(dump.Gaps)
+		if loads, gaps = dump.Loads(), slices.Concat(gaps, dump.Gaps); len(loads) == 0 && len(gaps) > 0 {
 			return fault.New(fault.Incomplete, "no forwarding table could be read")
 		}
-		loads, gaps = dump.Loads(), slices.Concat(gaps, dump.Gaps)
 	}
 	balance, err := routes.Weigh(f, loads, c.lenient)
 	if err != nil {

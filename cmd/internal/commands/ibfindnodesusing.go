@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"slices"
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
@@ -57,7 +56,5 @@ func ibfindnodesusing(ctx context.Context, env *app.Env, operands []string) erro
 	if err != nil {
 		return err
 	}
-	env.ReportGaps(users.Gaps)
-	users.Gaps = slices.Concat(f.Gaps, users.Gaps)
 	return env.Print(users, app.View{Text: users.WriteText})
 }

@@ -64,7 +64,7 @@ func ibqueryerrorsCommand() *app.Command {
 		},
 		SeeAlso: []string{"perfquery", "iblinkinfo"},
 		Common:  app.CommonBut("DLGsK") + "o",
-		Traits:  app.Classic | app.Reads | app.Writes | app.Names | app.Sweeps,
+		Traits:  app.Classic | app.Reads | app.Writes | app.Names | app.Sweeps | app.Scraped,
 		Options: r.options(),
 		Results: []any{queryerrors.Result{}},
 		Run:     r.run,

@@ -116,7 +116,7 @@ func (c *ibtracert) trace(ctx context.Context, env *app.Env, pair routes.Pair) r
 	to, err := resolver.Resolve(ctx, pair.To)
 	switch {
 	case err != nil:
-		return routes.Trace{SourceLID: from.LID, Error: err}
+		return routes.Trace{SourceLID: &from.LID, Error: err}
 	case c.mlid != 0:
 		return c.tracer.Multicast(ctx, c.mlid, from.LID, to.LID, env.Warn)
 	}

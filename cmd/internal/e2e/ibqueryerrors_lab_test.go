@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -112,7 +113,38 @@ func TestLabIbqueryerrorsSeesPastTheSum(t *testing.T) {
 		if r.Status != 1 || strings.Contains(r.Stdout, "port ALL") || !strings.Contains(r.Stdout, "port 1: [SymbolErrorCounter == 65535]") {
 			t.Errorf("got %+v", r)
 		}
+		r = labtest.InProcess(wrappingSums{Host: umad.DefaultHost()}, "ibqueryerrors --data")
+		if !strings.Contains(r.Stdout, "port ALL: [PortXmitData") {
+			t.Errorf("exporters would take the switch for an adapter: %+v", r)
+		}
 		l.Expect("ibqueryerrors --json", 1, `"saturated": true`)
+	})
+}
+
+// The exporter that runs this line reports a failed scrape if standard error has any other kind of line.
+func TestLabIbqueryerrorsUnderAnExporter(t *testing.T) {
+	labtest.Run(t, labtest.Options{}, func(l *labtest.Lab) {
+		l.Must(`kill -STOP $(cat $LAB_RUN/opensm.pid); echo '0x0002c903000000f0 "third leaf"' >$SCRATCH/names`)
+		l.Console("Error "+sweepID('H', 12)+" 100", "Error "+sweepID('H', 5)+" 100 1", "Error "+sweepID('H', 6)+" 100 18")
+		const line = "ibqueryerrors --verbose --details --suppress-common --data --report-port --switch --ca --node-name-map $SCRATCH/names --skip-sl"
+		got := l.Expect(line, 0, `the node behind "third leaf" (0x0002c903000000f0) port 4`).Stderr
+		known := regexp.MustCompile(`^(src/query_smp\.c:\d+; umad \(DR path .* Attr .*\) bad status 110; Connection timed out$|` +
+			`ibwarn: \[\d+\] (_do_madrpc: recv failed: \w|mad_rpc: _do_madrpc failed; dport \(Lid \d+\)$|\w+: \w+ query failed on .*, Lid \d+ port \d+$))`)
+		for line := range strings.SplitSeq(strings.TrimSpace(got), "\n") {
+			if !known.MatchString(line) {
+				t.Errorf("the exporter does not know %q", line)
+			}
+		}
+		failures := regexp.MustCompile(`\w+: \w+ query failed on .*, Lid \d+`)
+		want := failures.FindAllString(l.Ref(line).Stderr, -1)
+		for _, failure := range failures.FindAllString(got, -1) {
+			if !slices.Contains(want, failure) {
+				t.Errorf("%q is not among rdma-core's %q", failure, want)
+			}
+		}
+		if n := len(failures.FindAllString(got, -1)); n != 2 {
+			t.Errorf("%d failed queries in:\n%s", n, got)
+		}
 	})
 }
 

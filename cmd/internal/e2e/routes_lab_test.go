@@ -79,15 +79,33 @@ func TestLabRoutesWithFaults(t *testing.T) {
 		l.Must(`kill -STOP $(cat $LAB_RUN/opensm.pid)`)
 		l.Console(`Error "H-0002c903000000c0" 100`, `Unlink "S-0002c903000000e0"[1]`)
 		sameTables(l, "dump_fts -t 50")
-		l.SameLive("ibroute -t 50 -D 0,1")
+		anyRoute := labtest.Filter{Pattern: `dlid 0; 0[0-9,]*`}
+		l.Same("dump_fts -t 50", anyRoute, labtest.Sorted(`^Unicast`))
+		l.Same("dump_fts -t 50 -Ma 0xc000 0xc001", anyRoute, labtest.Sorted(`^Multicast`))
+		l.Same("ibroute -t 50 -D 0,1")
+		l.Expect("ibroute -t 50 -D 0,1 --strict", 255, "19 valid lids", "mad_rpc: _do_madrpc failed; dport (Lid ", "the node at LID ", "(gaps: 2)")
 		l.Expect("dump_fts -t 50 --strict", 255, "bad status 110", `"leaf003"`)
 		lid := regexp.MustCompile(`(0x\w+) \d+ : \(unknown`).FindStringSubmatch(l.Ours("ibroute -t 50 -D 0,1").Stdout)[1]
-		l.SameLive("ibtracert -t 50 -f 1 " + lid)
+		l.Same("ibtracert -t 50 -f 1 " + lid)
+		l.Same("ibtracert -t 50 1 " + lid)
 		l.Expect("ibtracert -t 50 -f 1 "+lid, 255, "the node behind")
 
 		l.Console(`Error "S-0002c90300000100" 100 25`) // its forwarding table alone
 		l.Expect("ibroute -t 50 -D 0,1,5", 255, "LinearForwardingTable", "no forwarding table could be read")
 		l.Expect("dump_fts -t 50 -n", 0, "0 valid lids dumped", `"spine001"`)
+		l.Expect("ibfindnodesusing leaf001 5", 255, `cannot read the forwarding table of "spine001"`)
+		if r := l.Expect("check_lft_balance -v", 0, "Usage: spine002", `warning: "spine001"`); strings.Contains(r.Stdout, "spine001") {
+			t.Errorf("a table that was not read is judged:\n%s", r.Stdout)
+		}
+
+		l.Console(`Error "S-0002c90300000100" 100 18`) // the size of its table
+		if r := l.Ours("dump_fts -t 50"); strings.Count(r.Stderr, "SwitchInfo from") != 1 {
+			t.Errorf("want one warning:\n%s", r.Stderr)
+		}
+		l.Console(`Error "S-0002c903000000d0" 100`) // the nearest switch
+		for _, command := range []string{"dump_fts", "check_lft_balance"} {
+			l.Expect(command, 255, "no forwarding table could be read")
+		}
 	})
 }
 

@@ -36,6 +36,25 @@ func TestLabRouteScripts(t *testing.T) {
 	})
 }
 
+func TestLabRouteScriptsWithFaults(t *testing.T) {
+	labtest.Run(t, labtest.Options{Flags: []string{"--opensm", "-s 0"}}, func(l *labtest.Lab) {
+		perlScripts(l)
+		silent := "Error " + sweepID('H', 12)
+		l.Console(silent + " 100")
+		l.SameLive("ibidsverify.pl -R")
+		l.SameLive("ibfindnodesusing.pl -R " + routesLeaf + " 8")
+		if r := l.Expect("check_lft_balance -v", 0, `the node behind "leaf003"`); strings.Contains(r.Stdout, "Port 004: 0") {
+			t.Errorf("the port of a silent host counts as an unused one:\n%s", r.Stdout)
+		}
+
+		// Routes still lead into the cable that is pulled.
+		l.Must("kill -STOP $(cat $LAB_RUN/opensm.pid)")
+		l.Console(silent+" 0", "Unlink "+sweepID('S', 14)+"[8]")
+		l.Must("ref dump_lfts.sh >$SCRATCH/tables && ref ibnetdiscover --cache $SCRATCH/cache")
+		l.SameLive("check_lft_balance.pl -v -l $SCRATCH/tables -i $SCRATCH/cache")
+	})
+}
+
 func TestLabIbidsverify(t *testing.T) {
 	for name, options := range map[string]labtest.Options{
 		"none":  {Flags: []string{"--no-sm"}},

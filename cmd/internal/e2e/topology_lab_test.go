@@ -58,7 +58,13 @@ func topologyRecorded(l *labtest.Lab, lines ...string) {
 // topologyWhole compares each form of the whole fabric, and passes a cache file each way.
 func topologyWhole(l *labtest.Lab) {
 	l.T.Helper()
-	topologyLive(l, "ibnetdiscover -f -m", "ibnetdiscover -g", "ibnetdiscover -p", "ibnetdiscover -l", "iblinkinfo -p", "iblinkinfo -l", "ibnodes")
+	topologyLive(l, "ibnetdiscover -f -m", "ibnetdiscover -p", "ibnetdiscover -l", "iblinkinfo -p", "iblinkinfo -l", "ibnodes")
+	if grouped := l.Ours("ibnetdiscover -g").Stdout; !strings.Contains(grouped, "\nChassis 256 ") {
+		topologyLive(l, "ibnetdiscover -g")
+	} else { // rdma-core's numbers wrap, and it repeats chassis in place of others
+		const nodes = ` | grep -E '^(Switch|Ca|Rt)\s' | sort`
+		topologyEqual(l, "ibnodes", "ibkit ibnetdiscover -g"+nodes, "ref ibnetdiscover"+nodes)
+	}
 	l.Must("ref ibnetdiscover --cache $SCRATCH/theirs && ibkit ibnetdiscover --cache $SCRATCH/ours")
 	for _, line := range []string{"ibnetdiscover -f -m", "iblinkinfo -p"} {
 		topologyLive(l, line+" --load-cache $SCRATCH/theirs")
@@ -227,6 +233,8 @@ func TestLabTopologySites(t *testing.T) {
 			labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--topology", file}}, func(l *labtest.Lab) {
 				topologyWhole(l)
 				topologyLive(l, "ibnodes '"+file+"'")
+				sameErrors(l, "--skip-sl --counters")
+				sameTables(l, "dump_fts 1 50")
 			})
 		})
 	}
