@@ -15,6 +15,12 @@ linters:
         cli:
           files: ["!**/cmd/internal/app/*.go"]
           deny: [{ pkg: github.com/urfave/cli, desc: only cmd/internal/app reads command lines }]
+        static:
+          files: ["!$test", "!**/lab/**"]
+          deny:
+            - { pkg: net$, desc: "it links the C library; use internal/hostaddr and internal/httpd" }
+            - { pkg: net/http, desc: "it links the C library; use internal/httpd" }
+            - { pkg: os/user, desc: it links the C library }
         tables:
           files: ["!**/format/*.go"]
           deny: [{ pkg: github.com/olekukonko/tablewriter, desc: use format.Table }]
