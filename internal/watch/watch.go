@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"time"
 
 	"ibkit/fabric"
@@ -50,6 +51,10 @@ type Round struct {
 	Started time.Time     // by this machine's clock; each sample has its own time, which may be a stored one
 	Took    time.Duration // with the discovery, if there was one
 
+	// Client and Address serve further questions, until the next round is asked for.
+	Client  *umad.Client
+	Address func(*fabric.Port) umad.Address // of a port's counters
+
 	Port         umad.LocalPort
 	Fabric       *fabric.Fabric // the same from round to round, until Rediscovered
 	Discovered   time.Time
@@ -66,6 +71,35 @@ func (r *Round) Changes() []fabric.Change {
 		return nil
 	}
 	return r.Reading.Since(r.Earlier)
+}
+
+// PortsKnown counts the ports that have a link, with the far ends that discovery could not name.
+func (r *Round) PortsKnown() int {
+	known := len(r.Ports)
+	for _, p := range r.Ports {
+		if p.Peer == nil {
+			known++
+		}
+	}
+	return known
+}
+
+// Gaps lists what the round and its discovery could not read.
+func (r *Round) Gaps() []fabric.Gap {
+	if r.Err != nil {
+		return nil
+	}
+	return slices.Concat(r.Fabric.Gaps, r.Reading.Gaps)
+}
+
+// Trouble is Err, or else sums up Gaps. It is nil if all was read.
+func (r *Round) Trouble() error {
+	gaps := r.Gaps()
+	if len(gaps) == 0 {
+		return r.Err
+	}
+	return fault.New(fault.Incomplete, "read %d of %d ports; first gap: %s", len(r.Reading.Samples), r.PortsKnown(), gaps[0]).
+		Advise("'ibkit check' tells more")
 }
 
 // Rounds yields a round at once and then on schedule, until ctx or a recording ends. A round that fails
@@ -108,7 +142,7 @@ func (w *watcher) round(ctx context.Context) *Round {
 		return &Round{Err: err, Started: started, Took: time.Since(started)}
 	}
 	round := &Round{
-		Started: started, Took: time.Since(started), Port: w.client.Port(),
+		Started: started, Took: time.Since(started), Client: w.client, Address: w.reader.Address, Port: w.client.Port(),
 		Fabric: w.fabric, Discovered: w.discovered, Rediscovered: !w.discovered.Before(started),
 		Ports: w.ports, Reading: reading, Earlier: w.last,
 	}

@@ -1,0 +1,27 @@
+package commands
+
+import (
+	"ibkit/cmd/internal/app"
+	"ibkit/internal/watch"
+)
+
+func rediscoverOption(schedule *watch.Schedule) app.Option {
+	return app.Option{
+		Name: "rediscover", Arg: "TIME", Set: app.Duration(&schedule.Rediscover),
+		Help: "discover the topology at least every TIME, and sooner after trouble (default: 5m)",
+	}
+}
+
+// trouble keeps a monitor's log short: it tells when a failure starts, changes or ends.
+type trouble struct{ last string }
+
+func (t *trouble) note(env *app.Env, err error, over string) {
+	switch {
+	case err == nil && t.last != "":
+		t.last = ""
+		env.Notef("%s", over)
+	case err != nil && err.Error() != t.last:
+		t.last = err.Error()
+		env.Warn(err)
+	}
+}
