@@ -31,7 +31,7 @@ var (
 	portState     = family{"port_state", "State of the link at the last discovery: 1 Down, 2 Init, 3 Armed, 4 Active."}
 	portRate      = family{"port_rate_bytes_per_second", "Data that the link can carry in each direction."}
 	portTick      = family{"port_transmit_wait_tick_seconds", "Length of a tick, for a port that has waited."}
-	portSaturated = family{"port_counter_saturated", "A counter that has stopped at its largest value, and hides what came after."}
+	portSaturated = family{"port_saturated_info", "A counter that has stopped at its largest value, and hides what came after."}
 )
 
 // portCounter exports the counter of package mad that has that label.

@@ -125,7 +125,7 @@ func TestLabExporter(t *testing.T) {
 			return query(`(infiniband_port_symbol_errors_total > 0) * on (guid, port) group_left (name, peer_name) infiniband_port_info`)
 		}, `"result":\[\{"metric":\{"guid":"0x0002c903000000d0",[^{}]*"name":"leaf001","peer_name":"spine001","port":"5"\},"value":\[[\d.]+,"7777"\]\}\]`)
 		await(t, func() string { return query(`ALERTS{alertstate="firing"}`) }, `InfinibandSymbolErrors`)
-		await(t, page, `^infiniband_port_counter_saturated\{guid="0x0002c903000000d0",port="5",counter="LinkErrorRecoveryCounter"\} 1$`)
+		await(t, page, `^infiniband_port_saturated_info\{guid="0x0002c903000000d0",port="5",counter="LinkErrorRecoveryCounter"\} 1$`)
 		await(t, page, `^infiniband_subnet_manager_info\{.*state="master"`)
 		dashboardQueries(l, query)
 
