@@ -26,7 +26,7 @@ func (d *Dump) Loads() []Load {
 			continue
 		}
 		load := Load{NodeGUID: t.NodeGUID, Name: t.Name}
-		for _, e := range t.Unicast {
+		for e := range t.Unicast() {
 			if to := owner[e.LID]; to != nil && to.NodeType != mad.NodeSwitch {
 				load.LIDs[e.Port]++
 			}

@@ -68,7 +68,7 @@ func askDestinations(ctx context.Context, client *umad.Client, t Table, q Query)
 	}
 	for _, bases := range []bool{true, false} {
 		owner := owners(slices.Clone(c.found))
-		for _, e := range t.Unicast {
+		for e := range t.Unicast() {
 			aligned := int(e.LID)%client.Port().LMC.Count() == 0
 			if e.LID.Unicast() && t.routes(e.Port) && aligned == bases && owner[e.LID] == nil {
 				c.identify(engine.SubnetAgent(), e.LID)

@@ -4,6 +4,7 @@ package routes
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 
 	"ibkit/fabric"
@@ -40,10 +41,36 @@ type Table struct {
 	Name              string
 	NumPorts          mad.PortNum
 	FirstLID, LastLID mad.LID
-	Unicast           []Entry
 	Multicast         []Group
 
 	node *fabric.Node
+	all  bool // also the entries that lead nowhere
+}
+
+// Unicast yields the entries of a unicast table. They are not kept, since a full subnet has 200 million.
+func (t Table) Unicast() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		if t.node == nil || t.FirstLID >= mad.MinMulticastLID {
+			return
+		}
+		for lid := t.FirstLID; lid <= t.LastLID; lid++ {
+			if port, known := t.node.Forward(lid); known && (t.all || t.routes(port)) && !yield(Entry{lid, port}) {
+				return
+			}
+		}
+	}
+}
+
+// JSONView implements format.Viewer.
+func (t Table) JSONView() any {
+	return struct {
+		NodeGUID          mad.GUID
+		Name              string
+		NumPorts          mad.PortNum
+		FirstLID, LastLID mad.LID
+		Unicast           []Entry
+		Multicast         []Group
+	}{t.NodeGUID, t.Name, t.NumPorts, t.FirstLID, t.LastLID, slices.Collect(t.Unicast()), t.Multicast}
 }
 
 // Entry is where a switch sends the packets for a LID. A port that the switch lacks, such as 255, is no route.
@@ -128,7 +155,7 @@ func read(ctx context.Context, client *umad.Client, switches []*fabric.Node, q Q
 	d := &Dump{Gaps: gaps, query: q}
 	for _, n := range switches {
 		if n.Switch != nil {
-			t := Table{NodeGUID: n.GUID(), Name: nameOf(n, q.Names), NumPorts: n.Info.NumPorts, node: n}
+			t := Table{NodeGUID: n.GUID(), Name: nameOf(n, q.Names), NumPorts: n.Info.NumPorts, node: n, all: q.All}
 			tableOf(&t, q)
 			d.Switches = append(d.Switches, t)
 		}
@@ -140,11 +167,6 @@ func nameOf(n *fabric.Node, names namemap.Map) string { return cmp.Or(names[n.GU
 
 func unicastTable(t *Table, q Query) {
 	t.FirstLID, t.LastLID = q.First, min(cmp.Or(q.Last, mad.MaxUnicastLID), mad.MaxUnicastLID, t.node.Switch.LinearFDBTop)
-	for lid := t.FirstLID; lid <= t.LastLID; lid++ {
-		if port, known := t.node.Forward(lid); known && (q.All || t.routes(port)) {
-			t.Unicast = append(t.Unicast, Entry{lid, port})
-		}
-	}
 }
 
 func (t *Table) routes(port mad.PortNum) bool { return port <= t.NumPorts && port != mad.NoRoute }
@@ -167,7 +189,10 @@ func multicastTable(t *Table, q Query) {
 // Empty reports whether something went wrong and no entry at all was read.
 func (d *Dump) Empty() bool {
 	for _, t := range d.Switches {
-		if len(t.Unicast)+len(t.Multicast) > 0 {
+		for range t.Unicast() {
+			return false
+		}
+		if len(t.Multicast) > 0 {
 			return false
 		}
 	}

@@ -31,8 +31,8 @@ func (d *Dump) WriteText(w io.Writer, verbose bool) {
 			continue
 		}
 		fmt.Fprintf(w, "Unicast lids %s\n  Lid  Out   Destination\n       Port     Info \n", title)
-		labels.writeUnicast(w, t)
-		fmt.Fprintf(w, "%d %slids dumped \n", len(t.Unicast), valid)
+		count := labels.writeUnicast(w, t)
+		fmt.Fprintf(w, "%d %slids dumped \n", count, valid)
 	}
 }
 
@@ -43,11 +43,12 @@ type labeller struct {
 	cache map[*Destination]string
 }
 
-func (l labeller) writeUnicast(w io.Writer, t Table) {
+func (l labeller) writeUnicast(w io.Writer, t Table) (count int) {
 	const hex = "0123456789abcdef"
 	var line []byte
 	var named *Destination // the last one named in full
-	for _, e := range t.Unicast {
+	for e := range t.Unicast() {
+		count++
 		lid, port := e.LID, byte(e.Port)
 		line = append(line[:0], '0', 'x', hex[lid>>12], hex[lid>>8&15], hex[lid>>4&15], hex[lid&15], ' ', '0'+port/100, '0'+port/10%10, '0'+port%10, ' ')
 		switch to := l.owner[lid]; {
@@ -65,6 +66,7 @@ func (l labeller) writeUnicast(w io.Writer, t Table) {
 		}
 		_, _ = w.Write(append(line, '\n')) // w keeps its first error
 	}
+	return count
 }
 
 func (l labeller) label(to *Destination) string {
