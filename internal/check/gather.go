@@ -1,12 +1,14 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/stall"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -22,6 +24,14 @@ type Observations struct {
 	// Managers holds what the ports that run a subnet manager said of it; see [ReadManagers]. If it is nil,
 	// the ports' own settings must show which is master.
 	Managers map[*fabric.Port]mad.SMInfo
+	// Occupants says what the subnet manager last saw behind ports where nothing answers.
+	Occupants map[*fabric.Port]Occupant
+	// Used says of ports without a link whether their counters show that they had one.
+	Used map[*fabric.Port]bool
+	// Ticks turns PortXmitWait into time.
+	Ticks stall.Ticks
+	// Firmware has the nodes that told their version.
+	Firmware map[*fabric.Node]Firmware
 	// Gaps is what else could not be read, besides the gaps of Fabric and Counters.
 	Gaps []fabric.Gap
 }
@@ -31,7 +41,7 @@ type Scope struct {
 	fabric.Options
 	// Interval is the least time between two samples of the counters. A recording has its own.
 	Interval time.Duration
-	// Earlier, if set, takes the place of the first sample.
+	// Earlier, if set, takes the place of the first sample. With no Interval, only one more is taken.
 	Earlier    *fabric.Reading
 	SkipRoutes bool
 }
@@ -43,7 +53,9 @@ func Gather(ctx context.Context, client *umad.Client, f *fabric.Fabric, scope Sc
 	if f.Unknown.Has(fabric.UnknownSettings) {
 		return o, nil // a listing holds no more
 	}
-	for _, step := range []func(context.Context, *umad.Client, Scope) error{o.readManagers, o.readRoutes, o.readCounters} {
+	for _, step := range []func(context.Context, *umad.Client, Scope) error{
+		o.readManagers, o.readOccupants, o.readFirmware, o.readRoutes, o.readIdlePorts, o.readCounters,
+	} {
 		if err := step(ctx, client, scope); err != nil {
 			return nil, err
 		}
@@ -64,6 +76,17 @@ func ReadManagers(ctx context.Context, client *umad.Client, f *fabric.Fabric, op
 		}
 	}
 	gaps, err := sweep.Run(ctx)
+	// One that ignores the question is master all the same if it serves as the SA.
+	gaps = slices.DeleteFunc(gaps, func(g fabric.Gap) bool {
+		if sa, err := client.SA(); err != nil || sa.LID != g.Port.LID() || !errors.Is(g.Err, umad.ErrTimeout) {
+			return false
+		}
+		record, _ := askSA(ctx, client, mad.NodeRecord{LID: g.Port.LID()}, "LID")
+		if record != nil {
+			managers[g.Port] = mad.SMInfo{GUID: g.Port.GUID, State: mad.SMMaster}
+		}
+		return record != nil
+	})
 	return managers, gaps, err
 }
 
@@ -98,21 +121,60 @@ func (o *Observations) keep(gaps []fabric.Gap) (captured bool) {
 
 func notCaptured(g fabric.Gap) bool { return errors.Is(g.Err, umad.ErrNotCaptured) }
 
+// readIdlePorts tells empty cages from links that were lost. What it cannot read is no gap.
+func (o *Observations) readIdlePorts(ctx context.Context, client *umad.Client, scope Scope) error {
+	reader := fabric.CounterReader{Options: scope.Options, Detail: fabric.ErrorCounters}
+	reading, err := reader.Read(ctx, client, filtered(slices.Collect(o.Fabric.Ports()), idle))
+	if err != nil {
+		return err
+	}
+	o.Used = make(map[*fabric.Port]bool, len(reading.Samples))
+	for _, s := range reading.Samples {
+		o.Used[s.Port] = slices.ContainsFunc(s.Counters(), func(c mad.Counter) bool { return c.Name == packetsIn && c.Value > 0 })
+	}
+	return nil
+}
+
 // readCounters comes last, so that the check's own traffic is not between the samples.
 func (o *Observations) readCounters(ctx context.Context, client *umad.Client, scope Scope) (err error) {
 	reader := fabric.CounterReader{Options: scope.Options}
-	ports := o.Fabric.CabledPorts()
-	o.Earlier = scope.Earlier
-	if o.Counters, err = reader.Read(ctx, client, ports); err != nil || o.Earlier != nil || len(o.Counters.Samples) == 0 {
+	if o.Earlier, o.Counters, err = sampleTwice(ctx, client, &reader, o.Fabric.CabledPorts(), scope); err != nil || o.Earlier == nil {
 		return err
+	}
+	// Only the ports that wait now need their tick.
+	waiting := new(fabric.Reading)
+	for _, c := range o.Counters.Since(o.Earlier) {
+		if waitOf(c.Later) != waitOf(c.Earlier) {
+			waiting.Samples = append(waiting.Samples, *c.Later)
+		}
+	}
+	o.Ticks.Learn(ctx, client, reader.Address, waiting, scope.Options)
+	return ctx.Err()
+}
+
+func waitOf(s *fabric.Sample) (ticks [2]uint64) {
+	if s.Basic != nil {
+		ticks[0] = uint64(s.Basic.PortXmitWait)
+	}
+	if s.Extended != nil {
+		ticks[1] = s.Extended.PortXmitWait
+	}
+	return ticks
+}
+
+// sampleTwice returns no earlier reading if a recording has only one.
+func sampleTwice(ctx context.Context, client *umad.Client, reader *fabric.CounterReader, ports []*fabric.Port, scope Scope) (earlier, later *fabric.Reading, err error) {
+	later, err = reader.Read(ctx, client, ports)
+	if err != nil || len(later.Samples) == 0 || scope.Earlier != nil && scope.Interval == 0 {
+		return scope.Earlier, later, err
 	}
 	switch err := client.Wait(ctx, scope.Interval); {
 	case errors.Is(err, umad.ErrNotCaptured):
-		return nil
+		return scope.Earlier, later, nil
 	case err != nil:
-		return err
+		return nil, nil, err
 	}
-	o.Earlier = o.Counters
-	o.Counters, err = reader.Read(ctx, client, ports)
-	return err
+	earlier = cmp.Or(scope.Earlier, later)
+	later, err = reader.Read(ctx, client, ports)
+	return earlier, later, err
 }

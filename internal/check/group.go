@@ -77,3 +77,27 @@ func (c censuses[K, T]) add(class K, value T) {
 }
 
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// connected groups items that share a key, directly or through other items.
+func connected[T any, K comparable](items []T, keysOf func(T) []K) [][]T {
+	parent := make([]int, len(items))
+	root := func(i int) int {
+		for parent[i] != i {
+			parent[i], i = parent[parent[i]], parent[i]
+		}
+		return i
+	}
+	first, indexes := map[K]int{}, make([]int, len(items))
+	for i, item := range items {
+		parent[i], indexes[i] = i, i
+		for _, key := range keysOf(item) {
+			if other, ok := first[key]; ok {
+				parent[root(i)] = root(other)
+			} else {
+				first[key] = i
+			}
+		}
+	}
+	roots, members := groupBy(indexes, root)
+	return mapped(roots, func(r int) []T { return mapped(members[r], func(i int) T { return items[i] }) })
+}

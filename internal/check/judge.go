@@ -5,13 +5,17 @@ import (
 	"slices"
 
 	"ibkit/fabric"
+	"ibkit/internal/cables"
 	"ibkit/internal/namemap"
 	"ibkit/internal/natural"
 )
 
 // Options says how to judge. The zero value is right for most fabrics.
 type Options struct {
-	Names namemap.Map
+	Names    namemap.Map
+	Settings Settings
+	// Plan, if it has cables, takes the place of what the tiers suggest for the switches that it names.
+	Plan []cables.Cable
 	// Job, if set, narrows the report to what its hosts meet.
 	Job *Job
 }
@@ -19,8 +23,11 @@ type Options struct {
 // rules are the checks. Each adds findings, or says why it cannot run. A rule may leave out what the findings
 // of earlier ones explain.
 var rules = []func(*judge){
-	(*judge).stuckLinks,
-	(*judge).routes,
+	(*judge).layPlan, (*judge).localPort, (*judge).silentNodes,
+	(*judge).managers, (*judge).duplicateGUIDs, (*judge).duplicateLIDs, (*judge).missingLIDs,
+	(*judge).stuckLinks, (*judge).disabledPorts, (*judge).degradedLinks, (*judge).mismatchedLinks, (*judge).counters,
+	(*judge).comparePlan, (*judge).sameTierLinks, (*judge).rails, (*judge).uplinks,
+	(*judge).routes, (*judge).firmwareOutliers,
 }
 
 // judge is one run of the rules.
@@ -29,15 +36,34 @@ type judge struct {
 	Options
 	tiers  *fabric.Tiers
 	report Report
+
+	// What rules leave for later ones.
+	unmanaged, rivalry *Finding                  // that there is no master, or several
+	shunned            map[*fabric.Node]*Finding // why a subnet manager cannot set a node up
+	explained          map[*fabric.Port]*Finding // why a port lacks the link that it should have
+	claimed            map[*fabric.Port]bool     // those of explained that stand for a missing uplink
+	planned            map[*fabric.Port]Occupant // what the plan has behind ports without a known peer
+	history            map[*fabric.Port]*history // nil if no counters were read
+	plan               *comparison               // nil without a plan
+	absent             []fabric.Tier             // those that lack a switch
+	railed             bool                      // hosts have their adapters on different leaves
+	damaged            bool                      // some link takes errors
+	seating            censuses[seat, direction] // see seats
 }
 
 // Judge applies the checks. It changes nothing in o, and does no I/O.
 func Judge(o *Observations, options Options) *Report {
-	j := &judge{Observations: o, Options: options, tiers: o.Fabric.Tiers()}
+	j := &judge{
+		Observations: o, Options: options, tiers: o.Fabric.Tiers(),
+		shunned: map[*fabric.Node]*Finding{}, explained: map[*fabric.Port]*Finding{}, claimed: map[*fabric.Port]bool{}, planned: map[*fabric.Port]Occupant{},
+	}
 	for _, rule := range rules {
 		rule(j)
 	}
+	j.silence()
+	j.fold()
 	slices.SortStableFunc(j.report.Findings, worstFirst)
+	slices.SortStableFunc(j.report.Silenced, worstFirst)
 	j.narrow()
 	j.cover()
 	return &j.report
@@ -59,6 +85,17 @@ func (j *judge) add(f Finding) *Finding {
 	}
 	j.report.Findings = append(j.report.Findings, &f)
 	return &f
+}
+
+// addOnCable reports a fault of p's cable, which may be folded with its other faults.
+func (j *judge) addOnCable(p *fabric.Port, f Finding) *Finding {
+	f.Ports, f.cables = j.cable(p), []*fabric.Port{j.nearEnd(p)}
+	return j.add(f)
+}
+
+// skipOptional is skip for a check that many fabrics cannot have.
+func (j *judge) skipOptional(check, reason string) {
+	j.report.Coverage.Skipped = append(j.report.Coverage.Skipped, Skip{Check: check, Reason: reason, Optional: true})
 }
 
 // skip records that a check could not run, which makes the report incomplete.

@@ -21,12 +21,13 @@ const (
 	LinkMismatch Kind = "link_mismatch"
 	PortDisabled Kind = "port_disabled"
 
-	LinkFlapping Kind = "link_flapping"
-	LinkErrors   Kind = "link_errors"
-	PacketDrops  Kind = "packets_dropped"
-	Saturated    Kind = "counter_saturated"
-	OldErrors    Kind = "old_errors"
-	Congestion   Kind = "congestion"
+	LinkFlapping  Kind = "link_flapping"
+	LinkErrors    Kind = "link_errors"
+	PacketDrops   Kind = "packets_dropped"
+	NodeRestarted Kind = "node_restarted"
+	Saturated     Kind = "counter_saturated"
+	OldErrors     Kind = "old_errors"
+	Congestion    Kind = "congestion"
 
 	MissingNode    Kind = "missing_node"
 	CablesSwapped  Kind = "cables_swapped"
@@ -58,7 +59,7 @@ var kinds = []Kind{
 	LinkFlapping, LinkStuck, MissingLID, LinkErrors, LinkDegraded, LinkMismatch,
 	RoutingLoop, Unreachable, CreditLoop, MissingHost, MissingAdapter, PCIeDegraded,
 	CablesSwapped, CableMisplaced, PortDisabled, MissingCable, ExtraCable, SameTierLink, MissingUplinks, UnevenUplinks, WrongRail,
-	PacketDrops, Saturated, UnbalancedRoutes, FirmwareOutlier, Congestion, OldErrors,
+	NodeRestarted, PacketDrops, Saturated, UnbalancedRoutes, FirmwareOutlier, Congestion, OldErrors,
 }
 
 func (k Kind) rank() int { return slices.Index(kinds, k) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"ibkit/fabric"
 )
@@ -15,6 +16,14 @@ func (j *judge) name(n *fabric.Node) string {
 
 // label names a port: "leaf14[17]".
 func (j *judge) label(p *fabric.Port) string { return fmt.Sprintf("%s[%d]", j.name(p.Node), p.Number) }
+
+// labels names ports, those of one node together: "leaf14[17,18] and spine3[4]".
+func (j *judge) labels(ports []*fabric.Port) string {
+	nodes, portsOf := groupBy(ports, func(p *fabric.Port) *fabric.Node { return p.Node })
+	return series(mapped(nodes, func(n *fabric.Node) string {
+		return fmt.Sprintf("%s[%s]", j.name(n), strings.Join(mapped(portsOf[n], func(p *fabric.Port) string { return strconv.Itoa(int(p.Number)) }), ","))
+	}))
+}
 
 // cableLabel names p and then, if it is known, the other end of its cable.
 func (j *judge) cableLabel(p *fabric.Port) string {
@@ -57,6 +66,23 @@ func (j *judge) ports(ports ...*fabric.Port) []Port {
 		}
 	}
 	return list
+}
+
+func (j *judge) nodes(nodes ...*fabric.Node) []Node {
+	return mapped(nodes, func(n *fabric.Node) Node { return Node{Name: j.name(n), NodeGUID: new(n.GUID()), At: n} })
+}
+
+// ends returns p and, if it is known, the other end of its cable.
+func ends(p *fabric.Port) []*fabric.Port {
+	if p.Peer == nil {
+		return []*fabric.Port{p}
+	}
+	return []*fabric.Port{p, p.Peer}
+}
+
+// internal reports whether p's link joins a switch to its own aggregation node, and so is no cable.
+func internal(p *fabric.Port) bool {
+	return p.Node.IsAggregationNode() || p.Peer != nil && p.Peer.Node.IsAggregationNode()
 }
 
 // count words a number of things: "1 link", "1,200 links".

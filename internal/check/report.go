@@ -33,6 +33,9 @@ type Finding struct {
 	Pairs    *int     // in a narrowed report, how many pairs cross it; nil if that is not known
 	// Weight orders findings of one kind and severity, the greatest first.
 	Weight float64 `json:"-"`
+
+	cables []*fabric.Port // the near ends of those whose fault it is; see foldCables
+	cause  *Finding       // the finding that already accounts for this one
 }
 
 // Node is a node in a finding.

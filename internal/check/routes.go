@@ -15,6 +15,10 @@ const reroute = "have the subnet manager route again (for OpenSM: pkill -HUP ope
 
 // routes judges the forwarding tables. It comes after the rules for links, whose findings explain some broken routes.
 func (j *judge) routes() {
+	if j.listing() {
+		j.skip("routes", notInListing)
+		return
+	}
 	if !j.Routed {
 		j.skip("routes", "the forwarding tables were not read")
 		return

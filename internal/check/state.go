@@ -7,21 +7,121 @@ import (
 	"ibkit/umad/mad"
 )
 
+// notInListing is why most checks cannot run on the text of ibnetdiscover.
+const notInListing = "a listing holds only cables, rates and LIDs; 'ibkit snapshot' saves the rest"
+
+func (j *judge) listing() bool { return j.Fabric.Unknown.Has(fabric.UnknownSettings) }
+
+func stuck(p *fabric.Port) bool {
+	return p.Up() && (p.Info.PortState == mad.PortInit || p.Info.PortState == mad.PortArmed)
+}
+
+func disabled(p *fabric.Port) bool {
+	return p.Number != 0 && p.Info != nil && p.Info.PhysState == mad.PhysDisabled
+}
+
+func active(p *fabric.Port) bool { return p.Info != nil && p.Info.PortState == mad.PortActive }
+
+func (j *judge) localPort() {
+	p := j.Fabric.Start
+	if p == nil || p.Node.IsSwitch() || p.Info == nil || p.Up() || p.Peer != nil {
+		return
+	}
+	j.explained[p] = j.addOnCable(p, Finding{
+		Kind: LocalPortDown, Severity: Error,
+		Summary: fmt.Sprintf("this host's port is down (%s), so nothing else can be seen", p.Info.PhysState),
+		Advice:  "check its cable and the switch's port, or choose another port with -C and -P",
+	})
+	j.skip("the fabric", "the local port is down")
+}
+
 func (j *judge) stuckLinks() {
-	if j.Fabric.Unknown.Has(fabric.UnknownSettings) {
-		j.skip("link states", "a listing does not hold them")
+	if j.listing() {
+		j.skip("link states", notInListing)
 		return
 	}
 	for a, b := range j.Fabric.Links() {
-		for _, p := range []*fabric.Port{a, b} {
-			if p.Info != nil && (p.Info.PortState == mad.PortInit || p.Info.PortState == mad.PortArmed) {
-				j.add(Finding{
-					Kind: LinkStuck, Severity: Error, Ports: j.cable(p),
-					Summary: fmt.Sprintf("the link is up but stuck in %s, so it carries no data", p.Info.PortState),
-					Advice:  "if it is still so after the subnet manager's next sweep, look for this port in its log",
-				})
-				break
+		if !stuck(a) {
+			a, b = b, a
+		}
+		if stuck(a) {
+			j.addOnCable(a, Finding{
+				Kind: LinkStuck, Severity: Error, cause: j.unconfiguredBecause(a, b),
+				Summary: fmt.Sprintf("the link is up but stuck in %s, so it carries no data", a.Info.PortState),
+				Advice:  "if it is still so after the subnet manager's next sweep, look for this port in its log",
+			})
+		}
+	}
+}
+
+// unconfiguredBecause returns the finding that says why no subnet manager has set these ports up, if there is one.
+func (j *judge) unconfiguredBecause(ports ...*fabric.Port) *Finding {
+	for _, p := range ports {
+		if f := j.shunned[p.Node]; f != nil {
+			return f
+		}
+	}
+	return j.unmanaged
+}
+
+// inUse reports whether a port without a link is known to have had one, or to be meant for one.
+func (j *judge) inUse(p *fabric.Port) bool {
+	_, remembered := j.occupant(p)
+	return p.Peer != nil || remembered || j.Used[p] || j.tiers.Of(p.Node) < j.tiers.Top() && j.facing(p) == up
+}
+
+// disabledPorts takes care not to warn of empty cages, which many sites disable.
+func (j *judge) disabledPorts() {
+	for p := range j.Fabric.Ports() {
+		if !disabled(p) || j.explained[p] != nil {
+			continue
+		}
+		f := Finding{Kind: PortDisabled, Summary: "the port is disabled", Advice: "nothing, if that is meant"}
+		used, known := j.Used[p]
+		if j.inUse(p) || !known {
+			f.Severity = Warning
+			f.Advice = fmt.Sprintf("find out who took it out of service and why; 'ibportstate %s %d enable' brings it back", address(p), p.Number)
+		}
+		if o, ok := j.occupant(p); ok && p.Peer == nil {
+			f.Summary += ", which cuts its link to " + o.Name
+		} else if used {
+			f.Summary += ", and its counters show that it was in use"
+		}
+		j.explained[p] = j.addOnCable(p, f)
+	}
+}
+
+// address gives the operands by which a command reaches p's node.
+func address(p *fabric.Port) string {
+	if p.LID().Unicast() {
+		return fmt.Sprint(uint16(p.LID()))
+	}
+	return "-D " + p.Route().Path.String()
+}
+
+// mismatchedLinks compares the settings that the two ends of a link must share.
+func (j *judge) mismatchedLinks() {
+	for a, b := range j.Fabric.Links() {
+		if !active(a) || !active(b) || internal(a) {
+			continue
+		}
+		a = j.nearEnd(a)
+		b = a.Peer
+		var differences []string
+		compare := func(what string, x, y int) {
+			if x != y && x != 0 && y != 0 {
+				differences = append(differences, fmt.Sprintf("%s (%d against %d)", what, x, y))
 			}
+		}
+		compare("the MTU", a.Info.NeighborMTU.Bytes(), b.Info.NeighborMTU.Bytes())
+		compare("the number of VLs", a.Info.OperationalVLs.Count(), b.Info.OperationalVLs.Count())
+		if len(differences) > 0 {
+			j.addOnCable(a, Finding{
+				Kind: LinkMismatch, Severity: Warning,
+				Summary:  "the two ends disagree on " + series(differences),
+				Evidence: []string{"packets that only one end allows are dropped"},
+				Advice:   fmt.Sprintf("'ibportstate %s %d reset' has the subnet manager set both ends again", address(a), a.Number),
+			})
 		}
 	}
 }

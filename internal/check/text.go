@@ -17,7 +17,7 @@ type Style struct {
 }
 
 const (
-	screenful    = 36 // lines of findings, beyond which those of one kind are cut short
+	screenful    = 26 // lines of findings, beyond which those of one kind are cut short
 	fewEvidence  = 3  // lines of evidence, unless all are asked for
 	fewNotes     = 2  // findings of one kind that are only information
 	margin       = len("warning  ")

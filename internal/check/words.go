@@ -23,10 +23,10 @@ func series(items []string) string {
 // brief words a length of time with the precision that people use.
 func brief(d time.Duration) string {
 	switch {
-	case d < time.Second:
+	case d < 1500*time.Millisecond:
 		return fmt.Sprintf("%d ms", d.Round(time.Millisecond).Milliseconds())
 	case d < 2*time.Minute:
-		return strings.TrimSuffix(fmt.Sprintf("%.1f", d.Seconds()), ".0") + " s"
+		return fmt.Sprintf("%.0f s", d.Seconds())
 	case d < 2*time.Hour:
 		return fmt.Sprintf("%.0f min", d.Minutes())
 	case d < 72*time.Hour:

@@ -111,7 +111,7 @@ func (x *Exporter) writeFabric(e *encoder, round *watch.Round, sweep Sweep) {
 
 // judge runs the checks that need no forwarding tables, and counts the findings that matter.
 func (x *Exporter) judge(ctx context.Context, e *encoder, round *watch.Round) int {
-	seen := &check.Observations{Fabric: round.Fabric, Counters: round.Reading, Earlier: round.Earlier}
+	seen := &check.Observations{Fabric: round.Fabric, Counters: round.Reading, Earlier: round.Earlier, Ticks: x.ticks}
 	if managers, gaps, err := check.ReadManagers(ctx, round.Client, round.Fabric, x.Options); err == nil {
 		seen.Managers, seen.Gaps = managers, gaps
 		x.writeManagers(e, managers)

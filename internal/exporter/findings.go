@@ -41,7 +41,7 @@ func writeFindings(e *encoder, report *check.Report, seen *check.Observations) {
 
 func judged(kind check.Kind, seen *check.Observations) bool {
 	switch kind {
-	case check.LinkFlapping, check.LinkErrors, check.PacketDrops, check.Congestion:
+	case check.LinkFlapping, check.LinkErrors, check.PacketDrops, check.Congestion, check.NodeRestarted:
 		return len(seen.Counters.Samples) > 0 && seen.Earlier != nil && len(seen.Earlier.Samples) > 0
 	case check.Saturated, check.OldErrors:
 		return len(seen.Counters.Samples) > 0

@@ -113,6 +113,8 @@ func parserOf(data []byte) func([]byte) (*fabric.Fabric, error) {
 	return nil
 }
 
+var errOtherKind = errors.New("it is not a snapshot, a listing of ibnetdiscover or a cache file")
+
 func parse(data []byte) (*fabric.Fabric, error) {
 	const advice = "make one with 'ibkit snapshot FILE' or 'ibnetdiscover >FILE'"
 	if len(data) == 0 {
@@ -121,5 +123,5 @@ func parse(data []byte) (*fabric.Fabric, error) {
 	if parser := parserOf(data); parser != nil {
 		return parser(data)
 	}
-	return nil, fault.New(fault.BadInput, "it is not a snapshot, a listing of ibnetdiscover or a cache file").Advise(advice)
+	return nil, fault.New(fault.BadInput, "%w", errOtherKind).Advise(advice)
 }

@@ -83,10 +83,11 @@ func ReadGeneral(ctx context.Context, client *umad.Client, to umad.Address) (*Ge
 	if err != nil {
 		return nil, err
 	}
-	return decodeGeneral(data)
+	return DecodeGeneral(data)
 }
 
-func decodeGeneral(data []byte) (*General, error) {
+// DecodeGeneral reads the answer to a request for GeneralInfo.
+func DecodeGeneral(data []byte) (*General, error) {
 	info, infoErr := mad.Decode[GeneralInfo](data)
 	versions, err := mad.Decode[wideVersions](data)
 	if !info.hasWideVersions() {

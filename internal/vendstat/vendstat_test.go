@@ -36,7 +36,7 @@ func FuzzGeneral(f *testing.F) {
 	f.Add([]byte(strings.Repeat("\x1b\n", 116)))
 	f.Add([]byte(strings.Repeat("\x10", 90)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		g, err := decodeGeneral(data)
+		g, err := DecodeGeneral(data)
 		if err != nil {
 			return
 		}

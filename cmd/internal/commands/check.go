@@ -9,6 +9,8 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
 	"ibkit/internal/check"
+	"ibkit/internal/fault"
+	"ibkit/internal/source"
 )
 
 func init() { register(checkCommand) }
@@ -20,21 +22,40 @@ const (
 	checkIncomplete = 3
 )
 
+const checkInterval = 2 * time.Second
+
 type checkRun struct {
-	interval time.Duration
-	views    checkViews
+	interval              time.Duration // 0 if not given
+	since, plan, settings *string
+	views                 checkViews
 }
 
 func checkCommand() *app.Command {
-	c := checkRun{interval: 2 * time.Second}
+	var c checkRun
 	return &app.Command{
 		Name:    "check",
 		Group:   app.GroupDiagnose,
 		Summary: "find what is wrong with the fabric",
 		Description: `Reads the whole fabric and prints one finding for each physical cause, worst first, with both ends of the cable,
-			the evidence and the next step. It needs no plan, and clears no counter.`,
+			the evidence and the next step. It needs no plan, and clears no counter.
+
+			It looks for links that are slow, stuck, disabled, flapping or taking errors; for silent nodes; for cabling that departs
+			from the fabric's own tiers or from a plan; for duplicate GUIDs and LIDs, subnet managers and odd firmware; and for
+			broken routes. Errors count only if they rise between two samples. An error loses traffic, a warning costs speed or
+			redundancy, and info leaves the fabric healthy.
+
+			The last lines say how much was read, and which checks could not run. A long report is cut short unless -v is given;
+			--json always has all. NO_COLOR turns colour off.`,
+		Sections: []app.Section{{Title: "Lines of the settings file", Terms: []app.Term{
+			{Name: "silence KIND [PLACE] [until YYYY-MM-DD]", Text: "Hide findings. PLACE is a name or a GUID, with a port in brackets if need be; * stands for any kind or any text."},
+			{Name: "threshold ber_warning|ber_error RATE", Text: "The symbol error rates above which a link is a warning (1e-15) and an error (1e-12)."},
+			{Name: "threshold COUNTER N", Text: "How far an error counter, named as in perfquery, may rise in an hour."},
+			{Name: "threshold congestion_info|congestion_warning PERCENT", Text: "The share of the time that a port must wait to be noted (10), and to be a warning (never)."},
+		}}},
 		Examples: []app.Example{
 			{Args: "--demo", Text: "Try it on a simulated cluster."},
+			{Args: "--interval 12m", Text: "Watch long enough to see a BER of 1e-14 on a 400 Gb/s link."},
+			{Args: "--since monday.ibsnap --plan cables.csv", Text: "Errors since Monday, and cables that are not where they belong."},
 			{Args: "--hosts 'gpu[001-064]'", Text: "Why is the job on these hosts slow?"},
 			{Args: "--html fabric.html", Text: "A page to send to whoever goes to the racks."},
 		},
@@ -49,7 +70,10 @@ func checkCommand() *app.Command {
 		Common:  "zCPtyvd",
 		Traits:  app.Reads | app.Sweeps | app.Names,
 		Options: append([]app.Option{
-			{Name: "interval", Arg: "TIME", Set: app.Duration(&c.interval), Help: "watch the counters for TIME (default: 2s)"},
+			{Name: "interval", Arg: "TIME", Set: app.Duration(&c.interval), Help: "watch the counters for TIME (default: 2s; a snapshot has its own)"},
+			{Name: "since", Arg: "FILE", Set: app.Given(&c.since, fileName), Help: "take the first sample of the counters from this snapshot"},
+			{Name: "plan", Arg: "FILE", Set: app.Given(&c.plan, fileName), Help: "compare the cabling with a listing, a snapshot or a CSV of cables"},
+			{Name: "settings", Arg: "FILE", Set: app.Given(&c.settings, fileName), Help: "silence findings and set thresholds"},
 		}, c.views.options()...),
 		Results: []any{check.Report{}},
 		Run:     c.run,
@@ -60,15 +84,62 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	if err := app.Operands(operands, 0, 0); err != nil {
 		return err
 	}
-	seen, err := c.observe(ctx, env)
+	options, scope, err := c.readFiles(ctx, env)
+	if err != nil {
+		return app.ExitWith(checkUsage, err)
+	}
+	seen, err := c.observe(ctx, env, scope)
 	if err != nil {
 		return err
 	}
-	options := check.Options{Names: env.Names(), Job: c.views.job}
+	options.Job = c.views.job
 	return c.views.print(env, check.Judge(seen, options), seen, options)
 }
 
-func (c *checkRun) observe(ctx context.Context, env *app.Env) (*check.Observations, error) {
+// readFiles comes before the sweep, so that a slip in a file costs the fabric nothing.
+func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.Options, scope check.Scope, err error) {
+	options.Names, scope.Options, scope.Interval = env.Names(), env.SweepOptions(), c.interval
+	if c.interval == 0 && (c.since == nil || env.Offline()) {
+		scope.Interval = checkInterval
+	}
+	if c.settings != nil {
+		options.Settings, err = check.LoadSettings(*c.settings, time.Now())
+	}
+	if c.plan != nil && err == nil {
+		options.Plan, err = source.Cables(*c.plan)
+	}
+	if c.since != nil && err == nil {
+		scope.Earlier, err = lastSample(ctx, env, *c.since)
+	}
+	if err == nil {
+		_, err = env.Capture()
+	}
+	return options, scope, err
+}
+
+// lastSample returns the counters with which a snapshot ends.
+func lastSample(ctx context.Context, env *app.Env, path string) (*fabric.Reading, error) {
+	capture, err := env.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	if capture.Samples == 0 || capture.Fabric == nil {
+		return nil, fault.New(fault.NotCaptured, "%s holds no counters", path).Advise("--since needs a file from 'ibkit snapshot'")
+	}
+	f, client, err := env.DiscoverIn(ctx, capture)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	for range capture.Samples - 1 {
+		if err := client.Wait(ctx, 0); err != nil {
+			return nil, err
+		}
+	}
+	return new(fabric.CounterReader).Read(ctx, client, f.CounterPorts())
+}
+
+func (c *checkRun) observe(ctx context.Context, env *app.Env, scope check.Scope) (*check.Observations, error) {
 	f, err := env.DiscoverQuietly(ctx, fabric.DiscoverOptions{})
 	if err != nil {
 		return nil, err
@@ -80,7 +151,7 @@ func (c *checkRun) observe(ctx context.Context, env *app.Env) (*check.Observatio
 	if err != nil {
 		return nil, err
 	}
-	return check.Gather(ctx, client, f, check.Scope{Options: env.SweepOptions(), Interval: c.interval})
+	return check.Gather(ctx, client, f, scope)
 }
 
 // printCheck prints a report, and ends the command with its status.
