@@ -64,7 +64,7 @@ func (e *encoder) value(s *shape, v reflect.Value) {
 	case formSecret, formHex:
 		e.hex(s, v)
 	case formCounter:
-		e.dynamic(reflect.ValueOf(mad.Counter{Value: v.Uint(), Bits: uint8(s.bits), Words: s.hints&mad.HintWords != 0}))
+		e.dynamic(reflect.ValueOf(mad.Counter{Value: v.Uint(), Bits: uint8(s.bits), Words: s.hints&mad.HintWords != 0, Flits: s.hints&mad.HintFlits != 0}))
 	case formCounters:
 		list := v.Interface().(mad.Counters)
 		e.nest("{}", len(list), func(i int) {

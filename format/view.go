@@ -58,8 +58,8 @@ type (
 
 func viewCounter(c mad.Counter) *counterView {
 	view := counterView{Value: c.Value, Saturated: c.Saturated()}
-	if c.Words {
-		view.Bytes = json.Number(new(big.Int).Lsh(new(big.Int).SetUint64(c.Value), 2).String())
+	if unit := c.UnitBytes(); unit != 0 {
+		view.Bytes = json.Number(new(big.Int).Mul(new(big.Int).SetUint64(c.Value), new(big.Int).SetUint64(unit)).String())
 	}
 	return when(!c.Unsupported, view)
 }

@@ -3,6 +3,7 @@ package perfquery
 import (
 	"fmt"
 
+	"ibkit/internal/opa"
 	"ibkit/umad/mad"
 )
 
@@ -31,10 +32,13 @@ const (
 	XmitCongestion
 	VLXmitTimeCongestion
 	SamplesControl // holds no counters, so it cannot be summed, cleared or watched
+
+	// OmniPathStatus is not asked for: it takes the place of Basic and Extended on an Omni-Path port.
+	OmniPathStatus
 )
 
 func (a Attribute) String() string {
-	if a > SamplesControl {
+	if a > OmniPathStatus {
 		return fmt.Sprintf("unknown(%d)", uint8(a))
 	}
 	return mad.NameOf(a.blank())
@@ -63,6 +67,7 @@ func (a Attribute) blank() mad.Attribute {
 		XmitCongestion:          new(mad.PortXmitConCtrl),
 		VLXmitTimeCongestion:    new(mad.PortVLXmitTimeCong),
 		SamplesControl:          new(mad.PortSamplesControl),
+		OmniPathStatus:          new(opa.PortStatus),
 	}[a]
 }
 

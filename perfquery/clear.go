@@ -52,6 +52,9 @@ func Clear(ctx context.Context, client *umad.Client, q Query, reset Reset) (Resu
 	if err := reset.Check(q.Attribute); err != nil {
 		return Result{}, err
 	}
+	if client.Port().OmniPath {
+		return Result{}, notOnOmniPath(client, "clearing counters")
+	}
 	s, err := open(ctx, client, q)
 	if err != nil {
 		return Result{}, err

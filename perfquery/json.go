@@ -12,15 +12,14 @@ type riseView struct {
 
 // JSONView implements [format.Viewer]: an object with a key for each counter, null where nothing is known.
 func (list Rises) JSONView() any {
-	const bytesPerWord = 4
 	views := make(map[string]*riseView, len(list))
 	for _, r := range list {
 		view := &riseView{Delta: r.Value, PerSecond: r.Rate, Reset: r.Reset, Saturated: r.Saturated}
 		switch {
 		case r.Unknown:
 			view = nil
-		case r.Counter.Words:
-			view.PerSecond, view.BytesPerSecond = r.Rate/bytesPerWord, &r.Rate
+		case r.Counter.UnitBytes() != 0:
+			view.PerSecond, view.BytesPerSecond = r.Rate/float64(r.Counter.UnitBytes()), &r.Rate
 		}
 		views[format.Key(r.Counter.Name)] = view
 	}

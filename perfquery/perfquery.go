@@ -57,6 +57,7 @@ type Port struct {
 	Layout         mad.Attribute           `json:"-"`
 	Counters       mad.Counters            // empty if not read
 	SamplesControl *mad.PortSamplesControl `json:",omitempty"`
+	LinkQuality    *uint8                  `json:",omitempty"` // only on Omni-Path: from 5, the best, down to 0
 
 	Cleared *Cleared
 	Err     error `json:"error"`

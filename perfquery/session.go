@@ -30,6 +30,9 @@ func open(ctx context.Context, client *umad.Client, q Query) (*session, error) {
 	if q.Attribute > SamplesControl {
 		return nil, fault.New(fault.BadInput, "there is no attribute %d", uint8(q.Attribute))
 	}
+	if client.Port().OmniPath {
+		return openOmniPath(ctx, client, q)
+	}
 	info, err := umad.Call[mad.ClassPortInfo](ctx, client, umad.ClassPortInfoRequest(q.To, mad.ClassPerformance))
 	if err != nil {
 		return nil, err
@@ -104,6 +107,9 @@ func eachPort(ports []mad.PortNum, visit func(mad.PortNum) Port) []Port {
 
 // read reads the session's attribute from one port.
 func (s *session) read(ctx context.Context, port mad.PortNum) Port {
+	if s.agent.Attribute == OmniPathStatus {
+		return s.readOmniPath(ctx, port)
+	}
 	reedSolomon, err := s.usesReedSolomon(ctx, port)
 	switch {
 	case err != nil:

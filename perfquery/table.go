@@ -18,7 +18,10 @@ func (r Result) Table(all bool) format.Table {
 	for _, p := range r.Ports {
 		g.addRow(portCell(p.Number))
 		for _, c := range p.Counters {
-			g.set(c.Name, counterCell(c), all || !c.Unsupported && (c.Value != 0 || c.Words))
+			g.set(c.Name, counterCell(c), all || !c.Unsupported && (c.Value != 0 || c.UnitBytes() != 0))
+		}
+		if p.LinkQuality != nil {
+			g.set("LinkQuality", fmt.Sprint(*p.LinkQuality), true)
 		}
 		if p.SamplesControl != nil {
 			for _, f := range mad.Fields(p.SamplesControl) {
@@ -47,7 +50,7 @@ func (in Interval) Table(all bool) format.Table {
 		g.addRow(when, portCell(c.Number))
 		for _, r := range c.Rises {
 			if !r.Unknown {
-				g.set(r.Counter.Name, describeRate(r), all || r.Value != 0 || r.LowerBound() || r.Counter.Words)
+				g.set(r.Counter.Name, describeRate(r), all || r.Value != 0 || r.LowerBound() || r.Counter.UnitBytes() != 0)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ibkit/format"
+	"ibkit/internal/opa"
 	"ibkit/internal/portid"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -47,6 +48,8 @@ func (r Result) heading(p Port) string {
 		return fmt.Sprintf("Port extended counters: %s (CapMask: 0x%02X CapMask2: 0x%07X)", place, r.CapabilityMask, r.CapabilityMask2)
 	case *mad.PortReedSolomonCounters:
 		return fmt.Sprintf("%s with RS-FEC Active counters: %s", r.Attribute, place)
+	case *opa.PortStatus:
+		return fmt.Sprintf("Omni-Path port status: %s (data in flits of 8 bytes)", place)
 	case *mad.PortSamplesControl:
 		return fmt.Sprintf("%s: %s", r.Attribute, place)
 	}
@@ -124,7 +127,7 @@ func (in Interval) WriteText(w io.Writer) {
 // describeRate gives data in bits, as links are rated, and says when a rate is only a lower bound.
 func describeRate(r mad.Rise) string {
 	text := strconv.FormatFloat(r.Rate, 'f', 1, 64) + "/s"
-	if r.Counter.Words {
+	if r.Counter.UnitBytes() != 0 {
 		text = bitRate(r.Rate * 8)
 	}
 	switch {

@@ -71,6 +71,15 @@ func CableAt(f *fabric.Fabric, local umad.LocalPort, guid mad.GUID, number mad.P
 	return c, nil
 }
 
+// Detour returns a route to a switch that does not use the cable, and so still carries the answer to a Set that
+// takes the cable down. An adapter may not let one port be set through another.
+func (c Cable) Detour() (umad.Address, bool) {
+	if c.back == nil || !c.Port.Node.IsSwitch() {
+		return umad.Address{}, false
+	}
+	return *c.back, true
+}
+
 // Undo returns the command that enables the port again, or "" if none would reach it.
 func (c Cable) Undo() string {
 	if c.back == nil {

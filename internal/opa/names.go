@@ -91,7 +91,8 @@ type PhysState uint8
 
 func (s PhysState) String() string { return mad.PhysState(s).String() }
 
-// PortType is the kind of a port's connector.
+// PortType is the kind of a port's connector. The codes are those that hfi1 sends, which differ from the
+// unused OPA_PORT_PHYS_CONF constants of opa_port_info.h.
 type PortType uint8
 
 func (t PortType) String() string {

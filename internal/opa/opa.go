@@ -5,6 +5,7 @@ package opa
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -56,22 +57,32 @@ func (a Agent) PortInfo(ctx context.Context, port mad.PortNum) (PortInfo, error)
 	return get(ctx, a, PortInfo{}, onePort|uint32(port))
 }
 
-// PortStatus reads the counters of a port; 0 is the one that the request enters by.
-func (a Agent) PortStatus(ctx context.Context, port mad.PortNum) (PortStatus, error) {
-	return get(ctx, a, PortStatus{PortSelect: port}, onePort)
+// PerfClassInfo reads what the performance agent can do.
+func (a Agent) PerfClassInfo(ctx context.Context) (PerfClassInfo, error) {
+	return get(ctx, a, PerfClassInfo{}, 0)
 }
 
-func get[T mad.Attribute](ctx context.Context, a Agent, question T, modifier uint32) (value T, err error) {
+// PortStatus reads the counters of a port, and says when; 0 is the one that the request enters by.
+func (a Agent) PortStatus(ctx context.Context, port mad.PortNum) (PortStatus, time.Time, error) {
+	return getTimed(ctx, a, PortStatus{PortSelect: port}, onePort)
+}
+
+func get[T mad.Attribute](ctx context.Context, a Agent, question T, modifier uint32) (T, error) {
+	value, _, err := getTimed(ctx, a, question, modifier)
+	return value, err
+}
+
+func getTimed[T mad.Attribute](ctx context.Context, a Agent, question T, modifier uint32) (value T, when time.Time, err error) {
 	r := umad.NewRequest(a.To, question, modifier)
 	r.MAD = a.datagram(r)
 	reply, err := a.Client.Do(ctx, r)
 	if err != nil {
-		return value, err
+		return value, when, err
 	}
 	if value, err = mad.Decode[T](reply.MAD[min(dataOffset(reply.Header.Class), len(reply.MAD)):]); err != nil {
 		err = fmt.Errorf("%s: %w", r, err)
 	}
-	return value, err
+	return value, reply.Time, err
 }
 
 func (a Agent) datagram(r umad.Request) []byte {

@@ -3,6 +3,7 @@ package portstate
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"ibkit/fabric"
 	"ibkit/internal/guard"
@@ -45,7 +46,8 @@ type Survey struct {
 }
 
 // Judge returns a refusal if the plan could leave the port out of reach. In a dry run of disable it also
-// fills in the Impact. It discovers the fabric only if one of the two needs that.
+// fills in the Impact. It discovers the fabric only if one of the two needs that, and then has a plan that would
+// lose its own answer take another route.
 func (r *Result) Judge(ctx context.Context, survey Survey) error {
 	p, c := r.Port, r.change
 	next := c.outcome(p.Info)
@@ -76,6 +78,11 @@ func (r *Result) Judge(ctx context.Context, survey Survey) error {
 		return cable.Retrain(link)
 	case r.DryRun:
 		r.Impact = impactOf(f, cable, survey.Names())
+	default:
+		if route, found := cable.Detour(); found {
+			r.detour = &route
+			r.Warnings = append(r.Warnings, fmt.Sprintf("that address may depend on the link; to enable it again, use '%s'", cable.Undo()))
+		}
 	}
 	return cable.Disable()
 }

@@ -105,7 +105,8 @@ type Result struct {
 	Error error `json:",omitempty"` // why Peer or After is missing
 
 	change      Change
-	vendorAfter *Port // between the two Sets of an FDR10 change
+	detour      *umad.Address // where to send the Sets instead
+	vendorAfter *Port         // between the two Sets of an FDR10 change
 }
 
 // Query adds the other end to a switch's active port, and compares the two.

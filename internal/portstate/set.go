@@ -83,8 +83,9 @@ func (r *Result) Apply(ctx context.Context) {
 		return
 	}
 	p := *r.Port
+	to := *cmp.Or(r.detour, &p.to)
 	if r.change.has(fdr10) {
-		vendor, err := set(ctx, &p, uint32(p.Number), p.rawVendor, *p.vendorRequest(r.change))
+		vendor, err := set(ctx, p.client, to, uint32(p.Number), p.rawVendor, *p.vendorRequest(r.change))
 		if err != nil {
 			r.Error = p.explain(err, p.Info)
 			return
@@ -96,7 +97,7 @@ func (r *Result) Apply(ctx context.Context) {
 		modifier |= mad.ModifierExtendedSpeeds
 	}
 	var err error
-	if p.Info, err = set(ctx, &p, modifier, p.rawInfo, request); err != nil {
+	if p.Info, err = set(ctx, p.client, to, modifier, p.rawInfo, request); err != nil {
 		r.Error = p.explain(err, request)
 		return
 	}
@@ -105,11 +106,11 @@ func (r *Result) Apply(ctx context.Context) {
 }
 
 // set writes value over the bytes that were read, and sends them once.
-func set[T mad.Attribute](ctx context.Context, p *Port, modifier uint32, read []byte, value T) (T, error) {
-	request := umad.NewRequest(p.to, value, modifier)
+func set[T mad.Attribute](ctx context.Context, client *umad.Client, to umad.Address, modifier uint32, read []byte, value T) (T, error) {
+	request := umad.NewRequest(to, value, modifier)
 	request.Method, request.Attempts, request.Data = mad.MethodSet, 1, slices.Clone(read)
 	mad.Patch(request.Data, value)
-	return umad.Call[T](ctx, p.client, request)
+	return umad.Call[T](ctx, client, request)
 }
 
 // explain adds the next step to the failure of a Set that carried sent.

@@ -14,9 +14,21 @@ type Counter struct {
 	Value  uint64
 	Bits   uint8
 	Words  bool // it counts 4-byte words
+	Flits  bool // it counts Omni-Path's 8-byte flits
 	Errors bool // it counts faults or dropped packets, and so stays still on a healthy port
 	// Unsupported means that the port does not keep this counter, so Value says nothing.
 	Unsupported bool
+}
+
+// UnitBytes returns how many bytes each count stands for, or 0 if c does not count data.
+func (c Counter) UnitBytes() uint64 {
+	switch {
+	case c.Words:
+		return 4
+	case c.Flits:
+		return 8
+	}
+	return 0
 }
 
 // Max returns the value at which c stops.
@@ -58,7 +70,9 @@ func CountersOf(v any) Counters {
 		}
 		value := f.Value(v)
 		add := func(name string, n reflect.Value, width int) {
-			list = append(list, Counter{Name: name, Value: n.Uint(), Bits: uint8(width), Words: f.Has(HintWords), Errors: f.Has(HintErrors)})
+			list = append(list, Counter{
+				Name: name, Value: n.Uint(), Bits: uint8(width), Words: f.Has(HintWords), Flits: f.Has(HintFlits), Errors: f.Has(HintErrors),
+			})
 		}
 		if value.Kind() != reflect.Array {
 			add(f.Label, value, f.Bits)
@@ -109,13 +123,12 @@ func (d Delta) PerSecond(elapsed time.Duration) float64 {
 type Rise struct {
 	Counter Counter // as it was in the later one
 	Delta
-	// Rate is the rise per second, in bytes for a counter of words. Like Delta, it may be a lower bound or unknown.
+	// Rate is the rise per second, in bytes for a counter of data. Like Delta, it may be a lower bound or unknown.
 	Rate float64
 }
 
 // Since compares each counter with the one at its place in an earlier list. One that has no match there is unknown.
 func (list Counters) Since(earlier Counters, elapsed time.Duration) []Rise {
-	const bytesPerWord = 4
 	rises := make([]Rise, len(list))
 	for i, counter := range list {
 		delta := Delta{Unknown: true}
@@ -123,8 +136,8 @@ func (list Counters) Since(earlier Counters, elapsed time.Duration) []Rise {
 			delta = counter.Since(earlier[i])
 		}
 		rises[i] = Rise{counter, delta, delta.PerSecond(elapsed)}
-		if counter.Words {
-			rises[i].Rate *= bytesPerWord
+		if unit := counter.UnitBytes(); unit != 0 {
+			rises[i].Rate *= float64(unit)
 		}
 	}
 	return rises

@@ -13,6 +13,7 @@
 //	hex      shown in hexadecimal
 //	counter  a count that stops at its largest value
 //	words    a counter of 4-byte words
+//	flits    a counter of Omni-Path's 8-byte flits
 //	errors   a counter of faults or of packets dropped
 //	secret   a key, hidden unless asked for; implied by the type Key
 //	each     each element of this array has its own bit in an SA component mask

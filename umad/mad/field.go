@@ -20,6 +20,7 @@ const (
 	HintSecret
 	HintErrors
 	HintNamed
+	HintFlits
 )
 
 // Field describes one field of a layout. The fields of a nested layout appear in its place.
@@ -126,6 +127,8 @@ func parseTag(decl reflect.StructField, component int) (f Field, err error) {
 			f.Hints |= HintCounter
 		case "words":
 			f.Hints |= HintCounter | HintWords
+		case "flits":
+			f.Hints |= HintCounter | HintFlits
 		case "errors":
 			f.Hints |= HintCounter | HintErrors
 		case "secret":

@@ -2,7 +2,11 @@
 // common options, and how results and errors leave the program. It alone imports urfave/cli.
 package app
 
-import "context"
+import (
+	"context"
+	"slices"
+	"strings"
+)
 
 // Command declares a command. Its help, man page, completion and JSON schema are made from this.
 type Command struct {
@@ -12,7 +16,7 @@ type Command struct {
 	Summary string // one line, in lower case, without a full stop
 
 	Synopsis    []string // the operands of each form, such as "[ADDRESS [PORT]]"
-	Keywords    []string // fixed words among the operands, for completion
+	Keywords    []string // fixed words among the operands that no Section lists, for completion
 	Description string   // paragraphs, with a blank line between them
 	Sections    []Section
 	Examples    []Example
@@ -74,8 +78,9 @@ func (g Group) String() string {
 
 // Section is a titled list in the help and the man page, such as a command's operations.
 type Section struct {
-	Title string
-	Terms []Term
+	Title    string
+	Terms    []Term
+	Keywords bool // each term's name starts with operands, as in "PortInfo, PI [PORT]"
 }
 
 // Term is one entry of a Section.
@@ -95,6 +100,23 @@ type Statuses struct{ Help, Usage, Failure int }
 
 // Is reports whether the command has the trait.
 func (c *Command) Is(trait Traits) bool { return c.Traits&trait != 0 }
+
+// AllKeywords returns the fixed words among the operands: Keywords, and those of the Sections.
+func (c *Command) AllKeywords() []string {
+	words := slices.Clone(c.Keywords)
+	for _, section := range c.Sections {
+		if !section.Keywords {
+			continue
+		}
+		for _, term := range section.Terms {
+			for spelling := range strings.SplitSeq(term.Name, ", ") {
+				word, _, _ := strings.Cut(spelling, " ")
+				words = append(words, word)
+			}
+		}
+	}
+	return words
+}
 
 func (c *Command) statuses() Statuses {
 	switch {

@@ -39,7 +39,7 @@ func (k *ibccKeys) before(run func(context.Context, *app.Env, []string) error) f
 }
 
 func ibccSection(operations []congestion.Operation, describe func(congestion.Operation) string) []app.Section {
-	section := app.Section{Title: "Operations"}
+	section := app.Section{Title: "Operations", Keywords: true}
 	for _, op := range operations {
 		section.Terms = append(section.Terms, app.Term{Name: op.Name + ", " + op.Alias, Text: describe(op)})
 	}

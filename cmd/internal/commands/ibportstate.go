@@ -30,7 +30,8 @@ func ibportstateCommand() *app.Command {
 			Without --force, a change that could not be undone from here is refused: disabling the port by which alone a
 			node is reached, or leaving that port with no width or speed in common with its peer. The refusal names the near
 			end of the cable and the command for it. Finding that out takes a sweep of the fabric, which is spared for a
-			switch's port that the request itself does not use. A host whose ports are on different subnets needs -C.
+			switch's port that the request itself does not use. If the switch has another way to it, disable takes that
+			way, so that the answer comes back. A host whose ports are on different subnets needs -C.
 
 			--dry-run shows each old and new value. With disable it always sweeps the fabric, and adds the hosts that would
 			be cut off, the uplinks that would remain, and the command that enables the port again.`,
@@ -51,7 +52,7 @@ func ibportstateCommand() *app.Command {
 }
 
 func ibportstateSections() []app.Section {
-	actions, settings := app.Section{Title: "Operations"}, app.Section{Title: "Settings"}
+	actions, settings := app.Section{Title: "Operations", Keywords: true}, app.Section{Title: "Settings", Keywords: true}
 	for _, a := range portstate.Actions() {
 		actions.Terms = append(actions.Terms, app.Term{Name: a.Word, Text: a.Help})
 	}

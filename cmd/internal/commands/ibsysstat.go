@@ -16,12 +16,11 @@ func ibsysstatCommand() *app.Command {
 		Group:    app.GroupQuery,
 		Summary:  "ask a host for its name or its processors, over InfiniBand",
 		Synopsis: []string{"ADDRESS [OPERATION]", "-S"},
-		Keywords: []string{"ping", "host", "cpu"},
 		Description: `Asks a server on another host about that host. It needs no IP addresses.
 
 			Start the server first, with -S, on the port that is to answer; rdma-core's server and client work with these
 			too. The server answers anyone who can reach the port.`,
-		Sections: []app.Section{{Title: "Operations", Terms: []app.Term{
+		Sections: []app.Section{{Title: "Operations", Keywords: true, Terms: []app.Term{
 			{Name: "ping", Text: "Only check that the server answers. This is the default."},
 			{Name: "host", Text: "The host's name, and its NIS domain after a dot."},
 			{Name: "cpu", Text: "The model and clock of each processor, as they were when the server started."},

@@ -32,7 +32,10 @@ func perfqueryCommand() *app.Command {
 			-r leaves a port alone if it cannot be read.
 
 			--table has a row for each port. It leaves out the counters that are zero or unsupported on every port,
-			unless -v is given.`,
+			unless -v is given.
+
+			On an Omni-Path port, with or without -x, it reads Omni-Path's own port status, whose data is counted in flits
+			of 8 bytes. It cannot clear that or read other sets, and has never met such a device.`,
 		Sections: []app.Section{{Title: "Bits of MASK", Terms: []app.Term{
 			{Name: "basic counters", Text: "0x0fff the errors, in the order shown but for QP1Dropped; 0xf000 data and packets; 0x10000 PortXmitWait; 0x20000 QP1Dropped."},
 			{Name: "with -x", Text: "0x0f data and packets; 0xf0 unicast and multicast; 0x0fff0000 the errors; 0x10000000 PortXmitWait; 0x20000000 QP1Dropped."},
@@ -49,7 +52,7 @@ func perfqueryCommand() *app.Command {
 		Exits:   []app.Exit{{Status: 255, Text: "A port could not be read or cleared, or a value is wrong; standard error says why."}},
 		SeeAlso: []string{"ibqueryerrors", "ibportstate"},
 		Common:  app.CommonBut("DK"),
-		Traits:  app.Classic | app.Reads | app.Writes | app.Tabular,
+		Traits:  app.Classic | app.Reads | app.Writes | app.Tabular | app.OmniPath,
 		Options: p.options(),
 		Results: []any{perfquery.Result{}, perfquery.Interval{}},
 		Run:     p.run,

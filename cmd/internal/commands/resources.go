@@ -26,7 +26,7 @@ func resourcesCommand() *app.Command {
 			cm_id, and the kernel does not tell its peer's address. The threads of a process count as that process. "(unknown
 			process)" holds what the kernel names no owner for: that of processes outside this container, or of threads that
 			have ended. Resources can come and go while the list is being read.`,
-		Sections: []app.Section{{Title: "Kinds", Terms: []app.Term{
+		Sections: []app.Section{{Title: "Kinds", Keywords: true, Terms: []app.Term{
 			{Name: "qp", Text: "queue pairs, with type and state"},
 			{Name: "cm_id", Text: "connection-manager ids, with port space, state and addresses"},
 			{Name: "cq", Text: "completion queues"},

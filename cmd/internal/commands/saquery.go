@@ -77,7 +77,7 @@ func saqueryCommand() *app.Command {
 }
 
 func saqueryTypes() app.Section {
-	section := app.Section{Title: "Record types"}
+	section := app.Section{Title: "Record types", Keywords: true}
 	for _, t := range saforms.Types() {
 		section.Terms = append(section.Terms, app.Term{Name: strings.TrimSpace(t.Name + ", " + t.Alias + " " + t.Operands), Text: t.Help})
 	}

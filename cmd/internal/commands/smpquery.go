@@ -57,7 +57,7 @@ func smpqueryCommand() *app.Command {
 }
 
 func smpqueryOperations() app.Section {
-	section := app.Section{Title: "Operations, in any case"}
+	section := app.Section{Title: "Operations, in any case", Keywords: true}
 	for _, op := range smpquery.Operations() {
 		name := op.Name + ", " + op.Alias
 		if op.PerPort {

@@ -29,8 +29,8 @@ func writeFish(w io.Writer, program app.Program) {
 		if takesPaths(c) {
 			fmt.Fprintln(w, within, "-F")
 		}
-		if len(c.Keywords) > 0 {
-			fmt.Fprintln(w, within, "-a", quoted(strings.Join(c.Keywords, " ")))
+		if len(c.AllKeywords()) > 0 {
+			fmt.Fprintln(w, within, "-a", quoted(strings.Join(c.AllKeywords(), " ")))
 		}
 		for _, o := range c.AllOptions() {
 			fmt.Fprint(w, within)

@@ -30,7 +30,7 @@ func writeZsh(w io.Writer, program app.Program) {
 				fmt.Fprintf(w, " \\\n\t\t\t%s", quoted(zshOption(spelling, o)))
 			}
 		}
-		operands := "(" + strings.Join(c.Keywords, " ") + ")"
+		operands := "(" + strings.Join(c.AllKeywords(), " ") + ")"
 		if takesPaths(c) {
 			operands = "_files"
 		}

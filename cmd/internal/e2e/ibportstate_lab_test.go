@@ -155,11 +155,12 @@ func TestLabIbportstateGuards(t *testing.T) {
 			t.Errorf("disabling a near end took %d requests, so it swept the fabric", len(sent))
 		}
 		l.Expect("ibportstate 17 4 on", 0, "After PortInfo set")
-		l.Expect("ibportstate -D 0,1,5 1 disable", 0, "After PortInfo set")
+		l.Expect("ibportstate -D 0,1,5 1 disable", 0, "After PortInfo set", command+"0,1,6,2,5 1 enable")
+		l.Expect("ibportstate -D 0,1 5", 0, "LinkState:.......................Down")
 
 		l.Console(`Unlink "S-0002c903000000f0"[5]`, `Unlink "S-0002c903000000f0"[6]`, `Unlink "S-0002c903000000f0"[7]`)
 		l.Expect("ibportstate --dry-run -D 0,1,8 3 disable", 0, "Hosts cut off: 4", "node0012", "0 of 1")
 		l.Expect("ibportstate -D 0,1,8,3 8 disable", 255, "spine004", command+"0,1,8 3 disable")
-		l.Expect("ibportstate -D 0,1,8,3 8 disable --force", 0, "Disable may be irreversible")
+		l.Expect("ibportstate -D 0,1,8,3 8 disable --force", 255, "Disable may be irreversible", "the change may have been made")
 	})
 }
