@@ -122,6 +122,8 @@ func (c *Client) admissible(to Address, h mad.Header) error {
 		return fault.New(fault.BadInput, "only subnet management follows directed routes").Advise("address the port by LID, GUID or name")
 	case len(to.Path) > mad.MaxHops:
 		return fault.New(fault.BadInput, "a directed route has at most %d hops", mad.MaxHops)
+	case !to.Directed && !to.LID.Unicast() && !h.Class.SMP():
+		return fault.New(fault.NoSM, "the port has no LID").Advise("check with 'ibkit ibstat' that its link is up, and that a subnet manager runs")
 	case !to.Directed && !to.LID.Unicast():
 		return fault.New(fault.NoSM, "the port has no LID").Advise("start a subnet manager, or use a directed route (-D)")
 	case to.LID == 0 && to.Path != "" && c.port.SMINumber != 0 && to.Path[0] != byte(c.port.SMINumber):

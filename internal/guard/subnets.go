@@ -37,8 +37,12 @@ func OneSubnet(ctx context.Context, host umad.Host, config umad.Config) error {
 	if len(subnets) == 1 {
 		return nil
 	}
+	guess, err := umad.ChoosePort(host, "", config.Port)
+	if err != nil {
+		return err
+	}
 	return fault.New(fault.Refused, "this host's ports are not known to share a subnet: %s", strings.Join(seen, "; ")).
-		Advise("name the adapter to write through with -C, or use --force to go through %s", ports[0])
+		Advise("name the adapter to write through with -C, or use --force to go through %s", guess)
 }
 
 func subnetOf(ctx context.Context, host umad.Host, port umad.LocalPort, config umad.Config) (text string, known bool) {

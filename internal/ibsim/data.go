@@ -29,9 +29,8 @@ type Datagram struct {
 	Dropped bool // MAD is our own request, which the simulator could not deliver
 }
 
-// Send never blocks: the simulator stops reading while a reply of its own does not fit, so a sender
-// that waited on the receiving goroutine would wait for ever.
-func (c *Conn) Send(d Datagram) error {
+// frame returns a request as the simulator reads it.
+func (d Datagram) frame() []byte {
 	e := envelope{DLID: d.LID, DQP: d.QP, SQP: min(d.QP, 1), Length: mad.PacketSize}
 	if d.LID == mad.PermissiveLID {
 		e.SLID = d.LID
@@ -39,7 +38,23 @@ func (c *Conn) Send(d Datagram) error {
 	buffer := make([]byte, envelopeSize+mad.PacketSize)
 	mad.Patch(buffer, &e)
 	copy(buffer[envelopeSize:], d.MAD)
+	return buffer
+}
 
+// unframe reads what the simulator wrote. It fails for a message that is too short to be its own.
+func unframe(message []byte) (Datagram, bool) {
+	e, err := mad.Decode[envelope](message)
+	if err != nil {
+		return Datagram{}, false
+	}
+	datagram := message[envelopeSize:]
+	return Datagram{LID: e.SLID, QP: e.SQP, MAD: datagram[:min(uint64(len(datagram)), e.Length)], Dropped: e.Status != 0}, true
+}
+
+// Send never blocks: the simulator stops reading while a reply of its own does not fit, so a sender
+// that waited on the receiving goroutine would wait for ever.
+func (c *Conn) Send(d Datagram) error {
+	buffer := d.frame()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.backlog) == 0 {
@@ -74,12 +89,9 @@ func (c *Conn) Receive() (Datagram, error) {
 		if err != nil {
 			return Datagram{}, c.explain(err)
 		}
-		e, err := mad.Decode[envelope](buffer[:n])
-		if err != nil {
-			continue // too short to be ibsim's
+		if d, whole := unframe(buffer[:n]); whole {
+			return d, nil
 		}
-		datagram := buffer[envelopeSize:n]
-		return Datagram{LID: e.SLID, QP: e.SQP, MAD: datagram[:min(uint64(len(datagram)), e.Length)], Dropped: e.Status != 0}, nil
 	}
 }
 

@@ -36,6 +36,9 @@ func (p *Port) Plan(ctx context.Context, c Change) (Result, error) {
 		}
 		return r, nil
 	}
+	if p.external() && (c.has("lid") || c.has("smlid") || c.has("lmc")) {
+		r.Warnings = []string{"a switch keeps its addresses on port 0, so its other ports may ignore lid, smlid and lmc"}
+	}
 	next := c.outcome(p.Info)
 	for _, f := range mad.Fields(next) {
 		if old, value := f.Value(p.Info), f.Value(next); !old.Equal(value) {

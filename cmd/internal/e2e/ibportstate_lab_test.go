@@ -156,7 +156,7 @@ func TestLabIbportstateGuards(t *testing.T) {
 		}
 		l.Expect("ibportstate 17 4 on", 0, "After PortInfo set")
 		l.Expect("ibportstate -D 0,1,5 1 disable", 0, "After PortInfo set", command+"0,1,6,2,5 1 enable")
-		l.Expect("ibportstate -D 0,1 5", 0, "LinkState:.......................Down")
+		l.Expect("smpquery -D pi 0,1,6,2,5 1 --json", 0, `"phys_state": "Disabled"`)
 
 		l.Console(`Unlink "S-0002c903000000f0"[5]`, `Unlink "S-0002c903000000f0"[6]`, `Unlink "S-0002c903000000f0"[7]`)
 		l.Expect("ibportstate --dry-run -D 0,1,8 3 disable", 0, "Hosts cut off: 4", "node0012", "0 of 1")
