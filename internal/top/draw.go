@@ -199,13 +199,13 @@ func layout(total int, names [2]int, local bool) [columns]int {
 		}
 	}
 	wanted := widths
-	shrinkTo(minName + 4)
-	for _, column := range []int{columnRate, columnNote, columnIn, columnOut, columnStall} {
-		if excess() > 0 {
-			shrinkTo(minName)
+	for _, group := range [][]int{{columnRate}, {columnNote}, {columnOut, columnIn}, {columnStall}} {
+		if shrinkTo(minName); excess() <= 0 {
+			break
 		}
-		if excess() > 0 {
-			widths[column], widths[columnFrom], widths[columnTo] = 0, wanted[columnFrom], wanted[columnTo]
+		widths[columnFrom], widths[columnTo] = wanted[columnFrom], wanted[columnTo]
+		for _, column := range group {
+			widths[column] = 0
 		}
 	}
 	shrinkTo(1)

@@ -210,7 +210,7 @@ func TestLabExporterOutlivesFailover(t *testing.T) {
 	})
 }
 
-func TestLabExporterOutlivesItsAdapter(t *testing.T) {
+func TestLabMonitorsOnTheKernel(t *testing.T) {
 	labtest.Run(t, labtest.Options{Kernel: true}, func(l *labtest.Lab) {
 		l.Must("busybox ip link set lo up")
 		exporter, _, page := startExporter(l, "--interval 1s")
@@ -227,6 +227,7 @@ func TestLabExporterOutlivesItsAdapter(t *testing.T) {
 		await(t, page, `(?s)^infiniband_sweep_coverage_ratio 1$.*`+regexp.QuoteMeta(own)+`.*^infiniband_port_receive_errors_total`+watchedPort+` 42$`)
 		await(t, exporter.output, `(?s)warning: .*every port answers again`)
 		exporter.terminate()
-		t.Log(exporter.output())
+
+		topOfThisHost(l)
 	})
 }
