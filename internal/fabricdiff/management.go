@@ -121,6 +121,10 @@ func (c *comparison) errors() {
 		c.NotCompared = append(c.NotCompared, "error counters, which one side does not hold")
 		return
 	}
+	if !c.now.Time.IsZero() && c.old.Time.After(c.now.Time) {
+		c.NotCompared = append(c.NotCompared, "error counters, since OLD was taken after NEW")
+		return
+	}
 	for _, change := range c.now.Counters.Since(c.old.Counters) {
 		var words []string
 		rose := map[string]uint64{}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/fault"
 	"ibkit/umad"
 )
 
@@ -23,6 +24,10 @@ type State struct {
 // out what that lacks, to spare the fabric questions that nothing could be compared with.
 func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *State, options fabric.Options) (State, error) {
 	s := State{Fabric: f, Gaps: slices.Clone(f.Gaps)}
+	if p := f.Start; !p.Node.IsSwitch() && p.Info != nil && !p.Up() { // every node would seem to have gone
+		return s, fault.New(fault.PortDown, "%s is down, so nothing of the fabric can be seen from it", p).
+			Advise("check its cable, or choose another port with -C and -P")
+	}
 	if earlier == nil || earlier.Routed {
 		gaps, err := fabric.ReadUnicast(ctx, client, f.Switches(), fabric.TableOptions{Options: options})
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 )
 
 // shown is how many changes of one kind the short text lists.
@@ -38,6 +39,9 @@ func (r Result) WriteText(w io.Writer, all bool) {
 		counts = []string{"No differences"}
 	}
 	fmt.Fprintf(w, "%s.\n", strings.Join(counts, ", "))
+	if !r.OldTime.IsZero() && !r.NewTime.IsZero() {
+		fmt.Fprintf(w, "From %s to %s UTC.\n", r.OldTime.UTC().Format(time.DateTime), r.NewTime.UTC().Format(time.DateTime))
+	}
 	for _, what := range r.NotCompared {
 		fmt.Fprintf(w, "Not compared: %s.\n", what)
 	}

@@ -32,6 +32,9 @@ type Capture struct {
 	Tables map[mad.AttributeID]Table
 	// Machine is nil if only the fabric is known. An adapter is then made up from Fabric.Start.
 	Machine *Machine
+	// Exact withholds the attributes in which a listing's graph has stand-ins. It is for callers that would
+	// show them field by field, knowing nothing of [fabric.Unknown].
+	Exact bool
 
 	answers map[*fabric.Node]map[Key]Answer
 }
@@ -88,7 +91,7 @@ func (c *Capture) Get(n *fabric.Node, key Key) (Answer, bool) {
 	return Answer{}, false
 }
 
-// Answers yields all that is held of a node besides its NodeInfo, in order of key.
+// Answers yields all that is held of a node besides its Info, in order of key.
 func (c *Capture) Answers(n *fabric.Node) iter.Seq2[Key, Answer] {
 	return func(yield func(Key, Answer) bool) {
 		for _, key := range c.keys(n) {
@@ -136,7 +139,9 @@ func KeyOf(entry *fabric.Port, kind mad.Kind, modifier uint32, data []byte, samp
 	const lowHalf, highHalf = 0xffff, 0xffff << 16
 	adapter := !entry.Node.IsSwitch()
 	switch kind {
-	case mad.NodeInfo{}.Kind(), mad.NodeDescription{}.Kind(), mad.SwitchInfo{}.Kind():
+	case mad.NodeInfo{}.Kind(): // held as it was answered at the port's LID
+		key.Modifier = 0
+	case mad.NodeDescription{}.Kind(), mad.SwitchInfo{}.Kind():
 		key.Modifier, key.Entry = 0, 0
 	case mad.PortInfo{}.Kind(), mad.PortInfoExtended{}.Kind(), mad.MlnxExtPortInfo{}.Kind():
 		key.Modifier, key.Entry = cmp.Or(modifier&^mad.ModifierExtendedSpeeds, uint32(key.Entry)), 0

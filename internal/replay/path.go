@@ -22,18 +22,20 @@ type pathQuery struct {
 
 	held   map[[2]mad.LID]*mad.PathRecord // by SLID and DLID
 	policy *mad.PathRecord                // nil if the held paths disagree
+	whole  bool                           // held has a path to each port that the local one can reach
+	keys   map[*fabric.Port][]mad.PKey
 }
 
 func (q query) paths() (Table, error) {
 	stored := q.Tables[mad.PathRecord{}.Kind().ID]
 	pq := newPathQuery(q, stored)
-	sources, status := pq.ends("SGID", pq.want.SGID, "SLID", pq.want.SLID)
-	targets, targetStatus := pq.ends("DGID", pq.want.DGID, "DLID", pq.want.DLID)
+	if pq.mask&mad.Components(pq.want, "DGID") != 0 && pq.want.DGID[0] == multicastGID {
+		return pq.toGroup()
+	}
+	sources := pq.ends("SGID", pq.want.SGID, "SLID", pq.want.SLID)
+	targets := pq.ends("DGID", pq.want.DGID, "DLID", pq.want.DLID)
 	const maxPairs = 1 << 22
-	switch {
-	case status != 0 || targetStatus != 0:
-		return Table{Answer: Answer{Status: cmp.Or(status, targetStatus)}}, nil
-	case len(sources)*len(targets) > maxPairs:
+	if len(sources)*len(targets) > maxPairs {
 		return Table{}, fault.New(fault.BadInput, "there are more than %d paths", maxPairs).Advise("give a source or a destination")
 	}
 	var table Table
@@ -47,10 +49,32 @@ func (q query) paths() (Table, error) {
 	return table, nil
 }
 
+// multicastGID is the first byte of a group's GID.
+const multicastGID = 0xff
+
+// toGroup answers for a path to a multicast group: the query itself, filled in from the group's record.
+func (pq *pathQuery) toGroup() (table Table, err error) {
+	groups, held := pq.Tables[mad.MCMemberRecord{}.Kind().ID]
+	for _, row := range groups.Rows() {
+		if g, r := decode[mad.MCMemberRecord](row), *pq.want; g.MGID == r.DGID {
+			r.DLID, r.TrafficClass, r.PKey, r.SL, r.FlowLabel, r.HopLimit, r.Reversible = g.MLID, g.TrafficClass, g.PKey, g.SL, g.FlowLabel, g.HopLimit, true
+			r.MTU, r.Rate, r.PacketLifetime, r.NumPaths = g.MTU, g.Rate, g.PacketLifetime, 0
+			r.MTUSelector, r.RateSelector, r.PacketLifetimeSelector = mad.SelectExactly, mad.SelectExactly, mad.SelectExactly
+			err = table.add(r)
+			return table, err
+		}
+	}
+	if !held || !groups.OK() || groups.Cut {
+		return table, pq.notCaptured()
+	}
+	return table, nil
+}
+
 func newPathQuery(q query, stored Table) *pathQuery {
 	const defaultLifetime = 18
 	want := decode[mad.PathRecord](q.template)
-	pq := &pathQuery{query: q, want: want, held: map[[2]mad.LID]*mad.PathRecord{}}
+	pq := &pathQuery{query: q, want: want, held: map[[2]mad.LID]*mad.PathRecord{}, keys: map[*fabric.Port][]mad.PKey{}}
+	pq.whole = stored.OK() && !stored.Cut && len(stored.Data) > 0
 	pq.mtu = pq.takeBound(want, "MTU", want.MTUSelector, float64(want.MTU))
 	pq.rate = pq.takeBound(want, "Rate", want.RateSelector, want.Rate.Gbps())
 	pq.life = pq.takeBound(want, "PacketLifetime", want.PacketLifetimeSelector, float64(want.PacketLifetime))
@@ -86,14 +110,14 @@ type end struct {
 	count int
 }
 
-func (pq *pathQuery) ends(gidField string, gid mad.GID, lidField string, lid mad.LID) ([]end, mad.Status) {
+func (pq *pathQuery) ends(gidField string, gid mad.GID, lidField string, lid mad.LID) []end {
 	var ports []*fabric.Port
 	byLID := pq.mask&mad.Components(pq.want, lidField) != 0
 	switch {
 	case pq.mask&mad.Components(pq.want, gidField) != 0:
 		p := pq.Fabric.PortByGUID(gid.GUID())
 		if p == nil || !p.LID().Unicast() {
-			return nil, mad.StatusSABadGID
+			return nil
 		}
 		ports = append(ports, p)
 	case byLID:
@@ -110,7 +134,7 @@ func (pq *pathQuery) ends(gidField string, gid mad.GID, lidField string, lid mad
 			ends = append(ends, end{p, lid, 1})
 		}
 	}
-	return ends, 0
+	return ends
 }
 
 // lidPairs yields the pairs that share no LID first, as OpenSM does, then the rest, each with its preference.
@@ -150,10 +174,13 @@ func (pq *pathQuery) between(from, to end, table *Table) error {
 	return nil
 }
 
-// path fails with ErrTimeout if the tables do not lead there.
+// path fails with ErrTimeout if there is none.
 func (pq *pathQuery) path(from, to *fabric.Port, lids [2]mad.LID) (mad.PathRecord, error) {
-	if r := pq.held[lids]; r != nil {
+	if r := pq.held[lids]; r != nil && pq.admits(r.PKey) {
 		return *r, nil
+	}
+	if pq.whole && from == pq.Fabric.Start.Base() && pq.held[[2]mad.LID{from.LID(), to.LID()}] == nil {
+		return mad.PathRecord{}, umad.ErrTimeout
 	}
 	r := mad.PathRecord{
 		SGID: gidOf(from), DGID: gidOf(to), SLID: lids[0], DLID: lids[1], Reversible: true,
@@ -171,7 +198,10 @@ func (pq *pathQuery) path(from, to *fabric.Port, lids [2]mad.LID) (mad.PathRecor
 	case pq.policy == nil:
 		return r, fault.New(fault.NotCaptured, "the service level varies from path to path, and only the paths from the local port were captured")
 	}
-	r.PKey, r.SL, r.QoSClass = pq.policy.PKey, pq.policy.SL, pq.policy.QoSClass
+	if r.PKey, err = pq.partition(from, to); err != nil {
+		return r, err
+	}
+	r.SL, r.QoSClass = pq.policy.SL, pq.policy.QoSClass
 	if from != to {
 		r.PacketLifetime = pq.policy.PacketLifetime
 	}
@@ -183,21 +213,19 @@ func (pq *pathQuery) path(from, to *fabric.Port, lids [2]mad.LID) (mad.PathRecor
 	return r, nil
 }
 
-// fit applies the query's other demands. The SA lowers a value to meet a bound, and echoes the service.
+// fit applies the query's other demands. The SA lowers a value to meet a bound, and echoes the service level and P_Key.
 func (pq *pathQuery) fit(r *mad.PathRecord) bool {
-	const membership = 0x8000
 	asked := func(name string) bool { return pq.mask&mad.Components(r, name) != 0 }
-	if pq.mask&mad.PathServiceID != 0 {
-		r.ServiceID = pq.want.ServiceID
-	}
-	if asked("PKey") && (r.PKey^pq.want.PKey)&^membership != 0 || asked("SL") && r.SL != pq.want.SL {
-		return false
+	if asked("SL") {
+		r.SL = pq.want.SL
 	}
 	if asked("PKey") {
 		r.PKey = pq.want.PKey
 	}
 	r.MTU = mad.MTU(pq.mtu.lower(float64(r.MTU)))
-	r.Rate = cmp.Or(mad.RateOf(pq.rate.lower(r.Rate.Gbps())), r.Rate)
+	if pq.rate.selector == mad.SelectLess { // an exact rate it only compares
+		r.Rate = cmp.Or(mad.RateOf(pq.rate.lower(r.Rate.Gbps())), r.Rate)
+	}
 	r.PacketLifetime = uint8(pq.life.lower(float64(r.PacketLifetime)))
 	return pq.mtu.admits(float64(r.MTU)) && pq.rate.admits(r.Rate.Gbps()) && pq.life.admits(float64(r.PacketLifetime))
 }

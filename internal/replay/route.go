@@ -74,10 +74,31 @@ func followTables(from *fabric.Port, lid mad.LID, visit func(exit *fabric.Port))
 	return nil, umad.ErrTimeout // a loop
 }
 
+// reached returns the port by which a request for NodeInfo entered the node that answered it.
+func (c *Capture) reached(a Answer, owner *fabric.Port) (*fabric.Port, error) {
+	if a.Silent {
+		return nil, umad.ErrTimeout
+	}
+	info := decode[mad.NodeInfo](a.Data)
+	p := owner
+	if info.PortGUID != owner.GUID { // two ports have the LID, or the tables are wrong
+		p = c.Fabric.PortByGUID(info.PortGUID)
+	}
+	if p != nil && p.Node.Port(info.LocalPortNum) != nil {
+		return p.Node.Port(info.LocalPortNum), nil
+	}
+	return nil, fault.New(fault.NotCaptured, "the port that answered at that LID was not captured")
+}
+
 // reach returns the port by which a request to lid enters its node.
 func (c *Capture) reach(local *fabric.Port, lid mad.LID, class mad.Class) (*fabric.Port, error) {
 	entry, err := followTables(local, lid, nil)
 	owner, untold := c.Fabric.PortByLID(lid), errors.Is(err, umad.ErrNotCaptured)
+	if class.SMP() && owner != nil && owner.LID() == lid && local.Base() == c.Fabric.Start.Base() {
+		if tried, held := c.Get(owner.Node, KeyOf(owner, mad.NodeInfo{}.Kind(), 0, nil, 0)); held && tried.Status == 0 {
+			return c.reached(tried, owner)
+		}
+	}
 	switch {
 	case err == nil:
 		return entry, nil

@@ -16,9 +16,10 @@ type query struct {
 	modifier uint32
 	mask     mad.ComponentMask
 	template []byte
+	trusted  bool // it carries an SM_Key
 }
 
-// administer answers as OpenSM would have. The SM_Key plays no part: a query sees what the capture saw.
+// administer answers as OpenSM would have. No key is stored, so any SM_Key counts as the right one.
 func (t *transport) administer(p umad.Packet, h mad.Header) (Table, error) {
 	if sm := smLID(t.local.Base()); sm.Unicast() && p.LID != sm {
 		return Table{}, fault.New(fault.NotCaptured, "only the SA at LID %d was captured", sm)
@@ -27,7 +28,8 @@ func (t *transport) administer(p umad.Packet, h mad.Header) (Table, error) {
 	if info.Silent || held && h.Attribute == mad.ClassPortInfoID {
 		return info, nil
 	}
-	q := query{t.Capture, h.Method, h.Modifier, decode[mad.SAHeader](p.MAD).ComponentMask, h.Class.Payload(p.MAD)}
+	sa := decode[mad.SAHeader](p.MAD)
+	q := query{t.Capture, h.Method, h.Modifier, sa.ComponentMask, h.Class.Payload(p.MAD), sa.SMKey != 0}
 	table, err := q.search(mad.Kind{Class: mad.ClassSA, ID: h.Attribute})
 	if err == nil && table.OK() && h.Method == mad.MethodGet {
 		switch {
@@ -61,7 +63,7 @@ func (q query) search(kind mad.Kind) (Table, error) {
 	case mad.GUIDInfoRecord{}.Kind():
 		return search(q, deriveGUIDs, matcher[mad.GUIDInfoRecord](q, "LID"))
 	case mad.PKeyTableRecord{}.Kind():
-		return search(q, nil, matcher[mad.PKeyTableRecord](q, "LID"))
+		return q.partitions()
 	case mad.VLArbitrationTableRecord{}.Kind():
 		return search(q, nil, matcher[mad.VLArbitrationTableRecord](q, "LID"))
 	case mad.SLToVLTableRecord{}.Kind():
@@ -69,11 +71,11 @@ func (q query) search(kind mad.Kind) (Table, error) {
 	case mad.SMInfoRecord{}.Kind():
 		return search(q, deriveManagers, matcher[mad.SMInfoRecord](q, "LID"))
 	case mad.MCMemberRecord{}.Kind():
-		return search(q, nil, q.memberMatcher())
+		return q.members()
 	case mad.ServiceRecord{}.Kind():
 		return search(q, nil, matcher[mad.ServiceRecord](q))
 	case mad.InformInfoRecord{}.Kind():
-		return search(q, nil, matcher[mad.InformInfoRecord](q))
+		return q.subscriptions()
 	}
 	return Table{}, q.notCaptured()
 }

@@ -92,6 +92,9 @@ func (t *transport) ask(p umad.Packet, h mad.Header) (Answer, error) {
 	if h.Class.SMP() {
 		kind.Class = mad.ClassSubnet
 	}
+	if t.Exact && t.standsIn(kind) {
+		return Answer{}, t.notCaptured()
+	}
 	if kind == (mad.NodeInfo{}).Kind() {
 		return Answer{Data: mad.Encode(nodeInfoAt(entry))}, nil
 	}
@@ -104,6 +107,17 @@ func (t *transport) ask(p umad.Packet, h mad.Header) (Answer, error) {
 		a.Data = enteredBy(a.Data, entry.Number)
 	}
 	return a, nil
+}
+
+// standsIn reports whether the graph would answer for an attribute with fields that its source lacks.
+func (c *Capture) standsIn(kind mad.Kind) bool {
+	switch kind {
+	case mad.NodeInfo{}.Kind(), mad.PortInfo{}.Kind(), mad.SwitchInfo{}.Kind():
+		return !c.settingsKnown()
+	case mad.MlnxExtPortInfo{}.Kind():
+		return c.Fabric.Unknown != 0
+	}
+	return false
 }
 
 func (t *transport) entry(p umad.Packet, h mad.Header) (at *fabric.Port, err error) {

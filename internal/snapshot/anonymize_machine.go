@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"ibkit/internal/natural"
 	"ibkit/internal/replay"
 	"ibkit/umad/mad"
 )
@@ -30,7 +32,7 @@ func (a *anonymizer) machine(m *replay.Machine) {
 		}
 	}
 	if a.replacing {
-		a.renameDevices(m)
+		renameDevices(m)
 	}
 }
 
@@ -55,18 +57,44 @@ func (a *anonymizer) file(name, text string) (standIn string, private bool) {
 	return "", false
 }
 
-// renameDevices hides the GUIDs and MAC addresses that udev can put in a device's name.
-func (a *anonymizer) renameDevices(m *replay.Machine) {
-	address := regexp.MustCompile(`[0-9a-f]{12,}`)
-	rename := func(text string) string {
-		return address.ReplaceAllStringFunc(text, func(digits string) string { return fmt.Sprintf("%012x", a.number(digits)) })
-	}
-	renameIn := func(f *replay.Failure) {
-		if f != nil {
-			f.Message, f.Advice = rename(f.Message), rename(f.Advice)
+// deviceRenamer hides the names of devices, except those that a driver or a PCI address gave. The others
+// hold a GUID, a MAC address or whatever the site chose.
+func deviceRenamer(m *replay.Machine) func(string) string {
+	usual := regexp.MustCompile(`^((mlx\d_(bond_)?|hfi1_|qib|mthca|efa_|irdma|bnxt_re|qedr|cxgb4_|rxe|siw|smi|vhca|ibsim)\d+|(ib|roce|iw|opa|rdma)([Ppsfov]\d+)+|)$`)
+	names := []string{m.Device}
+	for file := range m.Files {
+		if rest, found := strings.CutPrefix(file, "class/infiniband/"); found {
+			name, _, _ := strings.Cut(rest, "/")
+			names = append(names, name)
 		}
 	}
-	m.Device, m.Files = rename(m.Device), rekey(m.Files, rename)
+	for _, link := range m.Verbs.LinkList {
+		names = append(names, link.Name, link.SMIParent)
+	}
+	standIns := map[string]string{}
+	for _, name := range slices.Compact(slices.SortedFunc(slices.Values(names), natural.Compare)) {
+		if !usual.MatchString(name) {
+			standIns[name] = fmt.Sprint("device", len(standIns))
+		}
+	}
+	return func(name string) string { return cmp.Or(standIns[name], name) }
+}
+
+func renameDevices(m *replay.Machine) {
+	rename, word := deviceRenamer(m), regexp.MustCompile(`[^\s/:,"']+`)
+	renameIn := func(f *replay.Failure) {
+		if f != nil {
+			f.Message, f.Advice = word.ReplaceAllStringFunc(f.Message, rename), word.ReplaceAllStringFunc(f.Advice, rename)
+		}
+	}
+	renameIn(m.LinksFailure)
+	m.Device, m.Files = rename(m.Device), rekey(m.Files, func(file string) string {
+		parts := strings.Split(file, "/")
+		if strings.HasPrefix(file, "class/infiniband/") {
+			parts[2] = rename(parts[2])
+		}
+		return path.Join(parts...)
+	})
 	m.Verbs.RepliesByDevice, m.UverbsFailures = rekey(m.Verbs.RepliesByDevice, rename), rekey(m.UverbsFailures, rename)
 	for name, file := range m.Files {
 		if renameIn(file.Failure); path.Base(name) == "ibdev" {

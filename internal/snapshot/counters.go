@@ -10,28 +10,34 @@ import (
 
 func (t *taker) counters(ctx context.Context) error {
 	reader := &fabric.CounterReader{Options: t.options.Options, Detail: fabric.BothAttributes, Totals: true, SL: t.serviceLevels()}
-	first, err := t.takeSample(ctx, reader)
+	reading, err := t.takeSample(ctx, reader)
 	if err != nil {
 		return err
 	}
-	t.trouble.Gaps = append(t.trouble.Gaps, first.Gaps...)
-	if err := t.details(ctx, reader, first); err != nil || t.options.Interval <= 0 {
-		return err
+	t.trouble.Gaps = append(t.trouble.Gaps, reading.Gaps...)
+	if t.options.Interval > 0 {
+		if reading, err = t.sampleAgain(ctx, reader, reading); err != nil {
+			return err
+		}
 	}
+	return t.details(ctx, reader, reading)
+}
+
+func (t *taker) sampleAgain(ctx context.Context, reader *fabric.CounterReader, first *fabric.Reading) (*fabric.Reading, error) {
 	if err := t.client.Wait(ctx, t.options.Interval); err != nil {
-		return err
+		return nil, err
 	}
 	t.sample++
 	second, err := t.takeSample(ctx, reader)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	known := map[*fabric.Node]bool{}
 	for _, gap := range first.Gaps {
 		known[gap.Node] = true
 	}
 	t.trouble.Gaps = append(t.trouble.Gaps, slices.DeleteFunc(second.Gaps, func(g fabric.Gap) bool { return known[g.Node] })...)
-	return nil
+	return second, nil
 }
 
 func (t *taker) takeSample(ctx context.Context, reader *fabric.CounterReader) (*fabric.Reading, error) {
@@ -65,15 +71,15 @@ func askCounters(s *fabric.Sweep, reader *fabric.CounterReader, p *fabric.Port, 
 }
 
 // details reads the optional counters, once. Without Full, those are the causes of the errors that a port
-// has, and the length of the tick in which it counts PortXmitWait.
+// has, and if it has waited to send, the length of the tick in which it counts that.
 func (t *taker) details(ctx context.Context, reader *fabric.CounterReader, reading *fabric.Reading) error {
-	cabled := func(s *fabric.Sample) bool { return s.Port.Up() && s.Port.Number != 0 }
+	waited := func(s *fabric.Sample) bool { return s.Counters().Named("PortXmitWait").Value != 0 }
 	never := func(*fabric.Sample) bool { return false }
 	for _, group := range []struct {
 		wanted     func(*fabric.Sample) bool
 		attributes []mad.Attribute
 	}{
-		{cabled, []mad.Attribute{mad.PortSamplesControl{}}},
+		{waited, []mad.Attribute{mad.PortSamplesControl{}}},
 		{hasCauses, []mad.Attribute{mad.PortRcvErrorDetails{}, mad.PortXmitDiscardDetails{}}},
 		{never, []mad.Attribute{
 			mad.PortExtendedSpeedsCounters{}, mad.PortOpRcvCounters{}, mad.PortFlowCtlCounters{}, mad.PortVLOpPackets{}, mad.PortVLOpData{},
@@ -81,11 +87,15 @@ func (t *taker) details(ctx context.Context, reader *fabric.CounterReader, readi
 			mad.PortSLRcvFECN{}, mad.PortSLRcvBECN{}, mad.PortXmitConCtrl{}, mad.PortVLXmitTimeCong{}, mad.PortXmitDataSL{}, mad.PortRcvDataSL{},
 		}},
 	} {
-		samples := slices.DeleteFunc(slices.Clone(reading.Samples), func(s fabric.Sample) bool { return !t.options.Full && !group.wanted(&s) })
+		unwanted := func(s fabric.Sample) bool { return !t.options.Full && !group.wanted(&s) }
+		samples, totals := slices.DeleteFunc(slices.Clone(reading.Samples), unwanted), slices.DeleteFunc(slices.Clone(reading.Totals), unwanted)
 		for _, attribute := range group.attributes {
 			if _, err := t.optionally(ctx, "reading "+mad.NameOf(attribute), func(s *fabric.Sweep) {
 				for _, sample := range samples {
 					askCounters(s, reader, sample.Port, sample.Port.Number, attribute)
+				}
+				for _, total := range totals {
+					askCounters(s, reader, total.Port, mad.AllPorts, attribute)
 				}
 			}); err != nil {
 				return err

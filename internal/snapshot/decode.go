@@ -9,7 +9,9 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"strings"
 	"time"
+	"unicode"
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
@@ -27,20 +29,23 @@ func Decode(r io.Reader) (*replay.Capture, error) {
 	switch {
 	case string(h.Magic[:]) != magic:
 		return nil, fault.New(fault.BadInput, "it does not start as a snapshot does").Advise("copy it again as binary, not as text")
-	case h.Version != Version:
+	case h.Version == 0:
+		return nil, damaged(errors.New("it has no format version"))
+	case h.Version > Version:
 		return nil, fault.New(fault.Unsupported, "the snapshot has format version %d, and this ibkit reads up to %d", h.Version, Version).
 			Advise("use a newer ibkit")
 	case h.BodySize > maxBody:
 		return nil, fault.New(fault.BadInput, "the snapshot unpacks to %d MiB, above the limit of %d MiB", h.BodySize>>20, maxBody>>20).
 			Advise("no subnet is that large; check that it is the right file")
 	}
-	unpacked, err := gzip.NewReader(r)
+	// Deflate adds little to what it cannot compress, so more than this is padding that costs only time.
+	unpacked, err := gzip.NewReader(io.LimitReader(r, int64(h.BodySize+h.BodySize/64+1024)))
 	if err != nil {
 		return nil, damaged(err)
 	}
 	body := &io.LimitedReader{R: unpacked, N: int64(h.BodySize) + 1}
 	c, err := decodeBody(body)
-	if err == nil && body.N != 1 {
+	if body.N == 0 || err == nil && body.N != 1 {
 		err = errors.New("its size is not the one in its header")
 	}
 	if err != nil {
@@ -104,7 +109,7 @@ func (d *decoder) manifest() (m manifest) {
 	}
 	if m.Machine != nil {
 		for name := range m.Machine.Files {
-			if !fs.ValidPath(name) {
+			if !fs.ValidPath(name) || strings.ContainsFunc(name, unicode.IsControl) {
 				d.fail("%.80q is no path in sysfs", name)
 			}
 		}

@@ -39,6 +39,10 @@ func Encode(w io.Writer, c *replay.Capture) error {
 		e.numbers(counts[i])
 		for key, a := range c.Answers(n) {
 			e.numbers(uint64(key.Kind.Class), uint64(key.Kind.ID), uint64(key.Sample), uint64(key.Entry), uint64(key.Select), uint64(key.Modifier))
+			if key.Kind == (mad.PortInfo{}).Kind() { // a graph may come from a file that holds M_Keys
+				a.Data = slices.Clone(a.Data)
+				mad.Redact(a.Data, new(mad.PortInfo))
+			}
 			e.answer(a, bytes.TrimRight(a.Data, "\x00"))
 		}
 	}

@@ -55,6 +55,8 @@ func Detect(data []byte) bool { return bytes.HasPrefix(data, []byte(magic[:len(m
 // otherwise nil. Whatever is captured must be listed here if it can.
 func layoutOf(kind mad.Kind) any {
 	switch kind {
+	case mad.NodeInfo{}.Kind():
+		return new(mad.NodeInfo)
 	case mad.NodeDescription{}.Kind():
 		return new(mad.NodeDescription)
 	case mad.PortInfo{}.Kind():

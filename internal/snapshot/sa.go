@@ -26,7 +26,10 @@ func (t *taker) administrator(ctx context.Context) error {
 	paths := mad.PathRecord{SGID: t.client.Port().GID, Reversible: true, NumPaths: 1}
 	records := []mad.Attribute{
 		paths, mad.NodeRecord{}, mad.PortInfoRecord{}, mad.SwitchInfoRecord{}, mad.LinkRecord{}, mad.SMInfoRecord{},
-		mad.MCMemberRecord{}, mad.ServiceRecord{}, mad.InformInfoRecord{}, mad.PKeyTableRecord{},
+		mad.MCMemberRecord{}, mad.ServiceRecord{}, mad.InformInfoRecord{},
+	}
+	if t.options.Trusted { // otherwise the SA refuses, and logs an error
+		records = append(records, mad.PKeyTableRecord{})
 	}
 	if t.options.Full {
 		records = append(records, mad.GUIDInfoRecord{}, mad.LFTRecord{}, mad.MFTRecord{}, mad.VLArbitrationTableRecord{}, mad.SLToVLTableRecord{})

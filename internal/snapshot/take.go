@@ -23,6 +23,8 @@ type Options struct {
 	// Full adds what takes many more requests: SL to VL tables of switches, every optional counter, and
 	// the SA's copies of the nodes' tables.
 	Full bool
+	// Trusted says that the client sends an SM_Key.
+	Trusted bool
 }
 
 // Trouble is what a capture could not read.
@@ -42,7 +44,7 @@ func Take(ctx context.Context, host umad.Host, client *umad.Client, options Opti
 	}
 	t.capture.Machine.Device, t.capture.Machine.Port = client.Port().Device, client.Port().Number
 	// The counters come last, so that the capture's own traffic is not between their samples.
-	for _, step := range []func(context.Context) error{t.discover, t.forwarding, t.attributes, t.administrator, t.counters} {
+	for _, step := range []func(context.Context) error{t.discover, t.forwarding, t.attributes, t.addresses, t.administrator, t.counters} {
 		if err := step(ctx); err != nil {
 			return nil, Trouble{}, err
 		}
@@ -65,9 +67,10 @@ type taker struct {
 func (t *taker) keep(n *fabric.Node, q fabric.Question, reply umad.Reply, err error) {
 	r := &q.Request
 	a, known := answerOf(reply, err)
-	if skipped := errors.Is(err, sweep.ErrSkipped); !known || skipped && t.optional {
+	switch skipped := errors.Is(err, sweep.ErrSkipped); {
+	case !known, skipped && t.optional, r.To.Directed && r.Kind == mad.NodeInfo{}.Kind(): // the graph holds the last
 		return
-	} else if skipped && r.Kind.Class.SMP() {
+	case skipped && r.Kind.Class.SMP():
 		t.silent[n] = true
 	}
 	if layout := layoutOf(r.Kind); layout != nil {
@@ -110,6 +113,22 @@ func (t *taker) forwarding(ctx context.Context) error {
 	multicast, err := fabric.ReadMulticast(ctx, t.client, switches, options)
 	t.trouble.Gaps = slices.Concat(t.trouble.Gaps, unicast, multicast)
 	return err
+}
+
+// addresses asks each port at its LID who it is, which shows whether the routes there and back work.
+func (t *taker) addresses(ctx context.Context) error {
+	f := t.capture.Fabric
+	if !f.Start.LID().Unicast() {
+		return nil
+	}
+	_, err := t.optionally(ctx, "trying LIDs", func(s *fabric.Sweep) {
+		for p := range f.EndPorts() {
+			if p.LID().Unicast() && !t.silent[p.Node] {
+				s.Ask(p.Node, question(p, umad.ByLID(p.LID()), mad.NodeInfo{}, 0))
+			}
+		}
+	})
+	return err // the sweep of the counters reports the same gaps
 }
 
 // optionally runs a sweep of attributes that a node need not have. A refusal is an answer like any other.

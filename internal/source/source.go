@@ -23,13 +23,23 @@ import (
 // them may be compressed with gzip, or come from a pipe.
 func Load(path string) (*replay.Capture, error) {
 	capture, err := load(path)
+	return capture, naming(path, err)
+}
+
+// Read is Load for a file that is open already.
+func Read(r io.Reader, name string) (*replay.Capture, error) {
+	capture, err := read(r, 0)
+	return capture, naming(name, err)
+}
+
+func naming(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+		return fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	return capture, nil
+	return nil
 }
 
 func load(path string) (*replay.Capture, error) {

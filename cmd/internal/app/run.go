@@ -45,6 +45,7 @@ func (c *Command) Execute(ctx context.Context, system System, args []string) int
 	context.AfterFunc(ctx, stop)
 	signal.Ignore(syscall.SIGPIPE)
 
+	e.hideKeys()
 	err = e.judgeGaps(c.Run(ctx, e, operands))
 	e.clearProgress()
 	if e.client != nil {

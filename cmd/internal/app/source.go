@@ -33,6 +33,26 @@ func (e *Env) sourceOptions() []Option {
 // Offline reports whether the command reads a file, and so must not touch this machine's devices.
 func (e *Env) Offline() bool { return e.origin.path != nil || e.origin.demo }
 
+// hideKeys keeps the zeros that a file has in place of keys from being shown as keys.
+func (e *Env) hideKeys() {
+	if e.ShowKeys && e.Offline() {
+		e.ShowKeys = false
+		e.Notef("warning: no keys are read from a file, so none can be shown")
+	}
+}
+
+// NoteStandIns comes after Client in a command that prints node records. A listing must answer for those,
+// since names are looked up in them.
+func (e *Env) NoteStandIns() {
+	switch c := e.origin.capture; {
+	case c == nil:
+	case c.Fabric.Unknown.Has(fabric.UnknownIdentity):
+		e.Notef("warning: a --ports report has only LIDs, port GUIDs and descriptions; ignore the rest of a node's record")
+	case c.Fabric.Unknown.Has(fabric.UnknownSettings):
+		e.Notef("warning: a listing has no partition_cap or revision; ignore them in a node's record")
+	}
+}
+
 // Capture returns what --from or --demo names, or nil if the command reads the live fabric.
 func (e *Env) Capture() (*replay.Capture, error) {
 	o := &e.origin
@@ -49,14 +69,24 @@ func (e *Env) Capture() (*replay.Capture, error) {
 		e.Notef("this is a demonstration: a simulated cluster with planted faults, not your fabric")
 		o.capture, err = demo.Load()
 	}
-	return o.capture, err
+	if err != nil {
+		return nil, err
+	}
+	o.capture.Exact = !e.command.Is(Sweeps)
+	if taken := o.capture.Time; !o.demo && !taken.IsZero() && (IsTerminal(e.Stderr) || e.Verbose > 0) {
+		e.Notef("reading a snapshot taken at %s", taken.UTC().Format("2006-01-02 15:04:05 MST"))
+	}
+	return o.capture, nil
 }
 
 // Load opens any file that --from would take, for a command that compares two sources. The result is a
 // umad.Host; DiscoverIn reads its fabric.
 func (e *Env) Load(path string) (*replay.Capture, error) {
-	if path == "" {
+	switch path {
+	case "":
 		return nil, Usagef("the name of the file is empty")
+	case "-":
+		return source.Read(e.Stdin, "standard input")
 	}
 	return source.Load(path)
 }

@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"ibkit/cmd/internal/app"
@@ -58,6 +59,9 @@ func diff(ctx context.Context, env *app.Env, operands []string) error {
 		if captures[i], err = env.Load(path); err != nil {
 			return err
 		}
+	}
+	if slices.ContainsFunc(captures, func(c *replay.Capture) bool { return c != nil && c.Anonymous }) {
+		env.Notef("warning: each anonymized snapshot has names and GUIDs of its own, so nodes may be matched wrongly")
 	}
 	old, err := diffSide(ctx, env, captures[0], nil)
 	if err != nil {

@@ -102,6 +102,7 @@ func (a *saqueryArgs) run(ctx context.Context, env *app.Env, operands []string) 
 	if err != nil {
 		return err
 	}
+	env.NoteStandIns()
 	answer, err := plan.Ask(ctx, resolve.Resolver{Client: client, Names: env.Names})
 	switch {
 	case errors.Is(err, umad.ErrIncomplete):

@@ -40,8 +40,9 @@ func snapshotCommand() *app.Command {
 		Sections: []app.Section{{Title: "What a snapshot holds", Terms: []app.Term{
 			{Name: "nodes and ports", Text: "Cables, NodeInfo, descriptions, SwitchInfo, PortInfo and its extensions, GUIDs, P_Keys, VL arbitration, and the SL to VL tables of adapters."},
 			{Name: "routes", Text: "The unicast and multicast forwarding tables."},
-			{Name: "counters", Text: "PortCounters and PortCountersExtended with their times, PortSamplesControl, and the causes of receive errors and discards on the ports that have any."},
-			{Name: "management", Text: "SMInfo of each subnet manager; the SA's nodes, ports, switches, links, managers, multicast groups, services, subscriptions, P_Keys, and paths from this host."},
+			{Name: "counters", Text: "PortCounters and PortCountersExtended with their times, and on the ports that have any, the causes of receive errors and discards and the unit of PortXmitWait."},
+			{Name: "management", Text: "SMInfo of each subnet manager; the SA's nodes, ports, switches, links, managers, multicast groups, services, subscriptions, and paths from this host."},
+			{Name: "with --smkey", Text: "The members of multicast groups, and the SA's copy of the P_Key tables."},
 			{Name: "this host", Text: "What sysfs, uverbs and RDMA netlink say of its adapters, including the processes that use them."},
 			{Name: "with --full", Text: "The SL to VL tables of switches, every optional counter, multicast entries past the top, and the SA's other tables. It takes about ten times the requests."},
 			{Name: "never", Text: "Keys, congestion control, vendor classes, and the other subnets of this host."},
@@ -127,7 +128,7 @@ func (r *snapshotRun) capture(ctx context.Context, env *app.Env) (*replay.Captur
 	} else if err != nil {
 		return nil, snapshot.Trouble{}, err
 	}
-	r.options.Options, r.options.SkipFDR10 = env.SweepOptions(), env.SkipFDR10
+	r.options.Options, r.options.SkipFDR10, r.options.Trusted = env.SweepOptions(), env.SkipFDR10, env.Config.SMKey != 0
 	capture, trouble, err := snapshot.Take(ctx, env.LiveHost, client, r.options)
 	env.ReportGaps(trouble.Gaps)
 	for _, err := range trouble.SA {
