@@ -36,36 +36,26 @@ func (q query) members() (Table, error) {
 	if (q.trusted || byPort) && !q.wasTrusted() {
 		return Table{}, q.needsTrust()
 	}
-	table, err := search(q, nil, q.memberMatcher())
-	seen := map[mad.GID]bool{}
-	return reduce(q, table, func(r *mad.MCMemberRecord) bool {
-		first := !seen[r.MGID]
-		seen[r.MGID], r.PortGID, r.JoinState, r.ProxyJoin = true, mad.GID{}, 0, false
-		return first
-	}), err
+	// The table has a record without a port for each group, and one for each member.
+	matches := q.memberMatcher()
+	table, err := search(q, nil, func(r *mad.MCMemberRecord) bool { return (r.PortGID != mad.GID{}) == (q.trusted || byPort) && matches(r) })
+	return reduce(q, table, func(r *mad.MCMemberRecord) { r.PortGID, r.JoinState, r.ProxyJoin = mad.GID{}, 0, false }), err
 }
 
 func (q query) subscriptions() (Table, error) {
 	table, err := search(q, nil, matcher[mad.InformInfoRecord](q))
-	return reduce(q, table, func(r *mad.InformInfoRecord) bool {
-		r.InformInfo.QPN = 0
-		return true
-	}), err
+	return reduce(q, table, func(r *mad.InformInfoRecord) { r.InformInfo.QPN = 0 }), err
 }
 
-// reduce passes each record to hide if the query has no key, and keeps those for which it returns true.
-func reduce[T any](q query, table Table, hide func(*T) bool) Table {
-	var record T
-	if q.trusted || table.Stride < mad.Size(&record) {
-		return table
+// reduce passes each record that a search found to hide, if the query has no key.
+func reduce[T any](q query, found Table, hide func(*T)) Table {
+	if q.trusted || !found.OK() || found.Stride < mad.Size(new(T)) {
+		return found
 	}
-	rows := table.Rows()
-	table.Data = nil
-	for _, row := range rows {
-		if r := decode[T](row); hide(r) {
-			table.Data = append(table.Data, row...)
-			mad.Patch(table.Data[len(table.Data)-table.Stride:], r)
-		}
+	for _, row := range found.Rows() {
+		r := decode[T](row)
+		hide(r)
+		mad.Patch(row, r)
 	}
-	return table
+	return found
 }

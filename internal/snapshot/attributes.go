@@ -44,8 +44,8 @@ func (t *taker) askPort(s *fabric.Sweep, p *fabric.Port, plan plan) {
 	var wanted []uint32
 	for _, modifier := range plan.modifiers(p) {
 		key := replay.KeyOf(p, plan.attribute.Kind(), modifier, nil, 0)
-		switch _, held := t.capture.Get(p.Node, key); {
-		case held:
+		switch a, held := t.capture.Get(p.Node, key); {
+		case held && (!a.Silent || key.Kind != mad.SMInfo{}.Kind()): // a manager that its LID did not reach is asked again
 		case t.silent[p.Node]:
 			t.capture.Put(p.Node, key, replay.Answer{Silent: true})
 		default:

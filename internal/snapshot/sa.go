@@ -20,7 +20,7 @@ func (t *taker) administrator(ctx context.Context) error {
 		return nil
 	}
 	t.capture.Tables = map[mad.AttributeID]replay.Table{}
-	if err := t.takeTable(ctx, umad.ClassPortInfoRequest(sa, mad.ClassSA)); err != nil || t.capture.Tables[mad.ClassPortInfoID].Silent {
+	if err := t.takeTable(ctx, t.client, umad.ClassPortInfoRequest(sa, mad.ClassSA)); err != nil || t.capture.Tables[mad.ClassPortInfoID].Silent {
 		return err
 	}
 	paths := mad.PathRecord{SGID: t.client.Port().GID, Reversible: true, NumPaths: 1}
@@ -28,7 +28,7 @@ func (t *taker) administrator(ctx context.Context) error {
 		paths, mad.NodeRecord{}, mad.PortInfoRecord{}, mad.SwitchInfoRecord{}, mad.LinkRecord{}, mad.SMInfoRecord{},
 		mad.MCMemberRecord{}, mad.ServiceRecord{}, mad.InformInfoRecord{},
 	}
-	if t.options.Trusted { // otherwise the SA refuses, and logs an error
+	if t.options.Keyless != nil { // otherwise the SA refuses, and logs an error
 		records = append(records, mad.PKeyTableRecord{})
 	}
 	if t.options.Full {
@@ -39,15 +39,33 @@ func (t *taker) administrator(ctx context.Context) error {
 		if r.Method = mad.MethodGetTable; r.Kind == paths.Kind() {
 			r.Mask = mad.Components(paths, "SGID", "Reversible", "NumPaths")
 		}
-		if err := t.takeTable(ctx, r); err != nil {
+		if err := t.takeTable(ctx, t.client, r); err != nil {
 			return err
 		}
 	}
-	return nil
+	return t.groups(ctx, sa)
 }
 
-func (t *taker) takeTable(ctx context.Context, r umad.Request) error {
-	reply, err := t.client.Do(ctx, r)
+// groups puts a record for each multicast group before those of the members. A query with an SM_Key gets
+// only the latter, and so misses the groups that have none.
+func (t *taker) groups(ctx context.Context, sa umad.Address) error {
+	r := umad.NewRequest(sa, mad.MCMemberRecord{}, 0)
+	members, held := t.capture.Tables[r.Kind.ID]
+	if t.options.Keyless == nil || !held || !members.OK() {
+		return nil
+	}
+	r.Method = mad.MethodGetTable
+	delete(t.capture.Tables, r.Kind.ID)
+	err := t.takeTable(ctx, t.options.Keyless, r)
+	if groups, held := t.capture.Tables[r.Kind.ID]; held && groups.OK() && len(groups.Data) > 0 && (members.Stride == 0 || members.Stride == groups.Stride) {
+		members.Data, members.Stride, members.Cut = append(groups.Data, members.Data...), groups.Stride, members.Cut || groups.Cut
+	}
+	t.capture.Tables[r.Kind.ID] = members
+	return err
+}
+
+func (t *taker) takeTable(ctx context.Context, client *umad.Client, r umad.Request) error {
+	reply, err := client.Do(ctx, r)
 	if fatal := cmp.Or(ctx.Err(), t.client.Err()); fatal != nil {
 		return fatal
 	}

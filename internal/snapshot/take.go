@@ -23,8 +23,8 @@ type Options struct {
 	// Full adds what takes many more requests: SL to VL tables of switches, every optional counter, and
 	// the SA's copies of the nodes' tables.
 	Full bool
-	// Trusted says that the client sends an SM_Key.
-	Trusted bool
+	// Keyless is set only if the capture's client sends an SM_Key. It is a client on the same port that sends none.
+	Keyless *umad.Client
 }
 
 // Trouble is what a capture could not read.
@@ -44,7 +44,7 @@ func Take(ctx context.Context, host umad.Host, client *umad.Client, options Opti
 	}
 	t.capture.Machine.Device, t.capture.Machine.Port = client.Port().Device, client.Port().Number
 	// The counters come last, so that the capture's own traffic is not between their samples.
-	for _, step := range []func(context.Context) error{t.discover, t.forwarding, t.attributes, t.addresses, t.administrator, t.counters} {
+	for _, step := range []func(context.Context) error{t.discover, t.forwarding, t.addresses, t.attributes, t.administrator, t.counters} {
 		if err := step(ctx); err != nil {
 			return nil, Trouble{}, err
 		}
@@ -123,8 +123,12 @@ func (t *taker) addresses(ctx context.Context) error {
 	}
 	_, err := t.optionally(ctx, "trying LIDs", func(s *fabric.Sweep) {
 		for p := range f.EndPorts() {
-			if p.LID().Unicast() && !t.silent[p.Node] {
-				s.Ask(p.Node, question(p, umad.ByLID(p.LID()), mad.NodeInfo{}, 0))
+			if !p.LID().Unicast() || t.silent[p.Node] {
+				continue
+			}
+			s.Ask(p.Node, question(p, umad.ByLID(p.LID()), mad.NodeInfo{}, 0))
+			if p.Info.CapabilityMask.Has(mad.CapIsSM) {
+				s.Ask(p.Node, question(p, umad.ByLID(p.LID()), mad.SMInfo{}, 0))
 			}
 		}
 	})

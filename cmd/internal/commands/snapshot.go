@@ -128,7 +128,14 @@ func (r *snapshotRun) capture(ctx context.Context, env *app.Env) (*replay.Captur
 	} else if err != nil {
 		return nil, snapshot.Trouble{}, err
 	}
-	r.options.Options, r.options.SkipFDR10, r.options.Trusted = env.SweepOptions(), env.SkipFDR10, env.Config.SMKey != 0
+	if client != nil && env.Config.SMKey != 0 {
+		env.Config.SMKey, env.Config.Device, env.Config.Port = 0, client.Port().Device, client.Port().Number
+		if r.options.Keyless, err = env.Open(); err != nil {
+			return nil, snapshot.Trouble{}, err
+		}
+		defer r.options.Keyless.Close()
+	}
+	r.options.Options, r.options.SkipFDR10 = env.SweepOptions(), env.SkipFDR10
 	capture, trouble, err := snapshot.Take(ctx, env.LiveHost, client, r.options)
 	env.ReportGaps(trouble.Gaps)
 	for _, err := range trouble.SA {

@@ -4,10 +4,7 @@ package e2e
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/hex"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +13,6 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/cmd/internal/commands"
 	"ibkit/cmd/internal/labtest"
-	"ibkit/internal/snapshot"
 	"ibkit/umad"
 )
 
@@ -221,7 +217,7 @@ func TestLabReplayKernel(t *testing.T) {
 		r.equal(asText, replayedInFull, []string{"saquery VLAR", "saquery VLAR SWITCH/1/3", "saquery SL2VL SWITCH/1/2", "saquery LFTR", "saquery MFTR", "saquery GIR"})
 
 		l.Expect("snapshot --smkey 1 --anonymize $SCRATCH/anonymous", 0)
-		body := replayBody(t, filepath.Join(l.Dir, "anonymous"))
+		body := snapshotBody(t, filepath.Join(l.Dir, "anonymous"))
 		for _, private := range []string{"node0007", "leaf001", "storage", "\x00\x02\xc9\x03\x00\x00", "0002:c903"} {
 			if bytes.Contains(body, []byte(private)) {
 				t.Errorf("the anonymous snapshot holds %q", private)
@@ -233,25 +229,10 @@ func TestLabReplayKernel(t *testing.T) {
 				t.Errorf("%s: exit status %d\n%s%s", line, got.Status, got.Stdout, got.Stderr)
 			}
 		}
-		if key, _ := hex.DecodeString("ab0000000000000000000000000000cd"); bytes.Contains(replayBody(t, r.file), key) {
+		if key, _ := hex.DecodeString("ab0000000000000000000000000000cd"); bytes.Contains(snapshotBody(t, r.file), key) {
 			t.Error("the snapshot holds a service's key")
 		}
 	})
-}
-
-func replayBody(t *testing.T, path string) []byte {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	unpacked, err := gzip.NewReader(bytes.NewReader(data[snapshot.HeaderSize:]))
-	if err == nil {
-		data, err = io.ReadAll(unpacked)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
 }
 
 func TestLabSnapshotHoldsNoKeys(t *testing.T) {
@@ -266,7 +247,7 @@ func TestLabSnapshotHoldsNoKeys(t *testing.T) {
 		l.Expect("snapshot --from $SCRATCH/cache $SCRATCH/packed", 0)
 		raw, _ := hex.DecodeString(key)
 		for _, name := range []string{"live", "packed"} {
-			if body := replayBody(t, filepath.Join(l.Dir, name)); bytes.Contains(body, raw) || bytes.Contains(body, []byte(key)) {
+			if body := snapshotBody(t, filepath.Join(l.Dir, name)); bytes.Contains(body, raw) || bytes.Contains(body, []byte(key)) {
 				t.Errorf("%s holds the key", name)
 			}
 		}
