@@ -16,7 +16,7 @@ type deriver[T any] func(q query, p *fabric.Port) (records []T, known bool)
 // derived builds a table that the SA keeps as a copy of what nodes say. Each such record starts with a LID.
 func derived[T mad.Attribute](q query, derive deriver[T], matches func(*T) bool) (Table, error) {
 	var table Table
-	ports := q.addressed()
+	ports := q.addressed(func(p *fabric.Port) mad.GUID { return p.Node.GUID() })
 	if q.mask&1 != 0 {
 		ports = q.withLID(decode[mad.LinkRecord](q.template).FromLID)
 	}
@@ -37,11 +37,11 @@ func derived[T mad.Attribute](q query, derive deriver[T], matches func(*T) bool)
 	return table, nil
 }
 
-// addressed lists the ports that have a LID, in the order of OpenSM on a little-endian machine.
-func (c *Capture) addressed() []*fabric.Port {
+// addressed lists the ports that have a LID, in the order that OpenSM on a little-endian machine gives a GUID.
+func (c *Capture) addressed(guid func(*fabric.Port) mad.GUID) []*fabric.Port {
 	ports := slices.DeleteFunc(slices.Collect(c.Fabric.EndPorts()), func(p *fabric.Port) bool { return !p.LID().Unicast() })
 	slices.SortStableFunc(ports, func(a, b *fabric.Port) int {
-		return cmp.Compare(bits.ReverseBytes64(uint64(a.Node.GUID())), bits.ReverseBytes64(uint64(b.Node.GUID())))
+		return cmp.Compare(bits.ReverseBytes64(uint64(guid(a))), bits.ReverseBytes64(uint64(guid(b))))
 	})
 	return ports
 }

@@ -57,8 +57,8 @@ func (pq *pathQuery) toGroup() (table Table, err error) {
 	groups, held := pq.Tables[mad.MCMemberRecord{}.Kind().ID]
 	for _, row := range groups.Rows() {
 		if g, r := decode[mad.MCMemberRecord](row), *pq.want; g.MGID == r.DGID {
-			r.DLID, r.TrafficClass, r.PKey, r.SL, r.FlowLabel, r.HopLimit, r.Reversible = g.MLID, g.TrafficClass, g.PKey, g.SL, g.FlowLabel, g.HopLimit, true
-			r.MTU, r.Rate, r.PacketLifetime, r.NumPaths = g.MTU, g.Rate, g.PacketLifetime, 0
+			r.DLID, r.TrafficClass, r.PKey, r.SL, r.FlowLabel, r.HopLimit, r.Reversible = g.MLID, g.TrafficClass, g.PKey, g.SL, g.FlowLabel, g.HopLimit, false
+			r.MTU, r.Rate, r.PacketLifetime, r.NumPaths = g.MTU, g.Rate, g.PacketLifetime, 1
 			r.MTUSelector, r.RateSelector, r.PacketLifetimeSelector = mad.SelectExactly, mad.SelectExactly, mad.SelectExactly
 			err = table.add(r)
 			return table, err
@@ -123,7 +123,7 @@ func (pq *pathQuery) ends(gidField string, gid mad.GID, lidField string, lid mad
 	case byLID:
 		ports = pq.withLID(lid)
 	default:
-		ports = pq.addressed()
+		ports = pq.addressed(func(p *fabric.Port) mad.GUID { return p.GUID })
 	}
 	var ends []end
 	for _, p := range ports {
@@ -147,7 +147,7 @@ func lidPairs(from, to end) iter.Seq2[[2]mad.LID, uint8] {
 		}
 		for i := range from.count * to.count {
 			s, d := i/to.count, i%to.count
-			if s != d && !yield([2]mad.LID{from.first + mad.LID(s), to.first + mad.LID(d)}, 1) {
+			if s != d && !yield([2]mad.LID{from.first + mad.LID(s), to.first + mad.LID(d)}, 2) {
 				return
 			}
 		}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 
 	"ibkit/fabric"
@@ -53,7 +54,7 @@ func (q query) search(kind mad.Kind) (Table, error) {
 	case mad.PortInfoRecord{}.Kind():
 		return search(q, derivePorts, q.portMatcher())
 	case mad.LinkRecord{}.Kind():
-		return search(q, deriveLinks, matcher[mad.LinkRecord](q, "FromLID", "ToLID"))
+		return q.links()
 	case mad.SwitchInfoRecord{}.Kind():
 		return search(q, deriveSwitches, matcher[mad.SwitchInfoRecord](q, "LID"))
 	case mad.LFTRecord{}.Kind():
@@ -140,6 +141,19 @@ func (q *query) take(record any, name string) bool {
 	selected := q.mask&bits != 0
 	q.mask &^= bits
 	return selected
+}
+
+// links gives those that lead to one node in the order of its ports.
+func (q query) links() (Table, error) {
+	table, err := search(q, deriveLinks, matcher[mad.LinkRecord](q, "FromLID", "ToLID"))
+	if to := mad.Components(mad.LinkRecord{}, "ToLID"); q.mask&mad.Components(mad.LinkRecord{}, "FromLID", "ToLID") == to {
+		rows := table.Rows()
+		slices.SortStableFunc(rows, func(a, b []byte) int {
+			return cmp.Compare(decode[mad.LinkRecord](a).ToPort, decode[mad.LinkRecord](b).ToPort)
+		})
+		table.Data = slices.Concat(rows...)
+	}
+	return table, err
 }
 
 func (q query) portMatcher() func(*mad.PortInfoRecord) bool {

@@ -14,7 +14,7 @@ import (
 )
 
 // maxAlike is how many gaps of one kind are warned of, unless they are silent nodes. A fabric without
-// LIDs has a gap for every node.
+// LIDs has a gap for every node. Of what a file does not hold, one is enough.
 const maxAlike = 20
 
 // ReportGaps warns of what a sweep could not read. Under --strict, the command then fails once it has run.
@@ -23,7 +23,7 @@ func (e *Env) ReportGaps(gaps []fabric.Gap) {
 	alike, advised, unlisted := map[fault.Kind]int{}, map[string]bool{}, 0
 	for _, g := range gaps {
 		kind, silent := fault.KindOf(g.Err), errors.Is(g.Err, umad.ErrTimeout)
-		if alike[kind]++; alike[kind] > maxAlike && !silent {
+		if alike[kind]++; alike[kind] > maxAlike && !silent || alike[kind] > 1 && kind == fault.NotCaptured {
 			unlisted++
 			continue
 		}

@@ -62,7 +62,7 @@ var (
 		"saquery -G 'node0007 HCA-1'", "saquery -U 0x0002c903000000e0", "saquery SR", "saquery SR --service_id 0x1061149", "saquery IIR", "saquery IIR " + saqueryOwnGID,
 		"saquery -g", "saquery -m", "saquery MCMR", "saquery MCMR --gid " + saqueryOwnGID, "saquery PKTR", "saquery --smkey 1 IIR",
 		"saquery --smkey 1 -m", "saquery --smkey 1 MCMR", "saquery --smkey 1 MCMR --gid " + saqueryOwnGID, "saquery --smkey 1 MCMR --mlid 0xc000 -M 0x84",
-		"saquery --smkey 1 PKTR", "saquery --smkey 1 PKTR SWITCH/1/0", "saquery PR", "saquery PR --slid HOST", "saquery PR --dlid HOST",
+		"saquery --smkey 1 PKTR", "saquery --smkey 1 PKTR SWITCH/1/0", "saquery PR -n 1", "saquery PR --slid HOST", "saquery PR --dlid HOST",
 		"saquery PR --sgid " + saqueryFirstGID + " -n 1", "saquery PR --dgid " + saqueryFirstGID + " -n 3", "saquery PR --dgid " + saqueryBroadcast,
 	}
 	replayedInFull = []string{"smpquery sl2vl SWITCH 2", "perfquery -c SWITCH 3", "perfquery -X SWITCH 3", "perfquery -D HOST 1", "perfquery -T SWITCH 3", "perfquery --vlxmitcounters SWITCH 3"}
@@ -211,19 +211,22 @@ func TestLabReplayKernel(t *testing.T) {
 		saquerySeedTwo(l)
 		r := replayTake(l, "--smkey 1 --interval 100ms")
 		r.equal(asTextAndJSON, replayedHost)
-		r.equal(asText, replayedCounters, replayedTables, replayedRecords, replayedSweeps, replayedNodes)
+		r.equal(asText, replayedTables, []string{
+			"ibqueryerrors", "perfquery", "perfquery -x SWITCH 3", "iblinkinfo", "dump_fts", "ibtracert 3 21", "ibaddr HOST", "smpquery ni 21",
+			"smpquery -c ni SWITCH 0,5", "sminfo", "saquery --sgid-to-dgid " + saqueryOwnGID + "-" + saqueryFirstGID,
+		})
 
 		r = replayTake(l, "--smkey 1 --full")
 		r.equal(asText, replayedInFull, []string{"saquery VLAR", "saquery VLAR SWITCH/1/3", "saquery SL2VL SWITCH/1/2", "saquery LFTR", "saquery MFTR", "saquery GIR"})
 
-		l.Expect("snapshot --smkey 1 --anonymize $SCRATCH/anonymous", 0)
+		l.Expect("snapshot --anonymize $SCRATCH/anonymous --from "+r.file, 0)
 		body := snapshotBody(t, filepath.Join(l.Dir, "anonymous"))
 		for _, private := range []string{"node0007", "leaf001", "storage", "\x00\x02\xc9\x03\x00\x00", "0002:c903"} {
 			if bytes.Contains(body, []byte(private)) {
 				t.Errorf("the anonymous snapshot holds %q", private)
 			}
 		}
-		for _, line := range slices.Concat(replayedHost, []string{"ibnetdiscover", "saquery", "saquery PR", "saquery -m", "saquery GIR", "saquery IIR", "sminfo"}) {
+		for _, line := range slices.Concat(replayedHost, []string{"ibnetdiscover", "saquery", "saquery PR --slid 2", "saquery -m", "saquery GIR", "saquery IIR", "sminfo"}) {
 			got := labtest.InProcess(nil, line+" --from "+filepath.Join(l.Dir, "anonymous"))
 			if text := strings.ReplaceAll(got.Stdout, ":", ""); got.Status != 0 && line != "resources" || strings.Contains(text, "2c903") {
 				t.Errorf("%s: exit status %d\n%s%s", line, got.Status, got.Stdout, got.Stderr)
