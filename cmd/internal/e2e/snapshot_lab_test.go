@@ -43,7 +43,7 @@ var (
 		"perfquery -a SWITCH", "perfquery -l -a SWITCH", "perfquery SWITCH 1,3-5", "perfquery -x -a SWITCH", "perfquery -E SWITCH 3",
 		"perfquery -R SWITCH 3 --dry-run",
 		"ibqueryerrors", "ibqueryerrors -r --details --data", "ibqueryerrors --counters --switch", "ibqueryerrors -D 0,1", "ibqueryerrors -k --dry-run",
-		"ibqueryerrors -G 0x0002c903000000d0", "check --interval 100ms",
+		"ibqueryerrors -G 0x0002c903000000d0", "check --interval 100ms", "exporter --once",
 	}
 	// Without the kernel the SA's tables are cut short, so only answers of one record can be compared.
 	replayedRecords = []string{
@@ -73,6 +73,7 @@ var (
 var replayMoving = []labtest.Filter{
 	{Pattern: `(Port(?:Unicast)?(?:Xmit|Rcv)(?:Data|Pkts)(?::\.+| == ))[^\]\n]+`, Replacement: "$1"},
 	{Pattern: `(?s)("port_(?:unicast_)?(?:xmit|rcv)_(?:data|pkts)": )\{.*?\}`, Replacement: "$1"},
+	labtest.Drop(`^infiniband_(port_\w+_(bytes|packets)_total|\w+_(duration|timestamp)_seconds)`),
 	{Pattern: `(activity count |ActCount\W+|"act\w*_count": )\d+`, Replacement: "$1"},
 	{Pattern: `(# Topology file: generated on |"\w*time": |"interval": ).*`, Replacement: "$1"},
 }
@@ -159,7 +160,7 @@ func replayNoise(attributes string) (flags string) {
 func TestLabReplayNoise(t *testing.T) {
 	labtest.Run(t, labtest.Options{Wire: replayNoise("04:12 04:1d 01:14 01:16 01:17 01:18") + " -patch 04:0001:2:d30000000040"}, func(l *labtest.Lab) {
 		r := replayTake(l, "--full")
-		r.moving = replayMoving[2:]
+		r.moving = replayMoving[3:]
 		perfquery := slices.DeleteFunc(slices.Clone(replayedCounters), func(line string) bool { return !strings.HasPrefix(line, "perfquery") })
 		r.equal(asTextAndJSON, perfquery, replayedInFull[1:], []string{
 			"ibqueryerrors --skip-sl --data --details -r", "ibqueryerrors --skip-sl --counters",
@@ -178,7 +179,7 @@ func TestLabReplaySick(t *testing.T) {
 		for _, line := range slices.Concat(replayedCounters, replayedSweeps, replayedNodes) {
 			lines = append(lines, line+" -t 50")
 		}
-		r.moving = append(r.moving, labtest.Filter{Pattern: `(PortXmitDiscards(?::\.+| == ))\d+`, Replacement: "$1"}) // each lost query is one
+		r.moving = append(r.moving, labtest.Filter{Pattern: `(PortXmitDiscards(?::\.+| == )|transmit_discards_total\S+ )\d+`, Replacement: "$1"}) // each lost query is one
 		r.equal(asText, lines)
 	})
 }
