@@ -28,6 +28,7 @@ type checkRun struct {
 	interval              time.Duration // 0 if not given
 	since, plan, settings *string
 	views                 checkViews
+	local                 checkLocal
 }
 
 func checkCommand() *app.Command {
@@ -58,6 +59,7 @@ func checkCommand() *app.Command {
 			{Args: "--since monday.ibsnap --plan cables.csv", Text: "Errors since Monday, and cables that are not where they belong."},
 			{Args: "--hosts 'gpu[001-064]'", Text: "Why is the job on these hosts slow?"},
 			{Args: "--html fabric.html", Text: "A page to send to whoever goes to the racks."},
+			{Args: "--local --expect 8x400", Text: "Is this host fit for a job, with eight ports of 400 Gb/s?"},
 		},
 		Statuses: &app.Statuses{Help: 0, Usage: checkUsage, Failure: checkIncomplete},
 		Exits: []app.Exit{
@@ -74,8 +76,8 @@ func checkCommand() *app.Command {
 			{Name: "since", Arg: "FILE", Set: app.Given(&c.since, fileName), Help: "take the first sample of the counters from this snapshot"},
 			{Name: "plan", Arg: "FILE", Set: app.Given(&c.plan, fileName), Help: "compare the cabling with a listing, a snapshot or a CSV of cables"},
 			{Name: "settings", Arg: "FILE", Set: app.Given(&c.settings, fileName), Help: "silence findings and set thresholds"},
-		}, c.views.options()...),
-		Results: []any{check.Report{}},
+		}, append(c.views.options(), c.local.options()...)...),
+		Results: []any{check.Report{}, check.HostReport{}},
 		Run:     c.run,
 	}
 }
@@ -84,9 +86,18 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	if err := app.Operands(operands, 0, 0); err != nil {
 		return err
 	}
+	switch {
+	case c.local.wanted && (c.since != nil || c.plan != nil || c.views.hosts != nil || c.views.page != ""):
+		return app.Usagef("--local reads only this host, so it does not go with --since, --plan, --hosts or --html")
+	case !c.local.wanted && c.local.expected != nil:
+		return app.Usagef("--expect needs --local")
+	}
 	options, scope, err := c.readFiles(ctx, env)
 	if err != nil {
 		return app.ExitWith(checkUsage, err)
+	}
+	if c.local.wanted {
+		return c.local.run(ctx, env, scope.Interval, options.Settings)
 	}
 	seen, err := c.observe(ctx, env, scope)
 	if err != nil {
@@ -156,17 +167,25 @@ func (c *checkRun) observe(ctx context.Context, env *app.Env, scope check.Scope)
 
 // printCheck prints a report, and ends the command with its status.
 func printCheck(env *app.Env, report *check.Report) error {
-	style := check.Style{
+	if err := env.Print(report, app.View{Text: func(w io.Writer) { report.WriteText(w, checkStyle(env)) }}); err != nil {
+		return err
+	}
+	return checkStatus(report.Faulty(), report.Coverage.Complete)
+}
+
+func checkStyle(env *app.Env) check.Style {
+	return check.Style{
 		Colour:  app.IsTerminal(env.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
 		Verbose: env.Verbose > 0,
 		Width:   app.Columns(env.Stdout),
 	}
-	switch err := env.Print(report, app.View{Text: func(w io.Writer) { report.WriteText(w, style) }}); {
-	case err != nil:
-		return err
-	case report.Faulty():
+}
+
+func checkStatus(faulty, complete bool) error {
+	switch {
+	case faulty:
 		return app.ExitWith(checkFaulty, nil)
-	case !report.Coverage.Complete:
+	case !complete:
 		return app.ExitWith(checkIncomplete, nil)
 	}
 	return nil
