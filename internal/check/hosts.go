@@ -16,14 +16,15 @@ import (
 
 // Job is the hosts that a report is narrowed to. See [FindJob].
 type Job struct {
+	keys   map[string]bool // of all that were asked for; see hostKey
 	hosts  []jobHost
 	absent []string
 	ports  map[*fabric.Port]bool // the cabled ports of the hosts
 }
 
 type jobHost struct {
-	name     string
-	adapters []*fabric.Node
+	name  string
+	ports int
 }
 
 // Focus says what a narrowed report is about.
@@ -37,7 +38,7 @@ type Focus struct {
 }
 
 // FindJob looks up hosts by the first word of their adapters' descriptions or mapped names, whatever the
-// case or the domain. It fails if it finds none.
+// case or the domain. It fails if it finds none, and no node is silent that might be one.
 func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) {
 	adapters, example := map[string][]*fabric.Node{}, ""
 	for _, n := range f.Nodes {
@@ -53,19 +54,20 @@ func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) 
 			}
 		}
 	}
-	job := &Job{ports: map[*fabric.Port]bool{}}
+	job := &Job{keys: map[string]bool{}, ports: map[*fabric.Port]bool{}}
 	keys, spellings := groupBy(hosts, hostKey)
 	for _, key := range keys {
-		if adapters[key] == nil {
+		if job.keys[key] = true; adapters[key] == nil {
 			job.absent = append(job.absent, spellings[key][0])
 			continue
 		}
-		job.hosts = append(job.hosts, jobHost{spellings[key][0], adapters[key]})
-		for _, p := range cabledPortsOf(adapters[key]) {
+		ports := cabledPortsOf(adapters[key])
+		job.hosts = append(job.hosts, jobHost{spellings[key][0], len(ports)})
+		for _, p := range ports {
 			job.ports[p] = true
 		}
 	}
-	if len(job.hosts) > 0 {
+	if len(job.hosts) > 0 || len(unanswered(f)) > 0 {
 		return job, nil
 	}
 	err := fault.New(fault.NotFound, "no adapter in the fabric belongs to %s", series(hosts))
@@ -100,13 +102,12 @@ func (j *judge) narrow() {
 		return
 	}
 	ends, findings := j.Job.among(traffic.Ends(j.Fabric)), j.report.Findings
-	places := mapped(findings, placeOf)
+	places := mapped(findings, j.reachOf)
 	crossings := traffic.Cross(j.Fabric, ends, places)
 	ports := len(j.Job.ports)
 	focus := &Focus{Hosts: len(j.Job.hosts), NotFound: j.Job.absent, Ports: ports, Pairs: crossings.Pairs + pairsWith(ports-len(ends), ports)}
 	j.report.Focus, j.report.Findings = focus, nil
-	lacking := j.absentHosts(findings)
-	lacking = j.shortHosts(findings) || lacking
+	suspects := j.lackingHosts(findings)
 
 	working := map[*fabric.Port]bool{}
 	for _, p := range ends {
@@ -119,12 +120,13 @@ func (j *judge) narrow() {
 		switch {
 		case f.Pairs != nil: // broken routes, which were followed among these hosts alone
 		case f.Kind == LocalPortDown || f.Kind == NoMaster || f.Kind == ManyMasters:
+		case slices.ContainsFunc(unseenHosts(f), func(key string) bool { return j.Job.keys[key] }):
 		case !j.Routed && len(own) == 0 && slices.ContainsFunc(places[i], betweenSwitches):
 			f.Evidence = slices.Insert(f.Evidence, 0, "without forwarding tables, it is not known whether these hosts use it")
 		case pairs > 0:
 			f.Pairs = &pairs
 			f.Evidence = slices.Insert(f.Evidence, 0, "on the paths of "+pairShare(pairs, focus.Pairs))
-		case len(own) > 0, lacking && f.Kind == SilentNode:
+		case len(own) > 0, slices.Contains(suspects, f):
 		default:
 			focus.Elsewhere++
 			continue
@@ -141,8 +143,7 @@ func betweenSwitches(p *fabric.Port) bool {
 	return p.Node.IsSwitch() && (p.Peer == nil || p.Peer.Node.IsSwitch())
 }
 
-// placeOf returns where a finding is, as [traffic.Cross] takes it. Uplinks that are missing have no traffic,
-// but burden all the others.
+// placeOf returns where a finding is, as ports that stand for their cables, or port 0 for a switch.
 func placeOf(f *Finding) (place []*fabric.Port) {
 	nodes := filtered(mapped(f.Nodes, func(n Node) *fabric.Node { return n.At }), func(n *fabric.Node) bool { return n != nil })
 	for _, p := range f.Ports {
@@ -160,6 +161,24 @@ func placeOf(f *Finding) (place []*fabric.Port) {
 	return place
 }
 
+// reachOf is placeOf for counting pairs. A cable that is missing between switches has no traffic, but burdens
+// those that are left.
+func (j *judge) reachOf(f *Finding) []*fabric.Port {
+	place := placeOf(f)
+	if f.Kind == MissingUplinks || f.Kind == UnevenUplinks {
+		lower := f.Nodes[min(1, len(f.Nodes)-1):] // the first of several is the switch above them
+		return slices.Concat(mapped(lower, func(n Node) []*fabric.Port { return j.tiers.Uplinks(n.At) })...)
+	}
+	for _, p := range filtered(place, func(p *fabric.Port) bool {
+		return f.Severity > Info && p.Number > 0 && p.Peer == nil && p.Node.IsSwitch()
+	}) {
+		if way := j.facing(p); way == up || way == down {
+			place = append(place, j.cabled(p.Node, way)...)
+		}
+	}
+	return place
+}
+
 // mostCrossedFirst puts faults before notes. A fault that has no count may concern every pair.
 func mostCrossedFirst(a, b *Finding) int {
 	pairs := func(f *Finding) int {
@@ -171,47 +190,51 @@ func mostCrossedFirst(a, b *Finding) int {
 	return cmp.Or(cmp.Compare(min(b.Severity, Warning), min(a.Severity, Warning)), cmp.Compare(pairs(b), pairs(a)))
 }
 
-func (j *judge) absentHosts(others []*Finding) bool {
-	absent := j.Job.absent
-	if len(absent) == 0 {
-		return false
-	}
-	j.add(Finding{
-		Kind: MissingHost, Severity: Error, Subject: hostlist.Compress(absent), Nodes: mapped(absent, func(name string) Node { return Node{Name: name} }),
-		Summary:  count(len(absent), "host has", "hosts have") + " no adapter that answers in this fabric",
-		Evidence: silentSuspects(others),
-		Advice:   "run 'ibkit check --local' there; if its ports are active, see that its adapters' descriptions begin with its name",
+// unseenHosts returns the keys of the nodes that a finding names, though they are not in the graph.
+func unseenHosts(f *Finding) []string {
+	return mapped(filtered(f.Nodes, func(n Node) bool { return n.At == nil }), func(n Node) string {
+		host, _, _ := strings.Cut(n.Name, " ")
+		return hostKey(host)
 	})
-	return true
 }
 
-// shortHosts reports the hosts that have fewer ports than is usual in the job.
-func (j *judge) shortHosts(others []*Finding) bool {
-	portsOf := func(h jobHost) int { return len(cabledPortsOf(h.adapters)) }
-	counts := census[int]{}
-	for _, h := range j.Job.hosts {
-		counts[portsOf(h)]++
+// lackingHosts reports the job's hosts that are absent, or have fewer ports than is usual among them, unless
+// one of the findings names them. It returns the silent nodes that may be the reason.
+func (j *judge) lackingHosts(findings []*Finding) []*Finding {
+	named := map[string]bool{}
+	for _, key := range slices.Concat(mapped(findings, unseenHosts)...) {
+		named[key] = true
 	}
-	usual := counts.commonest(cmp.Compare)
-	short := filtered(j.Job.hosts, func(h jobHost) bool { return portsOf(h) < usual && counts.rare(portsOf(h), usual) })
-	for _, h := range short {
+	suspects := filtered(findings, func(f *Finding) bool { return f.Kind == SilentNode && len(f.Nodes) == 0 })
+	var evidence []string
+	if len(suspects) > 0 {
+		evidence = []string{"it may be the silent node behind " + series(mapped(suspects, func(f *Finding) string { return f.Subject }))}
+	}
+	if absent := filtered(j.Job.absent, func(name string) bool { return !named[hostKey(name)] }); len(absent) > 0 {
 		j.add(Finding{
-			Kind: MissingAdapter, Severity: Warning, Subject: h.name, Nodes: []Node{{Name: h.name}},
-			Summary:  fmt.Sprintf("%s in the fabric, where most of these hosts have %d", count(portsOf(h), "port", "ports"), usual),
-			Evidence: silentSuspects(others),
-			Advice:   fmt.Sprintf("run 'ibkit check --local --expect %d' there", usual),
+			Kind: MissingHost, Severity: Error, Subject: hostlist.Compress(absent), Nodes: mapped(absent, func(name string) Node { return Node{Name: name} }),
+			Summary: count(len(absent), "host has", "hosts have") + " no adapter that answers in this fabric", Evidence: evidence,
+			Advice: "run 'ibkit check --local' there; if its ports are active, see that its adapters' descriptions begin with its name",
 		})
 	}
-	return len(short) > 0
-}
-
-// silentSuspects tells of nodes that do not answer, and so have no name.
-func silentSuspects(findings []*Finding) []string {
-	silent := filtered(findings, func(f *Finding) bool { return f.Kind == SilentNode })
-	if len(silent) == 0 {
+	counts := census[int]{}
+	for _, h := range j.Job.hosts {
+		counts[h.ports]++
+	}
+	usual := counts.commonest(cmp.Compare)
+	for _, h := range j.Job.hosts {
+		if h.ports < usual && counts.rare(h.ports, usual) && !named[hostKey(h.name)] {
+			j.add(Finding{
+				Kind: MissingAdapter, Severity: Warning, Subject: h.name, Nodes: []Node{{Name: h.name}},
+				Summary: fmt.Sprintf("has %s in the fabric, where most of these hosts have %d", count(h.ports, "port", "ports"), usual), Evidence: evidence,
+				Advice: fmt.Sprintf("run 'ibkit check --local --expect %d' there", usual),
+			})
+		}
+	}
+	if j.silence(); len(j.report.Findings) == 0 {
 		return nil
 	}
-	return []string{"a silent node has no name, so look at " + series(mapped(silent, func(f *Finding) string { return f.Subject }))}
+	return suspects
 }
 
 func (f *Focus) String() string {

@@ -92,3 +92,14 @@ func TestAJobMissesHostsAndAdapters(t *testing.T) {
 		t.Errorf("no host at all: %v", err)
 	}
 }
+
+func TestAJobFeelsAMissingUplinkOfItsLeaves(t *testing.T) {
+	tree := routedTree()
+	tree.Unplug(tree.Leaves[0].Port(5))
+	fabrictest.Route(tree.Fabric)
+	for list, want := range map[string]string{"node[0001-0008]": "missing_uplinks leaf001 32", "node[0001-0004]": "", "node[0005-0032]": ""} {
+		if got := ranking(judgeJob(t, &Observations{Fabric: tree.Fabric, Routed: true}, list)); got != want {
+			t.Errorf("%s: %s", list, got)
+		}
+	}
+}

@@ -189,8 +189,13 @@ func (j *hostJudge) counters(p *HostPort) (found []*Finding) {
 			found = append(found, j.rising(p, t)...)
 		case t.meaning == noise || r.Counter.Value == 0:
 		case r.Counter.Saturated():
+			// Long service can fill a counter of 4 or 8 bits, which is no reason to drain a host.
+			severity := Info
+			if r.Counter.Max() > math.MaxUint8 {
+				severity = Warning
+			}
 			found = append(found, &Finding{
-				Kind: Saturated, Severity: Warning, Summary: fmt.Sprintf("%s has stopped at %s, and can show no more", t.name, thousands(r.Counter.Value)),
+				Kind: Saturated, Severity: severity, Summary: fmt.Sprintf("%s has stopped at %s, and can show no more", t.name, thousands(r.Counter.Value)),
 				Advice: fmt.Sprintf("as root, clear the port's counters with 'perfquery -C %s -P %d -R', and check again", p.Device, p.Port),
 			})
 		default:

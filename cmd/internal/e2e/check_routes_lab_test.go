@@ -17,7 +17,6 @@ import (
 type routeFinding struct {
 	Kind, Severity, Subject, Summary string
 	Evidence                         []string
-	Pairs                            *int
 }
 
 // routeFindings returns the findings of warning or above.
@@ -156,4 +155,27 @@ func TestLabCheckHealthyRoutes(t *testing.T) {
 			})
 		})
 	}
+}
+
+// A job's report holds a damaged uplink exactly if rdma-core's ibtracert crosses it, and counts the same pairs.
+func TestLabCheckHosts(t *testing.T) {
+	labtest.Run(t, labtest.Options{Direct: true}, func(l *labtest.Lab) {
+		l.Console(`PerformanceSet "S-0002c903000000d0"[5] PortCounters.SymbolErrorCounter=65535`)
+		crossing := regexp.MustCompile(`\[5\] -> switch port \{0x0002c90300000100\}\[1\]|\{0x0002c903000000d0\}\[5\]`)
+		pairs := 0
+		for from := 1; from <= 6; from++ {
+			for to := 1; to <= 6; to++ {
+				if from != to && crossing.MatchString(l.Must(fmt.Sprintf("ref ibtracert -G 0x0002c903000000%d1 0x0002c903000000%d1", from, to))) {
+					pairs++
+				}
+			}
+		}
+		if pairs == 0 {
+			t.Fatal("no pair crosses the link")
+		}
+		wantRouteFinding(l, "--hosts 'node[0001-0006]'", "counter_saturated", fmt.Sprintf("on the paths of %d of 30", pairs))
+		l.Expect("check --interval 1ms --hosts 'node[0005-0012]'", 0, "1 finding lies off their paths")
+		l.Expect("check --hosts gpu1", 2, "no adapter in the fabric belongs to gpu1")
+		wantRouteFinding(l, "--hosts 'node[0011-0013]'", "missing_host", "node0013")
+	})
 }

@@ -1,0 +1,43 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ibkit/cmd/internal/labtest"
+	"ibkit/internal/hosttest"
+)
+
+// The host is cabled to nothing, so whatever succeeds here has sent no MAD.
+func TestCheckLocalHostsAndPage(t *testing.T) {
+	host := hosttest.New().Adapter("mlx5_0", 0x100, 1).Adapter("mlx5_1", 0x200, 1).Set("mlx5_1/ports/1", "rate=200 Gb/sec (2X NDR)")
+	page := filepath.Join(t.TempDir(), "page.html")
+	for _, c := range []struct {
+		args   string
+		status int
+		text   string
+	}{
+		{"--local --expect 2x400", 1, "mlx5_1[1]: runs at 2x NDR (200 Gb/s), expected 400 Gb/s"},
+		{"--local --expect 2x400 --json", 1, `"fitness": "bad"`},
+		{"--local -C mlx5_0", 0, "1 of 1 port good"},
+		{"--local -C mlx5_7", 3, "this machine has mlx5_0, mlx5_1"},
+		{"--local -P 2", 3, "no adapter has a port 2"},
+		{"--local --expect 8x", 2, "write 8x400"},
+		{"--local --hosts a", 2, "does not go with"},
+		{"--expect 8x400", 2, "needs --local"},
+		{"--demo --hosts gpu[1-", 2, "--hosts"},
+		{"--demo --hosts gpu041", 1, "1 error;"},
+		{"--demo --hosts gpu[022-023]", 1, "on the paths of 2 of 2 adapter pairs"},
+		{"--demo --html " + filepath.Join(page, "below"), 2, "--html"},
+		{"--demo --html " + page, 1, "silent_node"},
+	} {
+		if r := labtest.InProcess(host, "check "+c.args); r.Status != c.status || !strings.Contains(r.Stdout+r.Stderr, c.text) {
+			t.Errorf("%s: want status %d and %q, got %+v", c.args, c.status, c.text, r)
+		}
+	}
+	if text, err := os.ReadFile(page); err != nil || !strings.Contains(string(text), `class="slot silent error"`) {
+		t.Errorf("the page does not mark the silent host: %v", err)
+	}
+}
