@@ -17,12 +17,13 @@ type Firmware struct {
 }
 
 // readFirmware asks Mellanox chips through their vendor class, once each. Many ignore it, so a few go first and
-// the rest are spared if none of those answers.
+// the rest are spared if none of those answers. A subnet manager's port is left alone: under ibsim, OpenSM dies
+// of a request in a class that it has not registered.
 func (o *Observations) readFirmware(ctx context.Context, client *umad.Client, scope Scope) error {
 	const mellanox, scouts = 0x2c9, 4
 	o.Firmware = map[*fabric.Node]Firmware{}
 	ports := filtered(slices.Collect(o.Fabric.EndPorts()), func(p *fabric.Port) bool {
-		return p.Node.Info.VendorID == mellanox && !p.Node.IsAggregationNode() && p.LID().Unicast() && o.Fabric.PortByLID(p.LID()) == p
+		return p.Node.Info.VendorID == mellanox && !p.Node.IsAggregationNode() && p.LID().Unicast() && o.Fabric.PortByLID(p.LID()) == p && !runsSM(p)
 	})
 	models, portsOf := groupBy(ports, func(p *fabric.Port) model { return modelOf(p.Node) })
 	var first, rest []*fabric.Port
