@@ -1,0 +1,150 @@
+package check
+
+import (
+	"strings"
+	"testing"
+
+	"ibkit/fabric"
+	"ibkit/internal/fabrictest"
+	"ibkit/umad/mad"
+)
+
+// rig is a tree to plant faults in. With 32 hosts it has eight leaves, with hosts on ports 1 to 4 and a spine on
+// each of 5 to 8; with more, it has pods of four leaves.
+type rig struct {
+	*fabrictest.Tree
+	options Options
+	// amend changes what was gathered, for what a recording cannot hold.
+	amend func(*Observations)
+}
+
+func newRig(hosts int) *rig {
+	return &rig{Tree: fabrictest.FatTree(fabrictest.Options{Hosts: hosts, Samples: 2})}
+}
+
+// check reads the tree through a client, as the command does. Routes have tests of their own.
+func (r *rig) check(t *testing.T) *Report {
+	t.Helper()
+	r.Fabric.Index()
+	client := r.Client(t)
+	f, err := fabric.Discover(t.Context(), client, fabric.DiscoverOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	o, err := Gather(t.Context(), client, f, Scope{SkipRoutes: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.amend != nil {
+		r.amend(o)
+	}
+	return Judge(o, r.options)
+}
+
+type counters = mad.PortCountersExtended
+
+// raise changes counters in the second sample alone, and always in both.
+func (r *rig) raise(change func(*counters), ports ...*fabric.Port) {
+	for _, p := range ports {
+		r.Count(p, 1, change)
+	}
+}
+
+func (r *rig) always(change func(*counters), ports ...*fabric.Port) {
+	for _, p := range ports {
+		r.Count(p, 0, change)
+		r.Count(p, 1, change)
+	}
+}
+
+// powerOff takes a node out with its cables.
+func (r *rig) powerOff(n *fabric.Node) {
+	for p := range n.Ports() {
+		if p.Peer != nil {
+			r.Unplug(p)
+		}
+	}
+}
+
+// plug joins two ports, and takes out the cables that they had.
+func (r *rig) plug(a, b *fabric.Port) {
+	for _, p := range []*fabric.Port{a, b} {
+		if p.Peer != nil {
+			r.Unplug(p)
+		}
+	}
+	fabric.Connect(a, b)
+	for _, p := range ends(a) {
+		p.Info.PortState = mad.PortActive
+		p.SetLink(mad.Width4x, mad.HDR)
+	}
+}
+
+// exchange swaps the plugs in two ports.
+func (r *rig) exchange(a, b *fabric.Port) {
+	x, y := a.Peer, b.Peer
+	r.plug(a, y)
+	r.plug(b, x)
+}
+
+func (r *rig) disable(p *fabric.Port) {
+	r.Unplug(p)
+	p.Info.PhysState = mad.PhysDisabled
+}
+
+func setRate(p *fabric.Port, width mad.Width, speed mad.Speed) {
+	for _, end := range ends(p) {
+		end.SetLink(width, speed)
+	}
+}
+
+func rename(n *fabric.Node, name string) { n.Description = new(mad.MakeText(name)) }
+
+func textOf(r *Report) string {
+	var text strings.Builder
+	r.WriteText(&text, Style{Verbose: true})
+	return text.String()
+}
+
+// wantOnly checks that there is exactly one finding.
+func wantOnly(t *testing.T, r *Report, severity Severity, kind Kind, texts ...string) {
+	t.Helper()
+	if len(r.Findings) != 1 || r.Findings[0].Kind != kind || r.Findings[0].Severity != severity {
+		t.Fatalf("want one %s %s:\n%s", severity, kind, textOf(r))
+	}
+	for _, text := range texts {
+		if !strings.Contains(textOf(r), text) {
+			t.Errorf("no %q in:\n%s", text, textOf(r))
+		}
+	}
+}
+
+func wantNothing(t *testing.T, r *Report) {
+	t.Helper()
+	if len(r.Findings) > 0 {
+		t.Fatalf("want no finding:\n%s", textOf(r))
+	}
+}
+
+// planted is a fault and the one finding that it gives; without a kind, it must give none.
+type planted struct {
+	name     string
+	hosts    int // 32 if 0
+	plant    func(*rig)
+	severity Severity
+	kind     Kind
+	text     string
+}
+
+func plantEach(t *testing.T, cases []planted) {
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			r := newRig(max(c.hosts, 32))
+			if c.plant(r); c.kind == "" {
+				wantNothing(t, r.check(t))
+			} else {
+				wantOnly(t, r.check(t), c.severity, c.kind, c.text)
+			}
+		})
+	}
+}

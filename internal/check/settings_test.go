@@ -1,0 +1,103 @@
+package check
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"ibkit/internal/fault"
+	"ibkit/internal/textfile"
+	"ibkit/umad/mad"
+)
+
+func today() time.Time { return time.Date(2026, 3, 10, 23, 0, 0, 0, time.UTC) }
+
+func mustParse(t *testing.T, text string) Settings {
+	t.Helper()
+	s, err := ParseSettings(textfile.Decode([]byte(text)), today())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestSilences(t *testing.T) {
+	r := newRig(12)
+	setRate(r.Hosts[5].Port(1), mad.Width1x, mad.HDR)
+	for line, hidden := range map[string]bool{
+		"silence link_degraded":                                true,
+		"silence link_errors":                                  false,
+		"\ufeff  SILENCE\t* leaf002[2]  # ticket 7\r\n":        true,
+		"silence * leaf002[3]":                                 false,
+		"silence * leaf002":                                    true,
+		"silence * leaf00":                                     false,
+		"silence * node0006":                                   true,
+		`silence * "Node0006 HCA-1"[1]`:                        true,
+		"silence * no*6 *":                                     true,
+		"silence * no*7":                                       false,
+		"silence link_degraded leaf002[2] - node0006 HCA-1[1]": true,
+		"silence * 0x2c90300000060":                            true,
+		"silence * 0x0002c90300000061[1]":                      true,
+		"silence * 0x0002c90300000070":                         false,
+		"silence * leaf002 until 2026-03-10":                   true,
+		"silence * leaf002 until 2026-03-09":                   false,
+	} {
+		r.options.Settings = mustParse(t, line)
+		if report := r.check(t); report.Faulty() == hidden || len(report.Findings)+len(report.Silenced) != 1 {
+			t.Errorf("%q:\n%s", line, textOf(report))
+		}
+	}
+}
+
+func TestASilenceLeavesTheCablesOtherFaults(t *testing.T) {
+	r := newRig(12)
+	p := r.Hosts[5].Port(1)
+	setRate(p, mad.Width1x, mad.HDR)
+	r.raise(func(c *counters) { c.PortRcvErrors = 1 }, p)
+	r.options.Settings = mustParse(t, "silence link_errors node0006")
+	wantOnly(t, r.check(t), Warning, LinkDegraded, "1 warning, 1 silenced")
+}
+
+func TestBadSettingsNameTheLineAndTheNextStep(t *testing.T) {
+	for line, want := range map[string]string{
+		"silense *":                       `"silense" is no setting`,
+		"silence":                         "needs a kind",
+		"silence slow leaf1":              `no kind of finding "slow"`,
+		"silence * gpu[01-04]":            "no port number",
+		"silence * a until 01/02/2026":    "no date",
+		"threshold ber_warning":           "a name and a number",
+		"threshold ber 1":                 "no threshold",
+		"threshold ber_error 12":          "no value",
+		"threshold PortRcvErrors NaN":     "no value",
+		"threshold PortRcvErrors 1,5":     "no value",
+		"threshold congestion_info 1000%": "no value",
+	} {
+		_, err := ParseSettings("# a comment\n\n"+line, today())
+		if err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) || fault.AdviceOf(err) == "" {
+			t.Errorf("%q: %v", line, err)
+		}
+	}
+	if _, err := ParseSettings(strings.Repeat("silence * a\n", maxSilences+1), today()); err == nil {
+		t.Error("no limit")
+	}
+}
+
+func FuzzSettings(f *testing.F) {
+	f.Add("silence link_degraded leaf*[2] until 2030-01-01 # why\nthreshold ber_warning = 1e-14\n")
+	f.Add("silence * 0x0002c90300000061[1] - x[2]\nthreshold congestion_info 0%")
+	r := newRig(8)
+	setRate(r.Hosts[5].Port(1), mad.Width1x, mad.HDR)
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := ParseSettings(text, today())
+		if err != nil {
+			if !errors.Is(err, fault.BadInput) || fault.AdviceOf(err) == "" {
+				t.Fatal(err)
+			}
+			return
+		}
+		if report := Judge(&Observations{Fabric: r.Fabric}, Options{Settings: s}); len(report.Findings)+len(report.Silenced) != 1 {
+			t.Fatal(textOf(report))
+		}
+	})
+}

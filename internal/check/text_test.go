@@ -1,0 +1,47 @@
+package check
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"ibkit/internal/namemap"
+	"ibkit/umad/mad"
+)
+
+func styled(r *Report, style Style) string {
+	var text strings.Builder
+	r.WriteText(&text, style)
+	return text.String()
+}
+
+func TestALongReportFitsAScreenAndShowsEveryKind(t *testing.T) {
+	r := newRig(128)
+	for i := range 30 {
+		setRate(r.Hosts[4*i+1].Port(1), mad.Width1x, mad.HDR)
+	}
+	r.Unplug(r.Leaves[3].Port(5))
+	report := r.check(t)
+	text := styled(report, Style{})
+	if strings.Count(text, "\n") > screenful+6 || !strings.Contains(text, "more of the kind link_degraded") || !strings.Contains(text, "(missing_uplinks)") {
+		t.Error(text)
+	}
+	if n := strings.Count(textOf(report), "(link_degraded)"); n != 30 {
+		t.Errorf("-v shows %d", n)
+	}
+}
+
+func TestColourAndWidthChangeNoWord(t *testing.T) {
+	r := newRig(12)
+	r.disable(r.Leaves[1].Port(5))
+	r.options.Names = namemap.Map{r.Leaves[1].GUID(): "evil\x1b]0;x\a"}
+	report := r.check(t)
+	bare, painted := styled(report, Style{}), styled(report, Style{Colour: true, Width: 60})
+	stripped := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(painted, "")
+	if painted == stripped || strings.ContainsAny(stripped, "\x1b\a") || strings.Join(strings.Fields(stripped), " ") != strings.Join(strings.Fields(bare), " ") {
+		t.Errorf("%q\n%q", bare, painted)
+	}
+	if regexp.MustCompile(`.{61}`).MatchString(stripped) || !strings.Contains(stripped, "'ibportstate 14 5 enable'") {
+		t.Error(stripped)
+	}
+}
