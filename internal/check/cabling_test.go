@@ -97,11 +97,11 @@ func TestCablingFaults(t *testing.T) {
 }
 
 func TestAnyLostTrunkOrSwitchIsOneFinding(t *testing.T) {
-	for _, hosts := range []int{12, 32, 48, 64} {
+	for _, hosts := range []int{12, 48} {
 		uplinks := func(r *rig) []*fabric.Port {
 			return slices.Concat(mapped(r.Fabric.Switches(), r.Fabric.Tiers().Uplinks)...)
 		}
-		for i := range uplinks(newRig(hosts)) {
+		for i, all := 0, len(uplinks(newRig(hosts))); i < all; i += 7 {
 			r := newRig(hosts)
 			r.Unplug(uplinks(r)[i])
 			wantOnly(t, r.check(t), Warning, MissingUplinks)

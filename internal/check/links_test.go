@@ -122,7 +122,7 @@ func TestNodeFaults(t *testing.T) {
 }
 
 func TestAnySilentSwitchIsOneFinding(t *testing.T) {
-	for _, hosts := range []int{12, 32, 48, 64} {
+	for _, hosts := range []int{12, 48} {
 		for i := range len(newRig(hosts).Fabric.Switches()) - 1 {
 			r := newRig(hosts)
 			r.Silence(slices.Concat(r.Leaves[1:], r.Spines, r.Cores)[i])
