@@ -69,6 +69,7 @@ type discovery struct {
 
 	fabric   *Fabric
 	ports    int
+	twins    int
 	visits   map[*Node]*visit
 	byGUID   map[mad.GUID][]*Node
 	claims   map[*Port]sighting
@@ -145,11 +146,15 @@ func (d *discovery) addNode(info mad.NodeInfo, route umad.Address, depth int) *N
 	d.visits[n] = &visit{depth: depth, doubted: len(d.byGUID[n.GUID()]) > 0}
 	d.byGUID[n.GUID()] = append(d.byGUID[n.GUID()], n)
 	if d.ports += int(info.NumPorts) + 1; d.ports > MaxPorts {
-		d.overflow = fault.New(fault.BadReply, "the fabric shows more than %d ports, which no subnet has", MaxPorts).
-			Advise("look for a faulty device near %s", route)
-		d.stop()
+		d.giveUp(route, "the fabric shows more than %d ports, which no subnet has", MaxPorts)
 	}
 	return n
+}
+
+// giveUp ends a walk that has passed one of its limits.
+func (d *discovery) giveUp(near umad.Address, layout string, limit int) {
+	d.overflow = fault.New(fault.BadReply, layout, limit).Advise("look for a faulty device near %s", near)
+	d.stop()
 }
 
 func (d *discovery) nextLevel() {

@@ -13,6 +13,13 @@ import (
 // discovery ask again. It stops trusting that GUID, crosses the switch's cables from the switch's own
 // side, and takes a cable that is still unaccounted for to lead to a second node.
 
+// A switch that is wrongly taken for a second one makes each of its neighbours look like a second one too,
+// and so on without end. These limits stop that.
+const (
+	maxTwins  = 64   // switches added under a GUID that is already known
+	maxClaims = 8192 // unexplained cables at one time
+)
+
 // sighting is what the far end of a cable says that it is.
 type sighting struct {
 	guid mad.GUID
@@ -47,7 +54,9 @@ func (d *discovery) arrive(from *Port, info mad.NodeInfo) {
 	case len(namesakes) == 0:
 		d.addNeighbour(from, info)
 	case info.NodeType == mad.NodeSwitch:
-		d.claims[from] = sightingIn(info)
+		if d.claims[from] = sightingIn(info); len(d.claims) > maxClaims {
+			d.giveUp(from.Node.Route, "more than %d cables contradict what their other ends say", maxClaims)
+		}
 		for _, n := range namesakes {
 			d.doubt(n)
 		}
@@ -137,12 +146,12 @@ func (d *discovery) settle(from *Port, info mad.NodeInfo) {
 	n := namesakes[0]
 	p := n.Port(info.LocalPortNum)
 	if len(namesakes) > 1 || !alike(n, info) || p == nil {
-		d.addNeighbour(from, info)
+		d.addTwin(from, info)
 		return
 	}
 	decide := func(same bool) {
 		if !same {
-			d.addNeighbour(from, info)
+			d.addTwin(from, info)
 			return
 		}
 		if p.Peer != nil {
@@ -151,13 +160,48 @@ func (d *discovery) settle(from *Port, info mad.NodeInfo) {
 		d.connect(from, p)
 	}
 	d.identify(p.Route(), nil, func(there mad.NodeInfo, err error) {
-		gone := err != nil || there.NodeGUID != n.GUID()
-		if gone || !n.IsSwitch() || p.Peer != nil {
+		switch gone := err != nil || there.NodeGUID != n.GUID(); {
+		case !gone && p.Peer != nil:
+			// The rival for the port may be from's own node, which once gave another GUID.
+			d.confirm(p.Peer.Node, func(changed error) { decide(changed != nil) })
+		case gone || !n.IsSwitch():
 			decide(gone)
+		default:
+			// The port may have come up since it was read, so look through it.
+			d.identify(beyond(p), nil, func(there mad.NodeInfo, err error) { decide(err == nil && sightingIn(there) == sightingOf(from)) })
+		}
+	})
+}
+
+// confirm asks n who it is once more. done gets an error only if it answers as another node.
+func (d *discovery) confirm(n *Node, done func(changed error)) {
+	d.identify(n.Route, nil, func(now mad.NodeInfo, err error) {
+		if err != nil || now.NodeGUID == n.GUID() && alike(n, now) {
+			done(nil)
 			return
 		}
-		// The port may have come up since it was read, so look through it.
-		d.identify(beyond(p), nil, func(there mad.NodeInfo, err error) { decide(err == nil && sightingIn(there) == sightingOf(from)) })
+		done(fault.New(fault.BadReply, "node %s now says that it is %s, with %d ports", n.GUID(), now.NodeGUID, now.NumPorts).
+			Advise("run the command again; if this stays, the node is faulty"))
+	})
+}
+
+// addTwin adds a second node with a known GUID, unless the fault is on this side of the cable: from's node
+// may itself be a known one that once gave another GUID.
+func (d *discovery) addTwin(from *Port, info mad.NodeInfo) {
+	d.confirm(from.Node, func(changed error) {
+		switch {
+		case from.Peer != nil:
+		case changed != nil:
+			d.unreached(from, changed)
+		case info.NodeType != mad.NodeSwitch:
+			d.addNeighbour(from, info)
+		case d.twins == maxTwins:
+			d.unreached(from, fault.New(fault.BadReply, "more than %d switches seem to share their GUIDs with others", maxTwins).
+				Advise("look at the duplicate nearest to this host"))
+		default:
+			d.twins++
+			d.addNeighbour(from, info)
+		}
 	})
 }
 
