@@ -27,7 +27,8 @@ func begin(name, summary string) *page {
 	p.WriteString(`.\" Generated from cmd/internal/commands by "go generate ./...". Do not edit.` + "\n")
 	p.macro("TH", strings.ToUpper(name), "8", date, "ibkit", "ibkit manual")
 	p.macro("SH", "NAME")
-	p.line(literal(name) + ` \- ` + escape(summary))
+	p.line(literal(name) + ` \-`)
+	p.text(summary)
 	p.macro("SH", "SYNOPSIS")
 	return p
 }
