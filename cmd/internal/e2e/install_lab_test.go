@@ -1,0 +1,82 @@
+//go:build lab
+
+package e2e
+
+import (
+	"debug/elf"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"ibkit/cmd/internal/labtest"
+)
+
+// works runs an installed binary from outside the checkout, on the demonstration and on the lab's fabric.
+func works(l *labtest.Lab, binary string) {
+	l.T.Helper()
+	if got, want := l.Shell("cd /; "+binary+" check --demo"), l.Ours("check --demo"); got != want || got.Status != 1 {
+		l.T.Errorf("%s check --demo: status %d\n%s%s", binary, got.Status, got.Stdout, got.Stderr)
+	}
+	const sorted = " | sort"
+	if got, want := l.Must("cd /; "+binary+" ibnetdiscover -p"+sorted), l.Must("ref ibnetdiscover -p"+sorted); got != want || got == "" {
+		l.T.Errorf("%s ibnetdiscover -p: %s", binary, labtest.Diff(got, want))
+	}
+}
+
+func wantStatic(t *testing.T, path string, machine elf.Machine) {
+	t.Helper()
+	file, err := elf.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if dynamic := slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }); dynamic || file.Machine != machine {
+		t.Errorf("%s is for %s; dynamic: %t", path, file.Machine, dynamic)
+	}
+}
+
+func TestLabGoInstall(t *testing.T) {
+	labtest.Run(t, labtest.Options{Direct: true}, func(l *labtest.Lab) {
+		l.Must("git clone -q file://" + labtest.Path(l.T, "") + " $SCRATCH/clone && GOBIN=$SCRATCH/bin go install -C $SCRATCH/clone ./cmd/ibkit && rm -rf $SCRATCH/clone")
+		works(l, "$SCRATCH/bin/ibkit")
+	})
+}
+
+// It installs the .deb on this machine, and removes it again.
+func TestLabRelease(t *testing.T) {
+	labtest.Run(t, labtest.Options{Direct: true}, func(l *labtest.Lab) {
+		if l.Shell("dpkg -s ibkit").Status == 0 {
+			l.T.Fatal("a package ibkit is installed, which this test would replace")
+		}
+		l.Must("DIST=$SCRATCH " + labtest.Path(l.T, "packaging/release") + " 9.8.7 && cd $SCRATCH && sha256sum -c ibkit-9.8.7.sha256")
+		for _, arch := range []struct {
+			name, deb, rpm string
+			machine        elf.Machine
+		}{{"amd64", "amd64", "x86_64", elf.EM_X86_64}, {"arm64", "arm64", "aarch64", elf.EM_AARCH64}, {"ppc64le", "ppc64el", "ppc64le", elf.EM_PPC64}} {
+			tree := "ibkit-9.8.7-linux-" + arch.name
+			l.Must("cd $SCRATCH && tar xf " + tree + ".tar.gz")
+			wantStatic(l.T, filepath.Join(l.Dir, tree, "bin/ibkit"), arch.machine)
+			works(l, "qemu-"+arch.rpm+" $SCRATCH/"+tree+"/bin/ibkit")
+			for _, list := range []string{"dpkg -c $SCRATCH/ibkit_9.8.7_" + arch.deb + ".deb", "rpm -qlp $SCRATCH/ibkit-9.8.7-1." + arch.rpm + ".rpm"} {
+				files := l.Must(list)
+				for _, want := range []string{"/usr/bin/ibkit\n", "/man8/ibkit.8.gz", "/man8/ibkit-check.8.gz", "/completions/ibkit\n", "/_ibkit\n", "/ibkit.fish", ".service"} {
+					if !strings.Contains(files, want) {
+						l.T.Errorf("%s: no %q", list, want)
+					}
+				}
+			}
+		}
+
+		l.Must("dpkg -s infiniband-diags ibverbs-utils")
+		defer l.Must("dpkg --purge ibkit")
+		l.Must("dpkg -i $SCRATCH/ibkit_9.8.7_$(dpkg --print-architecture).deb")
+		works(l, "/usr/bin/ibkit")
+		if got := l.Must("/usr/bin/ibkit --version"); got != "ibkit 9.8.7\n" {
+			l.T.Errorf("the version is %q", got)
+		}
+		if got, want := l.Must("/usr/bin/ibkit links $SCRATCH/classic >/dev/null && $SCRATCH/classic/ibaddr 1"), l.Must("ref ibaddr 1"); got != want {
+			l.T.Errorf("ibaddr through a link: %s", labtest.Diff(got, want))
+		}
+	})
+}
