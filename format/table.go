@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 
@@ -31,7 +32,8 @@ func Cell[T any](value *T) string {
 
 // Write prints the table in aligned columns, without borders and without cutting or wrapping a cell.
 func (t Table) Write(w io.Writer) error {
-	table := tablewriter.NewTable(w,
+	var padded bytes.Buffer
+	table := tablewriter.NewTable(&padded,
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
 			Borders:  tw.BorderNone,
 			Settings: tw.Settings{Lines: tw.LinesNone, Separators: tw.SeparatorsNone},
@@ -50,5 +52,14 @@ func (t Table) Write(w io.Writer) error {
 			return err
 		}
 	}
-	return table.Render()
+	if err := table.Render(); err != nil {
+		return err
+	}
+	// Padding after the last column would wrap every line as soon as one of its cells is long.
+	for line := range bytes.Lines(padded.Bytes()) {
+		if _, err := fmt.Fprintf(w, "%s\n", bytes.TrimRight(line, " \n")); err != nil {
+			return err
+		}
+	}
+	return nil
 }

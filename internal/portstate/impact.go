@@ -81,7 +81,7 @@ func (r *Result) Judge(ctx context.Context, survey Survey) error {
 	default:
 		if route, found := cable.Detour(); found {
 			r.detour = &route
-			r.Warnings = append(r.Warnings, fmt.Sprintf("that address may depend on the link; to enable it again, use '%s'", cable.Undo()))
+			r.Warnings = append(r.Warnings, fmt.Sprintf("the address that you gave may no longer reach this switch; to enable the port again, use '%s'", cable.Undo()))
 		}
 	}
 	return cable.Disable()

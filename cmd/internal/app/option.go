@@ -1,7 +1,10 @@
 package app
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -120,7 +123,10 @@ func Key(target *mad.Key, name string) func(string) error {
 	return Parsed(target, func(text string) (mad.Key, error) {
 		if !cnum.Is(text) {
 			var err error
-			if text, err = askSecret(name); err != nil {
+			switch text, err = askSecret(name); {
+			case errors.Is(err, io.EOF):
+				return 0, ExitWith(statusInterrupted, fault.Interrupted)
+			case err != nil:
 				return 0, fault.New(fault.BadInput, "the %s is not a number, and there is no terminal to ask on", name).
 					Advise("give it as a number, or in the configuration file")
 			}
@@ -144,8 +150,18 @@ func askSecret(name string) (string, error) {
 		return "", err
 	}
 	defer tty.Close()
-	fmt.Fprintf(tty, "%s: ", name)
-	defer fmt.Fprintln(tty)
-	secret, err := term.ReadPassword(int(tty.Fd()))
-	return string(secret), err
+	return readSecret(tty, name)
+}
+
+// readSecret takes Ctrl-C as the end of input. As a signal it would leave the terminal without its echo.
+func readSecret(tty *os.File, name string) (string, error) {
+	state, err := term.MakeRaw(int(tty.Fd()))
+	if err != nil {
+		return "", err
+	}
+	secret, err := term.NewTerminal(tty, "").ReadPassword(name + ": ")
+	if err != nil {
+		fmt.Fprint(tty, "\r\n")
+	}
+	return secret, cmp.Or(err, term.Restore(int(tty.Fd()), state))
 }
