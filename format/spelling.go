@@ -113,6 +113,7 @@ func pick[T ~uint8](code T, otherwise string, names ...string) string {
 // spellCapabilities keeps libibmad's slips, because scripts match them.
 func spellCapabilities(mask mad.CapMask) string {
 	const unlisted = 1<<0 | 1<<13
+	//nolint:misspell // the slip is the point
 	slips := strings.NewReplacer("Communication", "Communicaton", "SMDisabled", "SMdisabled", "GUIDSupported", "GUIDsupported",
 		"PKeySwitch", "PkeySwitch", "PKeyTrap", "PkeyTrap")
 	return slips.Replace(maskLines(uint32(mask), Capabilities(mask&^unlisted)))

@@ -17,7 +17,10 @@ type calledTransport struct {
 	requests []Packet
 }
 
-func (t calledTransport) listen(mad.Class, mad.OUI) error {
+func (t calledTransport) listen(class mad.Class, _ mad.OUI) error {
+	if class != mad.Class(t.requests[0].MAD[1]) {
+		return errors.New("nobody calls on that class")
+	}
 	for _, p := range t.requests {
 		t.inbox.Put(p)
 	}

@@ -57,7 +57,7 @@ func (r *Result) Judge(ctx context.Context, survey Survey) error {
 		number = cmp.Or(number, p.node.LocalPortNum)
 	}
 	risky := c.Disables() || len(r.Changes) > 0 && dropsActive(p.Link, link)
-	if risky && !(r.DryRun && c.Disables()) {
+	if wantsImpact := r.DryRun && c.Disables(); risky && !wantsImpact {
 		var err error
 		if risky, err = guard.OnOwnPath(ctx, p.client, p.to, p.node, number); err != nil {
 			return err
