@@ -6,6 +6,7 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
+	"ibkit/internal/atomicfile"
 	"ibkit/internal/fault"
 	"ibkit/internal/topology"
 )
@@ -24,7 +25,7 @@ func topologyCommand() *app.Command {
 		Sections: []app.Section{{Title: "Formats", Terms: []app.Term{
 			{Name: "slurm", Text: `topology.conf for the topology/tree plugin. A host is the first word of its adapter's name, and appears
 				once, under the switch of its first adapter. Switches with no host below them are left out.`},
-			{Name: "dot", Text: "A graph for Graphviz, with a row for each tier."},
+			{Name: "dot", Text: "A graph for Graphviz, with a column for each tier."},
 			{Name: "csv", Text: "A row for each cable, as check --plan reads it."},
 		}}},
 		Examples: []app.Example{
@@ -55,6 +56,11 @@ func exportTopology(ctx context.Context, env *app.Env, form, output string) erro
 	}[form]
 	if write == nil {
 		return app.Usagef("the format is slurm, dot or csv, not %q", form)
+	}
+	if output != "" {
+		if err := atomicfile.Check(output); err != nil {
+			return err
+		}
 	}
 	f, err := env.Discover(ctx, fabric.DiscoverOptions{})
 	if err != nil {
