@@ -81,7 +81,8 @@ func slurmLines(n *fabric.Node, hosts []string, children []*fabric.Node, nameOf 
 	}
 	if len(hosts) > 0 {
 		leaf := SlurmSwitch{Name: nameOf[n] + ".hosts", Hosts: hosts}
-		lines[0].Switches, lines = append(lines[0].Switches, leaf.Name), append(lines, leaf)
+		lines = append(lines, leaf)
+		lines[0].Switches = append(lines[0].Switches, leaf.Name)
 	}
 	slices.SortFunc(lines[0].Switches, natural.Compare)
 	return lines

@@ -62,6 +62,17 @@ func TestSlurmJoinsLeavesThatHaveNoSpine(t *testing.T) {
 	}
 }
 
+func TestSlurmKeepsTheHostsOfASpineInTheTree(t *testing.T) {
+	tree := fabrictest.FatTree(fabrictest.Options{Hosts: 12, Unrouted: true})
+	moved := tree.Hosts[11].Port(1)
+	fabric.Connect(tree.Spines[0].Port(8), moved)
+	tree.Fabric.Index()
+	want := "SwitchName=spine001 Switches=leaf[001-003],spine001.hosts\nSwitchName=spine001.hosts Nodes=node0012\n"
+	if got, _ := slurm(tree.Fabric); !strings.Contains(got, want) {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestDOTKeepsADescriptionText(t *testing.T) {
 	tree := fabrictest.FatTree(fabrictest.Options{Unrouted: true})
 	rename(tree.Hosts[0], "a\"] \\N &lt; \x1b")
