@@ -14,7 +14,6 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/check"
 	"ibkit/internal/fault"
-	"ibkit/internal/namemap"
 	"ibkit/internal/stall"
 	"ibkit/internal/version"
 	"ibkit/internal/watch"
@@ -37,7 +36,7 @@ type Sweep struct {
 
 // Exporter makes a page of each round, in order.
 type Exporter struct {
-	Names    namemap.Map
+	Check    check.Options // its Names serve all labels
 	Interval time.Duration
 	Options  fabric.Options // for its own few questions
 
@@ -67,7 +66,7 @@ func (x *Exporter) Page(ctx context.Context, round *watch.Round) (*Page, Sweep) 
 	if round.Err == nil {
 		x.ticks.Learn(ctx, round.Client, round.Address, round.Reading, x.Options)
 		var read int
-		page.ports, read = portRows(round, x.Names, &x.ticks)
+		page.ports, read = portRows(round, x.Check.Names, &x.ticks)
 		sweep.PortsKnown, sweep.PortsRead = new(round.PortsKnown()), &read
 		x.writeFabric(e, round, sweep)
 		sweep.Findings = new(x.judge(ctx, e, round))
@@ -116,15 +115,15 @@ func (x *Exporter) judge(ctx context.Context, e *encoder, round *watch.Round) in
 		seen.Managers, seen.Gaps = managers, gaps
 		x.writeManagers(e, managers)
 	}
-	report := check.Judge(seen, check.Options{Names: x.Names})
-	writeFindings(e, report, seen)
+	report := check.Judge(seen, x.Check)
+	writeFindings(e, report, seen, len(x.Check.Plan) > 0)
 	return len(report.Findings) - report.Count(check.Info)
 }
 
 func (x *Exporter) writeManagers(e *encoder, managers map[*fabric.Port]mad.SMInfo) {
 	var series []string
 	for p, info := range managers {
-		series = append(series, labels("guid", p.Node.GUID().String(), "port", number(p.Number), "name", nameOf(p.Node, x.Names),
+		series = append(series, labels("guid", p.Node.GUID().String(), "port", number(p.Number), "name", nameOf(p.Node, x.Check.Names),
 			"state", managerState(info.State), "priority", strconv.Itoa(int(info.Priority))))
 	}
 	slices.Sort(series)

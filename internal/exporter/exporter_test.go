@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"ibkit/fabric"
+	"ibkit/internal/check"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/httpd"
 	"ibkit/internal/namemap"
@@ -97,7 +98,7 @@ func TestPage(t *testing.T) {
 	tree.Silence(silent.Node)
 	tree.Leaves[1].Port(1).Info.PortState = mad.PortInit
 	round := lastRound(t, tree)
-	got := seriesOf(t, &Exporter{Names: namemap.Map{p.Node.GUID(): "a\"} 1\n\\"}}, round)
+	got := seriesOf(t, &Exporter{Check: check.Options{Names: namemap.Map{p.Node.GUID(): "a\"} 1\n\\"}}}, round)
 	info := fmt.Sprintf(`,name="a\"} 1 \\",type="switch",width="4x",speed="HDR",peer_guid="%s",peer_port="1",peer_name="node0002 HCA-1",peer_type="adapter"`, p.Peer.Node.GUID())
 	expect(t, got, map[string]string{
 		at("info", p, info): "1", at("state", p): "4", at("rate_bytes_per_second", p): "2.5e+10",

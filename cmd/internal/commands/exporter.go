@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -10,10 +11,12 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/internal/atomicfile"
+	"ibkit/internal/check"
 	"ibkit/internal/exporter"
 	"ibkit/internal/fault"
 	"ibkit/internal/hostaddr"
 	"ibkit/internal/httpd"
+	"ibkit/internal/source"
 	"ibkit/internal/watch"
 )
 
@@ -22,13 +25,14 @@ func init() { register(exporterCommand) }
 const exporterPort = 9315
 
 type exporterRun struct {
-	listen   *netip.AddrPort
-	textfile *string
-	once     bool
-	schedule watch.Schedule
+	listen                   *netip.AddrPort
+	textfile, plan, settings *string
+	once                     bool
+	schedule                 watch.Schedule
 
-	site        *exporter.Site // nil unless it listens
-	sweep, file trouble
+	site               *exporter.Site // nil unless it listens
+	pages              exporter.Exporter
+	sweep, file, rules trouble
 }
 
 func exporterCommand() *app.Command {
@@ -47,7 +51,7 @@ func exporterCommand() *app.Command {
 		Sections: []app.Section{{Title: "Metrics", Terms: []app.Term{
 			{Name: "infiniband_port_*_total", Text: "The counters, by the node's guid and the port, such as infiniband_port_transmit_bytes_total."},
 			{Name: "infiniband_port_info", Text: "The same labels, with the node's name, the link's width and speed, and the other end."},
-			{Name: "infiniband_check_findings", Text: "What check finds without forwarding tables or a plan, by kind and severity."},
+			{Name: "infiniband_check_findings", Text: "What check finds without forwarding tables, by kind and severity."},
 			{Name: "infiniband_sweep_*", Text: "The success, age, duration and coverage of the last sweep."},
 		}}},
 		Examples: []app.Example{
@@ -64,6 +68,8 @@ func exporterCommand() *app.Command {
 			{Name: "textfile", Arg: "FILE", Set: app.Given(&x.textfile, fileName), Help: "replace FILE after each sweep, for node_exporter's textfile collector"},
 			{Name: "interval", Arg: "TIME", Set: app.Duration(&x.schedule.Interval), Help: "read the counters every TIME (default: 30s)"},
 			rediscoverOption(&x.schedule),
+			{Name: "plan", Arg: "FILE", Set: app.Given(&x.plan, fileName), Help: "compare the cabling with a plan, as check does"},
+			{Name: "settings", Arg: "FILE", Set: app.Given(&x.settings, fileName), Help: "silence findings and set thresholds, as check does; read for each sweep"},
 			{Name: "once", Set: app.Flag(&x.once), Help: "sweep once, print the page or write --textfile, and exit"},
 		},
 		Results: []any{exporter.Sweep{}},
@@ -92,12 +98,12 @@ func (x *exporterRun) run(ctx context.Context, env *app.Env, operands []string) 
 	case !x.once && x.listen == nil:
 		x.listen = new(netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), exporterPort))
 	}
-	source, err := env.WatchSource()
+	watched, err := x.prepare(env)
 	if err != nil {
 		return err
 	}
 	if x.listen == nil {
-		return x.export(ctx, env, source)
+		return x.export(ctx, env, watched)
 	}
 
 	listener, err := httpd.Listen(*x.listen)
@@ -111,24 +117,48 @@ func (x *exporterRun) run(ctx context.Context, env *app.Env, operands []string) 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	serving.Go(func() { httpd.Server{Handle: x.site.Handle}.Serve(ctx, listener) })
-	if err := x.export(ctx, env, source); err != nil {
+	if err := x.export(ctx, env, watched); err != nil {
 		return err
 	}
 	<-ctx.Done() // a recording has ended, and its last page stays
 	return nil
 }
 
-func (x *exporterRun) export(ctx context.Context, env *app.Env, source watch.Source) error {
-	pages := exporter.Exporter{Names: env.Names(), Interval: x.schedule.Interval, Options: source.Options}
+// prepare reads the files that the options name.
+func (x *exporterRun) prepare(env *app.Env) (watched watch.Source, err error) {
+	if watched, err = env.WatchSource(); err != nil {
+		return watched, err
+	}
+	x.pages.Check.Names, x.pages.Interval, x.pages.Options = env.Names(), x.schedule.Interval, watched.Options
+	if x.plan != nil {
+		x.pages.Check.Plan, err = source.Cables(*x.plan)
+	}
+	return watched, cmp.Or(err, x.loadSettings())
+}
+
+// loadSettings is called for each sweep, since silences expire. A file with a slip leaves the settings as they were.
+func (x *exporterRun) loadSettings() error {
+	if x.settings == nil {
+		return nil
+	}
+	settings, err := check.LoadSettings(*x.settings, time.Now())
+	if err == nil {
+		x.pages.Check.Settings = settings
+	}
+	return err
+}
+
+func (x *exporterRun) export(ctx context.Context, env *app.Env, watched watch.Source) error {
 	var page *exporter.Page
 	var sweep exporter.Sweep
 	var last *watch.Round
-	for round := range watch.Rounds(ctx, source, x.schedule) {
-		if last == nil && hopeless(round.Err) || source.Recorded && round.Err != nil {
+	for round := range watch.Rounds(ctx, watched, x.schedule) {
+		if last == nil && hopeless(round.Err) || watched.Recorded && round.Err != nil {
 			return round.Err
 		}
-		page, sweep = pages.Page(ctx, round)
-		if last = round; ctx.Err() != nil || x.once && !source.Recorded {
+		x.rules.note(env, x.loadSettings(), "the settings are read again")
+		page, sweep = x.pages.Page(ctx, round)
+		if last = round; ctx.Err() != nil || x.once && !watched.Recorded {
 			break
 		}
 		if !x.once {

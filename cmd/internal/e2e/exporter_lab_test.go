@@ -117,7 +117,8 @@ func TestLabExporter(t *testing.T) {
 		l.Must("promtool test rules " + labtest.Path(t, "packaging/prometheus/ibkit.rules_test.yml"))
 		scrapesAreFree(l)
 
-		exporter, address, page := startExporter(l, "--interval 500ms --rediscover 2s -t 100 --textfile $SCRATCH/ib.prom")
+		l.Must("touch $SCRATCH/settings && ibkit topology --format csv --output $SCRATCH/plan")
+		exporter, address, page := startExporter(l, "--interval 500ms --rediscover 2s -t 100 --textfile $SCRATCH/ib.prom --plan $SCRATCH/plan --settings $SCRATCH/settings")
 		query := startPrometheus(l, address)
 		await(t, func() string { return query(`count_over_time(infiniband_sweep_success[1m]) > 2`) }, `"value"`)
 		l.Console("PerformanceSet "+watchedLeaf+"[5] PortCounters.SymbolErrorCounter=7777", "PerformanceSet "+watchedLeaf+"[5] PortCounters.LinkErrorRecoveryCounter=255")
@@ -143,6 +144,11 @@ func TestLabExporter(t *testing.T) {
 		}
 		l.Console(`Error "H-0002c90300000030" 0`)
 		await(t, page, `^infiniband_sweep_coverage_ratio 1$`)
+
+		l.Console(`Unlink "H-0002c90300000070"[1]`)
+		await(t, page, `^infiniband_check_finding_info\{kind="missing_node",.*node0007`)
+		l.Must("echo silence missing_node >$SCRATCH/settings")
+		await(t, page, `^infiniband_check_findings\{kind="missing_node",severity="warning"\} 0$`)
 
 		l.Expect("exporter --listen "+address, 1, "address already in use")
 		idle, err := net.Dial("tcp", address)
