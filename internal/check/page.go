@@ -23,7 +23,9 @@ func (r *Report) WritePage(w io.Writer, o *Observations, options Options) {
 	scene := &picture.Scene{Fabric: o.Fabric, Tiers: o.Fabric.Tiers(), Name: j.name}
 	for i, f := range r.Findings {
 		if f.Severity > Info {
-			scene.Marks = append(scene.Marks, picture.Mark{Number: i + 1, Class: f.Severity.String(), Ports: placeOf(f)})
+			scene.Marks = append(scene.Marks, picture.Mark{
+				Number: i + 1, Class: f.Severity.String(), Ports: placeOf(f), Missing: f.Kind == MissingUplinks || f.Kind == MissingCable,
+			})
 		}
 	}
 	if options.Job != nil {
@@ -81,12 +83,12 @@ func (r *Report) writePageHeader(w io.Writer, o *Observations) {
 
 func writeArticle(w io.Writer, number int, f *Finding, drawn *picture.Picture) {
 	fmt.Fprintf(w, "<article id=\"f%d\" class=\"%s\">\n<h2><span class=\"severity\">%[1]d. %[2]s</span> %s</h2>\n<p>%s</p>\n",
-		number, f.Severity, picture.Text(f.Subject), picture.Text(f.Summary))
+		number, f.Severity, prose(f.Subject), prose(f.Summary))
 	if len(f.Evidence) > 0 {
-		fmt.Fprintf(w, "<ul><li>%s</ul>\n", strings.Join(mapped(f.Evidence, picture.Text), "\n<li>"))
+		fmt.Fprintf(w, "<ul><li>%s</ul>\n", strings.Join(mapped(f.Evidence, prose), "\n<li>"))
 	}
 	if f.Advice != "" {
-		fmt.Fprintf(w, "<p><b>Next:</b> %s</p>\n", picture.Text(f.Advice))
+		fmt.Fprintf(w, "<p><b>Next:</b> %s</p>\n", prose(f.Advice))
 	}
 	fmt.Fprintf(w, "<p class=\"aside\">%s", f.Kind)
 	if place := placeOf(f); len(place) > 0 {
@@ -95,13 +97,24 @@ func writeArticle(w io.Writer, number int, f *Finding, drawn *picture.Picture) {
 	fmt.Fprint(w, "</p>\n</article>\n")
 }
 
+// prose escapes text, and keeps a name or a number from being broken at a hyphen unless it would fill the line.
+func prose(text string) string {
+	const longest = 30
+	return strings.Join(mapped(strings.Split(text, " "), func(word string) string {
+		if len(word) <= longest && strings.Contains(word, "-") {
+			return `<span class=word>` + picture.Text(word) + `</span>`
+		}
+		return picture.Text(word)
+	}), " ")
+}
+
 func writePageKey(w io.Writer, drawn *picture.Picture) {
 	key := "A box is a switch and a square an adapter; a hollow one does not answer. Errors are red and warnings amber, with the number of the finding."
 	if drawn.Chosen != nil {
 		key += " The hosts asked about have the stronger squares."
 	}
 	if !drawn.ShowsCables() {
-		key += " Only faulty cables are drawn."
+		key += " Sound cables are left out."
 	}
 	fmt.Fprintf(w, `<div id="key"><input id="find" type="search" placeholder="Find a switch or a host" aria-label="Find a switch or a host" hidden>
 <label><input id="fit" type="checkbox"> Fit to the window</label> <b id="matches"></b>

@@ -59,6 +59,7 @@ func FuzzNamesStayTextInAPage(f *testing.F) {
 			names[n.GUID()] = name
 		}
 		page := pageOf(&Observations{Fabric: tree.Fabric, Routed: true}, Options{Names: names})
+		page = regexp.MustCompile(`<span class=word>([^<]*)</span>`).ReplaceAllString(page, "$1")
 		return strings.Join(regexp.MustCompile(`</?\w*|[>"']`).FindAllString(page, -1), "")
 	}
 	want := markup("plain")

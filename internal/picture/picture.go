@@ -33,6 +33,7 @@ var Script string
 const (
 	maxCables       = 700
 	maxFaultyCables = 40
+	maxMarkCables   = 12
 	maxBadges       = 3 // on one box
 )
 
@@ -53,6 +54,8 @@ type Mark struct {
 	Class  string // error or warning
 	// Ports stand for their cables, and port 0 for a whole switch.
 	Ports []*fabric.Port
+	// Missing means that two ports without a link should have a cable between them.
+	Missing bool
 }
 
 // Picture is a scene that is laid out.
@@ -126,19 +129,40 @@ func (p *Picture) place() faults {
 			}
 			if slot != nil {
 				f.slots[slot] = m
-				continue
-			}
-			if f.boxes[b] = m; port.Peer == nil || p.boxes[port.Peer.Node] == nil {
-				continue
-			}
-			line := fmt.Sprintf(`<path class="fault %s" d="%s"/>`, m.Class, cable(b, p.boxes[port.Peer.Node]))
-			if b.index <= p.boxes[port.Peer.Node].index || !slices.Contains(m.Ports, port.Peer) {
-				f.cables = append(f.cables, line)
+			} else {
+				f.boxes[b] = m
 			}
 		}
+		f.cables = append(f.cables, p.cablesOf(m)...)
 	}
 	f.cables = f.cables[max(len(f.cables)-maxFaultyCables, 0):]
 	return f
+}
+
+// cablesOf draws a mark's cables between boxes. A missing one is dashed.
+func (p *Picture) cablesOf(m *Mark) (lines []string) {
+	draw := func(a, b *fabric.Port, class string) {
+		if from, to := p.boxes[a.Node], p.boxes[b.Node]; from != nil && to != nil {
+			lines = append(lines, fmt.Sprintf(`<path class="%s %s" d="%s"/>`, class, m.Class, cable(from, to)))
+		}
+	}
+	var idle []*fabric.Port
+	drawn := map[*fabric.Port]bool{}
+	for _, port := range m.Ports {
+		if port.Peer != nil && !drawn[port] {
+			drawn[port], drawn[port.Peer] = true, true
+			draw(port, port.Peer, "fault")
+		} else if port.Number > 0 && !port.Up() {
+			idle = append(idle, port)
+		}
+	}
+	if m.Missing && len(idle) == 2 && idle[0].Node != idle[1].Node && p.ShowsCables() {
+		draw(idle[0], idle[1], "fault missing")
+	}
+	if len(lines) > maxMarkCables {
+		return nil
+	}
+	return lines
 }
 
 // Write prints the svg element.

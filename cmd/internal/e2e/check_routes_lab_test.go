@@ -14,15 +14,15 @@ import (
 	"ibkit/cmd/internal/labtest"
 )
 
-type routeFinding struct {
+type foundFault struct {
 	Kind, Severity, Subject, Summary string
 	Evidence                         []string
 }
 
-// routeFindings returns the findings of warning or above.
-func routeFindings(l *labtest.Lab, args string) (faults []routeFinding) {
+// faultsFound returns the findings of warning or above.
+func faultsFound(l *labtest.Lab, args string) (faults []foundFault) {
 	l.T.Helper()
-	var report struct{ Findings []routeFinding }
+	var report struct{ Findings []foundFault }
 	l.JSON("check --interval 1ms "+args, &report)
 	for _, f := range report.Findings {
 		if f.Severity != "info" {
@@ -32,9 +32,9 @@ func routeFindings(l *labtest.Lab, args string) (faults []routeFinding) {
 	return faults
 }
 
-func wantRouteFinding(l *labtest.Lab, args, kind string, texts ...string) {
+func wantOneFault(l *labtest.Lab, args, kind string, texts ...string) {
 	l.T.Helper()
-	found := routeFindings(l, args)
+	found := faultsFound(l, args)
 	if len(found) != 1 || found[0].Kind != kind {
 		l.T.Fatalf("want one %s, got %+v", kind, found)
 	}
@@ -96,19 +96,19 @@ func TestLabCheckRoutes(t *testing.T) {
 		}
 
 		plant(regexp.MustCompile(`leaf003 node0032`), 0)
-		wantRouteFinding(l, "", "unreachable", "leaf003", "node0032", "4 of 992")
+		wantOneFault(l, "", "unreachable", "leaf003", "node0032", "4 of 992")
 
 		plant(regexp.MustCompile(` node0032`), 0)
-		wantRouteFinding(l, "", "unreachable", "node0032", "31 of 992")
+		wantOneFault(l, "", "unreachable", "node0032", "31 of 992")
 
 		plant(regexp.MustCompile(`leaf008 node0032`), 1)
-		wantRouteFinding(l, "", "unreachable", "wrong port", "leaf008[1] - node0029")
+		wantOneFault(l, "", "unreachable", "wrong port", "leaf008[1] - node0029")
 
 		plant(regexp.MustCompile(`leaf008 node0032`), 6)
-		wantRouteFinding(l, "", "routing_loop", "leaf008[6]", "spine002[8]", "31 of 992")
+		wantOneFault(l, "", "routing_loop", "leaf008[6]", "spine002[8]", "31 of 992")
 
 		plant(regexp.MustCompile(`leaf003 node00(0[1-8]|1[3-9]|[23].)`), 5)
-		wantRouteFinding(l, "", "unbalanced_routes", "leaf003[5] - spine001[3] carries 28 destinations, where its share is 7", "3 of 4")
+		wantOneFault(l, "", "unbalanced_routes", "leaf003[5] - spine001[3] carries 28 destinations, where its share is 7", "3 of 4")
 
 		plant(regexp.MustCompile(`^$`), 0)
 		l.Expect("check --interval 1ms", 0)
@@ -135,7 +135,7 @@ func ringListing(t *testing.T) string {
 func TestLabCheckCreditLoop(t *testing.T) {
 	t.Run("minhop", func(t *testing.T) {
 		labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--topology", ringListing(t)}}, func(l *labtest.Lab) {
-			wantRouteFinding(l, "", "credit_loop", "5 links", "assumes that all traffic shares one VL")
+			wantOneFault(l, "", "credit_loop", "5 links", "assumes that all traffic shares one VL")
 		})
 	})
 	t.Run("nue", func(t *testing.T) { // on one VL, it routes the long way round instead
@@ -149,7 +149,7 @@ func TestLabCheckHealthyRoutes(t *testing.T) {
 	for _, engine := range []string{"minhop", "minhop --lmc 2", "updn", "ftree", "dfsssp"} {
 		t.Run(strings.ReplaceAll(engine, " ", ""), func(t *testing.T) {
 			labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--fattree", "-hosts 96", "--opensm", "-R " + engine}}, func(l *labtest.Lab) {
-				if found := routeFindings(l, ""); len(found) > 0 {
+				if found := faultsFound(l, ""); len(found) > 0 {
 					t.Errorf("%+v", found)
 				}
 			})
@@ -173,9 +173,9 @@ func TestLabCheckHosts(t *testing.T) {
 		if pairs == 0 {
 			t.Fatal("no pair crosses the link")
 		}
-		wantRouteFinding(l, "--hosts 'node[0001-0006]'", "counter_saturated", fmt.Sprintf("on the paths of %d of 30", pairs))
+		wantOneFault(l, "--hosts 'node[0001-0006]'", "counter_saturated", fmt.Sprintf("on the paths of %d of 30", pairs))
 		l.Expect("check --interval 1ms --hosts 'node[0005-0012]'", 0, "1 finding lies off their paths")
 		l.Expect("check --hosts gpu1", 2, "no adapter in the fabric belongs to gpu1")
-		wantRouteFinding(l, "--hosts 'node[0011-0013]'", "missing_host", "node0013")
+		wantOneFault(l, "--hosts 'node[0011-0013]'", "missing_host", "node0013")
 	})
 }
