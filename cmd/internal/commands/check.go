@@ -45,6 +45,9 @@ func checkCommand() *app.Command {
 			broken routes. Errors count only if they rise between two samples. An error loses traffic, a warning costs speed or
 			redundancy, and info leaves the fabric healthy.
 
+			--hosts narrows the report to the paths of a job. --local asks instead whether this host is fit for one: the state, rate,
+			PCIe link and error counters of each port.
+
 			The last lines say how much was read, and which checks could not run. A long report is cut short unless -v is given;
 			--json always has all. NO_COLOR turns colour off.`,
 		Sections: []app.Section{{Title: "Lines of the settings file", Terms: []app.Term{

@@ -16,7 +16,7 @@ func TestLabCheckLocal(t *testing.T) {
 		l.Must(`cd $SCRATCH && OSM_CACHE_DIR=. OSM_TMP_DIR=. timeout 200 opensm -o -f osm.log`)
 		wantOneFault(l, "--local -C vhca0 --expect 1x400", "link_degraded", "4x HDR (200 Gb/s), expected 400")
 		wantOneFault(l, "--local --expect 3x200", "missing_adapter", "it has 2 ports, expected 3")
-		out := l.Must(`install -m 755 $(command -v ibkit) /run/ibkit && setpriv --reuid 65534 --regid 65534 --clear-groups /run/ibkit check --local --expect 2x200`)
+		out := l.Must(`setpriv --reuid 65534 --regid 65534 --clear-groups ibkit check --local --expect 2x200`)
 		if !strings.Contains(out, "2 of 2 ports good") {
 			t.Errorf("without root: %s", out)
 		}
