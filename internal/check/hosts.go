@@ -121,8 +121,8 @@ func (j *judge) narrow() {
 		case f.Pairs != nil: // broken routes, which were followed among these hosts alone
 		case f.Kind == LocalPortDown || f.Kind == NoMaster || f.Kind == ManyMasters:
 		case slices.ContainsFunc(unseenHosts(f), func(key string) bool { return j.Job.keys[key] }):
-		case !j.Routed && len(own) == 0 && slices.ContainsFunc(places[i], betweenSwitches):
-			f.Evidence = slices.Insert(f.Evidence, 0, "without forwarding tables, it is not known whether these hosts use it")
+		case (!j.Routed || crossings.Unknown > 0 && pairs == 0) && len(own) == 0 && slices.ContainsFunc(places[i], betweenSwitches):
+			f.Evidence = slices.Insert(f.Evidence, 0, "these hosts may use it; not all their routes could be followed")
 		case pairs > 0:
 			f.Pairs = &pairs
 			f.Evidence = slices.Insert(f.Evidence, 0, "on the paths of "+pairShare(pairs, focus.Pairs))
