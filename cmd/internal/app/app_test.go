@@ -124,6 +124,31 @@ func TestOutputThatCannotBeWritten(t *testing.T) {
 	}
 }
 
+func TestASignalCutsALongResultShort(t *testing.T) {
+	const lines = 1_000_000
+	// A signal before the result begins is the command's to deal with.
+	for signalAt, wantStatus := range map[int]int{-1: 0, 10: statusInterrupted} {
+		ctx, cancel := context.WithCancel(t.Context())
+		written := 0
+		c := &Command{Name: "long", Run: func(_ context.Context, e *Env, _ []string) error {
+			if signalAt < 0 {
+				cancel()
+			}
+			return e.Print(nil, View{Text: func(w io.Writer) {
+				for ; written < lines; written++ {
+					if io.WriteString(w, "line\n"); written == signalAt {
+						cancel()
+					}
+				}
+			}})
+		}}
+		status := c.Execute(ctx, System{Stdout: io.Discard, Stderr: io.Discard}, nil)
+		if cancel(); status != wantStatus || (written == lines) != (wantStatus == 0) {
+			t.Errorf("a signal at line %d: status %d after %d lines", signalAt, status, written)
+		}
+	}
+}
+
 func TestDispatch(t *testing.T) {
 	for line, want := range map[string]string{
 		"/usr/sbin/probe 1": `0 ["1"]`, "ibkit probe 1": `0 ["1"]`, "ibkit prob": "did you mean probe?", "ibkit": "0 ibkit: InfiniBand",

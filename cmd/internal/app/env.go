@@ -54,6 +54,8 @@ type Env struct {
 	out      *bufio.Writer
 	printed  bool // a JSON document is out, so a failure must not add a second
 	stderrMu sync.Mutex
+
+	interrupted func() bool // nil while the command is not running
 }
 
 // Client returns a client that sends only queries. It is closed when the command ends.

@@ -22,7 +22,7 @@ type View struct {
 // standard output holds this result alone, so the result must itself say what is missing.
 func (e *Env) Print(result any, view View) error {
 	e.printed = true
-	return e.print(result, view, false)
+	return e.untilInterrupted(func() error { return e.print(result, view, false) })
 }
 
 // Stream writes one of a series of results. Under --json each is a line, as is a failure that ends them.

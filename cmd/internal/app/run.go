@@ -44,6 +44,7 @@ func (c *Command) Execute(ctx context.Context, system System, args []string) int
 	defer stop()
 	context.AfterFunc(ctx, stop)
 	signal.Ignore(syscall.SIGPIPE)
+	e.interrupted = func() bool { return ctx.Err() != nil }
 
 	e.hideKeys()
 	err = e.judgeGaps(c.Run(ctx, e, operands))
