@@ -11,6 +11,6 @@ import (
 )
 
 func main() {
-	system := app.System{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Root: "/", LiveHost: umad.DefaultHost()}
+	system := app.System{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Root: "/", LiveHost: umad.DefaultHost(), OwnProcess: true}
 	os.Exit(commands.All().Main(context.Background(), system, os.Args))
 }

@@ -22,6 +22,7 @@ type System struct {
 	Stdout, Stderr io.Writer
 	Root           string    // where etc/ is
 	LiveHost       umad.Host // use Env.Host
+	OwnProcess     bool      // nothing else runs in this process, so the command may tune the runtime
 }
 
 // Env is what a running command has: the system, the shared options, and ways to reach the fabric and

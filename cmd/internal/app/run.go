@@ -38,6 +38,9 @@ func (c *Command) Execute(ctx context.Context, system System, args []string) int
 		return e.finish(ctx, err)
 	}
 
+	if system.OwnProcess && c.Is(Classic) && c.Is(Sweeps) {
+		tuneForSweep()
+	}
 	// Signals become errors, so that the client is closed and temporary files are removed. A second
 	// one ends the program at once.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)

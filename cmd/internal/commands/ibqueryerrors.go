@@ -72,10 +72,6 @@ func ibqueryerrorsCommand() *app.Command {
 }
 
 func (r *errorsRun) options() []app.Option {
-	suppress := func(list string) error {
-		r.suppress = append(r.suppress, list)
-		return nil
-	}
 	only := func(t mad.NodeType) func(string) error {
 		return func(string) error {
 			r.types = append(r.types, t)
@@ -83,8 +79,8 @@ func (r *errorsRun) options() []app.Option {
 		}
 	}
 	return []app.Option{
-		{Name: "suppress", Short: 's', Arg: "NAME,...", Set: suppress, Help: "leave out these counters"},
-		{Name: "suppress-common", Short: 'c', Set: func(string) error { return suppress("PortRcvSwitchRelayErrors") }, Help: "leave out PortRcvSwitchRelayErrors"},
+		{Name: "suppress", Short: 's', Arg: "NAME,...", Set: r.addSuppressed, Help: "leave out these counters"},
+		{Name: "suppress-common", Short: 'c', Set: func(string) error { return r.addSuppressed("PortRcvSwitchRelayErrors") }, Help: "leave out PortRcvSwitchRelayErrors"},
 		{Name: "threshold-file", Arg: "FILE", Set: app.Text(&r.thresholdFile), Help: "read thresholds from FILE (default /" + thresholdsPath + ")"},
 		{Name: "port-guid", Short: 'G', Arg: "GUID", Set: app.Parsed(&r.guid, mad.ParseGUID), Help: "check only the node that has this port"},
 		{Short: 'S', Arg: "GUID", Set: app.Parsed(&r.guid, mad.ParseGUID), Help: "the same as -G"},
@@ -102,6 +98,11 @@ func (r *errorsRun) options() []app.Option {
 		{Name: "load-cache", Arg: "FILE", Set: app.Text(&r.cacheFile), Help: "take the nodes and LIDs from a file of ibnetdiscover --cache"},
 		{Name: "GNDN", Short: 'R', Set: func(string) error { return nil }, Help: "does nothing; kept for old scripts"},
 	}
+}
+
+func (r *errorsRun) addSuppressed(list string) error {
+	r.suppress = append(r.suppress, list)
+	return nil
 }
 
 func (r *errorsRun) run(ctx context.Context, env *app.Env, operands []string) error {
