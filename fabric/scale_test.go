@@ -3,7 +3,9 @@ package fabric_test
 import (
 	"fmt"
 	"runtime"
+	"syscall"
 	"testing"
+	"time"
 
 	"ibkit/fabric"
 	"ibkit/umad/mad"
@@ -46,6 +48,14 @@ func liveHeap() float64 {
 	return float64(stats.HeapAlloc)
 }
 
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkScale shows that the time and memory of a sweep, per LID, stay level up to a full subnet. The
 // time includes the model's.
 func BenchmarkScale(b *testing.B) {
@@ -55,11 +65,11 @@ func BenchmarkScale(b *testing.B) {
 		measure := func(name string, sweep func(b *testing.B) any) {
 			b.Run(fmt.Sprintf("%s/%.0f_LIDs", name, lids), func(b *testing.B) {
 				var result any
-				before := liveHeap()
+				before, began := liveHeap(), cpuTime(b)
 				for b.Loop() {
 					result = sweep(b)
 				}
-				b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N)/lids, "µs/LID")
+				b.ReportMetric(float64((cpuTime(b)-began).Microseconds())/float64(b.N)/lids, "CPU-µs/LID")
 				b.ReportMetric((liveHeap()-before)/lids, "B/LID")
 				runtime.KeepAlive(result)
 			})
