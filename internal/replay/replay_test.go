@@ -112,6 +112,18 @@ func TestWhatIsNotHeldIsNotInvented(t *testing.T) {
 	}
 }
 
+func TestTableThatWasTooMuchForTheSA(t *testing.T) {
+	tree := fabrictest.FatTree(fabrictest.Options{})
+	tree.Tables = map[mad.AttributeID]replay.Table{mad.NodeRecord{}.Kind().ID: {Answer: replay.Answer{Silent: true}}}
+	client, ask := tree.Client(t), mad.NodeRecord{LID: 7}
+	if _, err := umad.Records(t.Context(), client, ask, 0); !errors.Is(err, umad.ErrTimeout) {
+		t.Errorf("all of it: %v", err)
+	}
+	if got, err := umad.Records(t.Context(), client, ask, mad.Components(ask, "LID")); err != nil || len(got) != 1 || got[0].NodeInfo.NodeGUID != tree.Hosts[6].GUID() {
+		t.Errorf("one record: %v, %v", got, err)
+	}
+}
+
 func TestSetIsRefused(t *testing.T) {
 	tree := fabrictest.FatTree(fabrictest.Options{})
 	r := umad.NewRequest(umad.ByPath("\x01"), mad.PortInfo{PortState: mad.PortDown}, 3)

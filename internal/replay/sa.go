@@ -87,11 +87,11 @@ func search[T mad.Attribute](q query, derive deriver[T], matches func(*T) bool) 
 	var record T
 	stored, held := q.Tables[record.Kind().ID]
 	switch {
-	case held && !stored.OK():
+	case held && !stored.OK() && q.mask == 0: // an SA that fails at a whole table may still give a part of it
 		return stored, nil
-	case derive != nil && (!held || stored.Cut):
+	case derive != nil && (!held || !stored.OK() || stored.Cut):
 		return derived(q, derive, matches)
-	case !held:
+	case !held || !stored.OK():
 		return Table{}, q.notCaptured()
 	}
 	found := Table{Stride: stored.Stride, Cut: stored.Cut}

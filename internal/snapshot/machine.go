@@ -1,12 +1,14 @@
 package snapshot
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"path"
 	"strings"
 
+	"ibkit/internal/fault"
 	"ibkit/internal/replay"
 	"ibkit/umad"
 	"ibkit/umad/verbs"
@@ -46,6 +48,12 @@ func takeMachine(host umad.Host) (*replay.Machine, error) {
 		if path.Base(dir) != "abi_version" {
 			c.files(dir, nodeFiles)
 		}
+	}
+	if text, _ := json.Marshal(m.Verbs.ResourcesByDevice); len(text) > maxManifest/2 { // they must not cost the whole capture
+		for name := range m.Verbs.ResourcesByDevice {
+			m.ResourceFailures[name] = replay.FailureOf(fault.New(fault.NotCaptured, "this host had too many resources to capture"))
+		}
+		m.Verbs.ResourcesByDevice = nil
 	}
 	m.Verbs.LinkList, err = source.Links()
 	m.LinksFailure = replay.FailureOf(err)
