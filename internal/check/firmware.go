@@ -11,51 +11,10 @@ import (
 )
 
 // Firmware is the version that a node runs, and the board that it was built for.
-type Firmware struct {
-	Board   string // the PSID
-	Version vendstat.Version
-}
+type Firmware = vendstat.Firmware
 
-// readFirmware asks Mellanox chips through their vendor class, once each. Many ignore it, so a few go first and
-// the rest are spared if none of those answers. A subnet manager's port is left alone: under ibsim, OpenSM dies
-// of a request in a class that it has not registered.
-func (o *Observations) readFirmware(ctx context.Context, client *umad.Client, scope Scope) error {
-	const mellanox, scouts = 0x2c9, 4
-	o.Firmware = map[*fabric.Node]Firmware{}
-	ports := filtered(slices.Collect(o.Fabric.EndPorts()), func(p *fabric.Port) bool {
-		return p.Node.Info.VendorID == mellanox && !p.Node.IsAggregationNode() && p.LID().Unicast() && o.Fabric.PortByLID(p.LID()) == p && !runsSM(p)
-	})
-	models, portsOf := groupBy(ports, func(p *fabric.Port) model { return modelOf(p.Node) })
-	var first, rest []*fabric.Port
-	for _, m := range models {
-		first = append(first, portsOf[m][:min(scouts, len(portsOf[m]))]...)
-	}
-	if err := o.askFirmware(ctx, client, scope, first); err != nil {
-		return err
-	}
-	for _, m := range models {
-		few := min(scouts, len(portsOf[m]))
-		if slices.ContainsFunc(portsOf[m][:few], func(p *fabric.Port) bool { _, ok := o.Firmware[p.Node]; return ok }) {
-			rest = append(rest, portsOf[m][few:]...)
-		}
-	}
-	return o.askFirmware(ctx, client, scope, rest)
-}
-
-func (o *Observations) askFirmware(ctx context.Context, client *umad.Client, scope Scope, ports []*fabric.Port) error {
-	sweep := fabric.NewSweep(client, "reading firmware versions", scope.Options)
-	for _, p := range ports {
-		request := umad.NewRequest(umad.Address{LID: p.LID()}, vendstat.GeneralInfo{}, 0)
-		request.Attempts = 1
-		sweep.Ask(p.Node, fabric.Question{Port: p, Request: request, Answer: func(reply umad.Reply) error {
-			general, err := vendstat.DecodeGeneral(reply.Data)
-			if err == nil && general.FirmwareVersion != (vendstat.Version{}) {
-				o.Firmware[p.Node] = Firmware{general.PSID, general.FirmwareVersion}
-			}
-			return err
-		}})
-	}
-	_, err := sweep.Run(ctx)
+func (o *Observations) readFirmware(ctx context.Context, client *umad.Client, scope Scope) (err error) {
+	o.Firmware, err = vendstat.Survey(ctx, client, o.Fabric, scope.Options)
 	return err
 }
 
@@ -68,7 +27,7 @@ func (j *judge) firmwareOutliers() {
 		j.skipOptional("firmware", notInListing)
 		return
 	case len(j.Firmware) == 0:
-		j.skipOptional("firmware", "only live Mellanox devices tell their versions, and none did")
+		j.skipOptional("firmware", "only Mellanox devices tell their versions, and none did")
 		return
 	}
 	type build struct {

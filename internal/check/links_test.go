@@ -70,9 +70,9 @@ func TestNodeFaults(t *testing.T) {
 		return func(r *rig) {
 			r.amend = func(o *Observations) {
 				for i, n := range o.Fabric.Nodes {
-					o.Firmware[n] = Firmware{"MT_1", vendstat.Version{20, 39, uint32(n.Info.DeviceID)}}
+					o.Firmware[n] = Firmware{Board: "MT_1", Version: vendstat.Version{20, 39, uint32(n.Info.DeviceID)}}
 					if i == 4 || i == 7 {
-						o.Firmware[n] = Firmware{"MT_1", odd}
+						o.Firmware[n] = Firmware{Board: "MT_1", Version: odd}
 					}
 				}
 			}

@@ -10,6 +10,7 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/replay"
 	"ibkit/internal/sweep"
+	"ibkit/internal/vendstat"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -44,7 +45,7 @@ func Take(ctx context.Context, host umad.Host, client *umad.Client, options Opti
 	}
 	t.capture.Machine.Device, t.capture.Machine.Port = client.Port().Device, client.Port().Number
 	// The counters come last, so that the capture's own traffic is not between their samples.
-	for _, step := range []func(context.Context) error{t.discover, t.forwarding, t.addresses, t.attributes, t.administrator, t.counters} {
+	for _, step := range []func(context.Context) error{t.discover, t.forwarding, t.addresses, t.attributes, t.firmware, t.administrator, t.counters} {
 		if err := step(ctx); err != nil {
 			return nil, Trouble{}, err
 		}
@@ -133,6 +134,11 @@ func (t *taker) addresses(ctx context.Context) error {
 		}
 	})
 	return err // the sweep of the counters reports the same gaps
+}
+
+func (t *taker) firmware(ctx context.Context) error {
+	_, err := vendstat.Survey(ctx, t.client, t.capture.Fabric, t.options.Options)
+	return err
 }
 
 // optionally runs a sweep of attributes that a node need not have. A refusal is an answer like any other.

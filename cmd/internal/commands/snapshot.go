@@ -38,14 +38,14 @@ func snapshotCommand() *app.Command {
 
 			With --from it reads no fabric, but saves that file again: to anonymize it, or to pack a listing.`,
 		Sections: []app.Section{{Title: "What a snapshot holds", Terms: []app.Term{
-			{Name: "nodes and ports", Text: "Cables, NodeInfo, descriptions, SwitchInfo, PortInfo and its extensions, GUIDs, P_Keys, VL arbitration, and the SL to VL tables of adapters."},
+			{Name: "nodes and ports", Text: "Cables, NodeInfo, descriptions, SwitchInfo, PortInfo and its extensions, GUIDs, P_Keys, VL arbitration, the SL to VL tables of adapters, and the firmware versions of Mellanox devices."},
 			{Name: "routes", Text: "The unicast and multicast forwarding tables."},
 			{Name: "counters", Text: "PortCounters and PortCountersExtended with their times, and on the ports that have any, the causes of receive errors and discards and the unit of PortXmitWait."},
 			{Name: "management", Text: "SMInfo of each subnet manager; the SA's nodes, ports, switches, links, managers, multicast groups, services, subscriptions, and paths from this host."},
 			{Name: "with --smkey", Text: "The members of multicast groups, and the SA's copy of the P_Key tables."},
 			{Name: "this host", Text: "What sysfs, uverbs and RDMA netlink say of its adapters, including the processes that use them."},
 			{Name: "with --full", Text: "The SL to VL tables of switches, every optional counter, multicast entries past the top, and the SA's other tables. It takes about ten times the requests."},
-			{Name: "never", Text: "Keys, congestion control, vendor classes, and the other subnets of this host."},
+			{Name: "never", Text: "Keys, congestion control, what vendstat reads, and the other subnets of this host."},
 		}}},
 		Examples: []app.Example{
 			{Args: "--interval 10s sick.ibsnap", Text: "Two samples of the counters, so that check and top can tell what is rising."},

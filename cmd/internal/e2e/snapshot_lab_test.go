@@ -43,8 +43,11 @@ var (
 		"perfquery -a SWITCH", "perfquery -l -a SWITCH", "perfquery SWITCH 1,3-5", "perfquery -x -a SWITCH", "perfquery -E SWITCH 3",
 		"perfquery -R SWITCH 3 --dry-run",
 		"ibqueryerrors", "ibqueryerrors -r --details --data", "ibqueryerrors --counters --switch", "ibqueryerrors -D 0,1", "ibqueryerrors -k --dry-run",
-		"ibqueryerrors -G 0x0002c903000000d0", "check --interval 100ms", "exporter --once",
+		"ibqueryerrors -G 0x0002c903000000d0",
 	}
+	// The JSON of these is full of times and rates.
+	replayedWatches = []string{"check --interval 100ms", "top -n 1 -i 100ms --sort name"}
+	replayedSample  = []string{"exporter --once"} // it goes on to a second sample if there is one
 	// Without the kernel the SA's tables are cut short, so only answers of one record can be compared.
 	replayedRecords = []string{
 		"saquery CPI", "saquery NR HOST", "saquery NR 999", "saquery PIR HOST/1", "saquery LR SWITCH/5", "saquery SWIR SWITCH", "saquery SMIR",
@@ -74,8 +77,9 @@ var replayMoving = []labtest.Filter{
 	{Pattern: `(Port(?:Unicast)?(?:Xmit|Rcv)(?:Data|Pkts)(?::\.+| == ))[^\]\n]+`, Replacement: "$1"},
 	{Pattern: `(?s)("port_(?:unicast_)?(?:xmit|rcv)_(?:data|pkts)": )\{.*?\}`, Replacement: "$1"},
 	labtest.Drop(`^infiniband_(port_\w+_(bytes|packets)_total|\w+_(duration|timestamp)_seconds)`),
+	{Pattern: `^\d\d:\d\d:\d\d(.* ports read) in .*`, Replacement: "$1"},
 	{Pattern: `(activity count |ActCount\W+|"act\w*_count": )\d+`, Replacement: "$1"},
-	{Pattern: `(# Topology file: generated on |"\w*time": |"interval": ).*`, Replacement: "$1"},
+	{Pattern: `(# Topology file: generated on |"\w*time": |"interval": |^watched ).*`, Replacement: "$1"},
 }
 
 type replayLab struct {
@@ -122,7 +126,7 @@ func (r replayLab) equal(forms []string, lists ...[]string) {
 var asText, asTextAndJSON = []string{""}, []string{"", " --json"}
 
 func TestLabReplayCoversEveryCommand(t *testing.T) {
-	lines := slices.Concat(replayedNodes, replayedSweeps, replayedCounters, replayedRecords, replayedHost,
+	lines := slices.Concat(replayedNodes, replayedSweeps, replayedCounters, replayedWatches, replayedSample, replayedRecords, replayedHost,
 		[]string{"snapshot", "diff", "ibccquery", "vendstat"}) // the last two read what is never captured
 	for _, c := range commands.All() {
 		if c.Is(app.Reads) && !slices.ContainsFunc(lines, func(line string) bool { return strings.Fields(line)[0] == c.Name }) {
@@ -135,6 +139,7 @@ func TestLabReplayHealthy(t *testing.T) {
 	labtest.Run(t, labtest.Options{}, func(l *labtest.Lab) {
 		saquerySeedTwo(l)
 		r := replayTake(l, "--interval 100ms")
+		r.equal(asText, replayedWatches)
 		r.equal(asTextAndJSON, replayedCounters, replayedNodes, replayedSweeps, replayedRecords)
 		l.Trace()
 		for _, line := range append([]string{"ibccquery CI HOST", "vendstat -N HOST", "saquery VLAR", "saquery --smkey 1 PKTR"}, replayedInFull...) {
@@ -169,17 +174,25 @@ func TestLabReplayNoise(t *testing.T) {
 	})
 }
 
+func TestLabReplayFirmware(t *testing.T) {
+	labtest.Run(t, labtest.Options{Wire: "-noise 0a:17"}, func(l *labtest.Lab) {
+		r := replayTake(l, "--interval 100ms")
+		r.equal(asText, replayedWatches[:1])
+		l.Expect("check --from "+r.file, 0, "1 node did not tell its version")
+	})
+}
+
 func TestLabReplaySick(t *testing.T) {
 	labtest.Run(t, labtest.Options{Wire: "-timeout 5ms"}, func(l *labtest.Lab) {
 		// A stopped subnet manager leaves the routes as they were, leading into the unplugged cable.
 		l.Must(`kill -STOP $(cat $LAB_RUN/opensm.pid)`)
 		l.Console(`Unlink "S-0002c903000000d0"[7]`, `Error "H-0002c903000000a0" 100`, `Error "S-0002c90300000130" 100`)
-		r := replayTake(l, "-t 50")
+		r := replayTake(l, "-t 50 --interval 100ms")
 		var lines []string
-		for _, line := range slices.Concat(replayedCounters, replayedSweeps, replayedNodes) {
+		for _, line := range slices.Concat(replayedWatches[:1], replayedCounters, replayedSweeps, replayedNodes) {
 			lines = append(lines, line+" -t 50")
 		}
-		r.moving = append(r.moving, labtest.Filter{Pattern: `(PortXmitDiscards(?::\.+| == )|transmit_discards_total\S+ )\d+`, Replacement: "$1"}) // each lost query is one
+		r.moving = append(r.moving, labtest.Filter{Pattern: `(PortXmitDiscards(?::\.+| == ))\d+`, Replacement: "$1"}) // each lost query is one
 		r.equal(asText, lines)
 	})
 }
@@ -190,7 +203,7 @@ func TestLabReplayPartitions(t *testing.T) {
 		path := func(from, to, options string) string {
 			return "saquery PR -n 1 --sgid fe80::2:c903:0:" + from + "1 --dgid fe80::2:c903:0:" + to + "1 " + options
 		}
-		r.equal(asText, []string{
+		r.equal(asText, replayedSample, []string{
 			"smpquery pkeys HOST", "smpquery pkeys SWITCH 3", path("2", "7", ""), path("7", "2", ""), path("7", "1", ""), path("3", "4", ""),
 			path("7", "8", "--pkey 0xffff"), path("2", "3", "--pkey 0x8010"), path("7", "3", ""),
 		})
