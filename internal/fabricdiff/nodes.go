@@ -28,8 +28,8 @@ func (c *comparison) matchNodes() {
 			pair(old, now)
 		}
 	}
-	for i := 0; i < len(paired); i++ {
-		for p := range paired[i].Ports() {
+	for ; len(paired) > 0; paired = paired[1:] { // each new pair joins the queue
+		for p := range paired[0].Ports() {
 			if q := c.laterPort(p); p.Peer != nil && q != nil && q.Peer != nil {
 				pair(p.Peer.Node, q.Peer.Node)
 			}

@@ -38,7 +38,9 @@ func (q query) members() (Table, error) {
 	}
 	// The table has a record without a port for each group, and one for each member.
 	matches := q.memberMatcher()
-	table, err := search(q, nil, func(r *mad.MCMemberRecord) bool { return (r.PortGID != mad.GID{}) == (q.trusted || byPort) && matches(r) })
+	table, err := search(q, nil, func(r *mad.MCMemberRecord) bool {
+		return (r.PortGID != mad.GID{}) == (q.trusted || byPort) && matches(r)
+	})
 	return reduce(q, table, func(r *mad.MCMemberRecord) { r.PortGID, r.JoinState, r.ProxyJoin = mad.GID{}, 0, false }), err
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"ibkit/cmd/internal/labtest"
+	"ibkit/internal/atomicfile"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/hosttest"
 	"ibkit/internal/snapshot"
@@ -133,6 +134,36 @@ func TestSnapshotCommand(t *testing.T) {
 	}
 	fromFile(t, "snapshot --interval 1s - --from "+path, 2, "need a live fabric")
 	fromFile(t, "iblinkinfo --from -", 1, "standard input: it is empty")
+}
+
+func TestSnapshotOfAHostAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "host.ibsnap")
+	roce := hosttest.New().Adapter("mlx5_0", 0x700, 1).Set("mlx5_0/ports/1", "link_layer=Ethernet")
+	if r := labtest.InProcess(roce, "snapshot "+path); r.Status != 0 || !strings.Contains(r.Stderr, "only this host's adapters") {
+		t.Errorf("exit status %d\n%s", r.Status, r.Stderr)
+	}
+	fromFile(t, "ibstat --from "+path, 0, "Link layer: Ethernet")
+
+	host := hosttest.Mixed()
+	capture, _, err := snapshot.Take(t.Context(), host, nil, snapshot.Options{})
+	if err == nil {
+		err = atomicfile.Write(path, func(w io.Writer) error { return snapshot.Encode(w, capture) })
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range []string{"ibstat", "ibstat -p", "ibstatus", "ibv_devices", "devinfo -v", "gids", "resources"} {
+		for _, form := range []string{"", " --json", " --table"} {
+			if got, want := labtest.InProcess(nil, line+form+" --from "+path), labtest.InProcess(host, line+form); got != want {
+				t.Errorf("%s%s: %s\n%s\nwant\n%s", line, form, labtest.Diff(got.Stdout, want.Stdout), got.Stderr, want.Stderr)
+			}
+		}
+	}
+	for _, line := range []string{"iblinkinfo", "saquery", "check", "top -n 1", "exporter --once", "diff " + path} {
+		if r := labtest.InProcess(nil, line+" --from "+path); r.Status == 0 || !strings.Contains(r.Stdout+r.Stderr, "no fabric") {
+			t.Errorf("%s: exit status %d\n%s%s", line, r.Status, r.Stdout, r.Stderr)
+		}
+	}
 }
 
 // No file may crash a command, however little sense its contents make.
