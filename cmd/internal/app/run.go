@@ -10,11 +10,15 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"ibkit/internal/version"
 )
+
+// signalEcho is how long after a signal another counts as the same one.
+const signalEcho = 300 * time.Millisecond
 
 // Execute runs the command on args and returns its exit status. A Command holds the values of its
 // options, so it runs once.
@@ -42,10 +46,10 @@ func (c *Command) Execute(ctx context.Context, system System, args []string) int
 		tuneForSweep()
 	}
 	// Signals become errors, so that the client is closed and temporary files are removed. A second
-	// one ends the program at once.
+	// one ends the program at once, unless it comes with the first: timeout(1) sends each of its signals twice.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(signalEcho, stop) })
 	signal.Ignore(syscall.SIGPIPE)
 	e.interrupted = func() bool { return ctx.Err() != nil }
 

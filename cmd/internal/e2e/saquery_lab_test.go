@@ -27,7 +27,7 @@ var (
 	saqueryActivity  = labtest.Drop(`ActCount`)
 	saqueryPKeyBlock = labtest.Drop(`Block`)
 	saqueryLongName  = labtest.Filter{Pattern: `^(\t\tNodeDescription\.{9}.{63}).$`, Replacement: "$1"}
-	saqueryRawName   = labtest.Drop(`ServiceName`)
+	saqueryRawName   = labtest.Filter{Pattern: `^\t\tServiceName(?s:.*?)^(\t\tServiceData8\.1\.)`, Replacement: "$1"}
 )
 
 // Without the kernel, rdma-core reads garbage in a packet's last 32 bytes. These leave them out.
