@@ -46,7 +46,9 @@ func (j *judge) unread(gaps []fabric.Gap) (lines []string) {
 		}
 		switch fault.KindOf(g.Err) {
 		case fault.Timeout:
-			l.why = "no answer"
+			if l.why = "no answer"; j.darkSwitch && !g.Kind.Class.SMP() {
+				l.why += ", perhaps because the way there is through a silent switch"
+			}
 		case fault.Status:
 			l.why = "refused"
 		default:

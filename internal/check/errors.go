@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"ibkit/fabric"
 )
@@ -100,6 +101,9 @@ func (j *judge) drops(p *fabric.Port, rising []tally) {
 	f := Finding{
 		Kind: PacketDrops, Summary: j.byEnd(rising, tally.rise) + " in " + brief(rising[0].elapsed),
 		Advice: noiseAdvice,
+	}
+	if slices.ContainsFunc(ends(p), stuck) {
+		f.cause = j.unconfiguredBecause(ends(p)...)
 	}
 	for _, t := range rising {
 		if f.Weight += float64(t.Value); j.Settings.exceeded(t) {

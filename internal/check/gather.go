@@ -174,7 +174,11 @@ func sampleTwice(ctx context.Context, client *umad.Client, reader *fabric.Counte
 	case err != nil:
 		return nil, nil, err
 	}
-	earlier = cmp.Or(scope.Earlier, later)
-	later, err = reader.Read(ctx, client, ports)
-	return earlier, later, err
+	// What did not answer would only cost its timeouts again.
+	first := later
+	if later, err = reader.Read(ctx, client, mapped(first.Samples, func(s fabric.Sample) *fabric.Port { return s.Port })); err != nil {
+		return nil, nil, err
+	}
+	later.Gaps = slices.Concat(first.Gaps, later.Gaps)
+	return cmp.Or(scope.Earlier, first), later, nil
 }

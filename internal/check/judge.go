@@ -47,6 +47,7 @@ type judge struct {
 	plan               *comparison               // nil without a plan
 	absent             []fabric.Tier             // those that lack a switch
 	railed             bool                      // hosts have their adapters on different leaves
+	darkSwitch         bool                      // a switch is silent
 	damaged            bool                      // some link takes errors
 	seating            censuses[seat, direction] // see seats
 }

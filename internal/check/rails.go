@@ -150,7 +150,7 @@ func (j *judge) missingAdapters(m *machine, homes map[string]*fabric.Node) {
 // missingRails finds a leaf that is off: all the hosts of its group lack the same adapter.
 func (j *judge) missingRails(machines []*machine) {
 	const separator = "\x00"
-	if slices.ContainsFunc(unanswered(j.Fabric), func(p *fabric.Port) bool { return j.towardsSwitch(p) != nowhere }) {
+	if j.darkSwitch {
 		return // it may be the silent one
 	}
 	kinds := census[string]{}

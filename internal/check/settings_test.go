@@ -59,6 +59,15 @@ func TestASilenceLeavesTheCablesOtherFaults(t *testing.T) {
 	wantOnly(t, r.check(t), Warning, LinkDegraded, "1 warning, 1 silenced")
 }
 
+func TestSilencingALeafLeavesTheLossOfASpine(t *testing.T) {
+	r := newRig(12)
+	r.powerOff(r.Spines[1])
+	r.options.Settings = mustParse(t, "silence * leaf002")
+	wantOnly(t, r.check(t), Warning, MissingSwitch)
+	r.options.Settings = mustParse(t, "silence missing_switch leaf002")
+	wantNothing(t, r.check(t))
+}
+
 func TestBadSettingsNameTheLineAndTheNextStep(t *testing.T) {
 	for line, want := range map[string]string{
 		"silense *":                       `"silense" is no setting`,

@@ -126,7 +126,8 @@ func (s Settings) hides(f *Finding) bool {
 	if len(rules) == 0 {
 		return false
 	}
-	places := []whereabouts{{names: []string{strings.ToLower(f.Subject)}}}
+	subject := whereabouts{names: []string{strings.ToLower(f.Subject)}}
+	var places []whereabouts
 	for _, p := range f.Ports {
 		var n *fabric.Node
 		if p.At != nil {
@@ -136,8 +137,16 @@ func (s Settings) hides(f *Finding) bool {
 	}
 	for _, n := range f.Nodes {
 		places = append(places, whereaboutsOf(n.Name, n.At, nil, n.NodeGUID))
+		if n.Name == f.Subject {
+			subject = places[len(places)-1]
+		}
 	}
-	return slices.ContainsFunc(rules, func(s silence) bool { return slices.ContainsFunc(places, s.covers) })
+	// All that is wrong with a leaf is not to include the loss of a spine that it hangs from.
+	const cableEnds = 2
+	wide := len(distinct(mapped(places, func(w whereabouts) string { return w.names[0] }))) > cableEnds
+	return slices.ContainsFunc(rules, func(s silence) bool {
+		return s.covers(subject) || (s.kind != anything || !wide) && slices.ContainsFunc(places, s.covers)
+	})
 }
 
 // silence comes before folding, so that hiding one fault of a cable leaves its others in sight. The effects of a

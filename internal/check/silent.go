@@ -169,6 +169,7 @@ func (j *judge) silent(ports []*fabric.Port, isSwitch bool) {
 		f.Summary = strings.Replace(f.Summary, "node", "switch", 1)
 	}
 	if isSwitch {
+		j.darkSwitch = true
 		f.Evidence = append(f.Evidence, "whatever hangs from that switch alone is not seen")
 		f.Advice = "look at the switch's console, and restart it if it has hung; if it is well, it may want an M_Key (-y)"
 	}
