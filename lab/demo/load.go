@@ -11,14 +11,16 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/replay"
+	"ibkit/internal/stall"
 	"ibkit/umad/mad"
 )
 
 const (
-	uptime         = 9 * time.Hour // since the counters were cleared
-	wordsPerPacket = 520           // a 2 KiB payload and its headers
-	usable         = 0.985         // of a link's data rate
-	tick           = 31            // as PortSamplesControl reports it
+	uptime         = 9 * time.Hour    // since the counters were cleared
+	interval       = 10 * time.Second // between the samples, which the emulated machine takes at uneven times
+	wordsPerPacket = 520              // a 2 KiB payload and its headers
+	usable         = 0.985            // of a link's data rate
+	tick           = 31               // as PortSamplesControl reports it
 )
 
 // flow is steady traffic along the route that OpenSM chose.
@@ -114,28 +116,23 @@ func (l *loader) settle() map[*fabric.Port]usage {
 func (l *loader) count(p *fabric.Port, sample int, use map[*fabric.Port]usage) {
 	const bitsPerWord, keepAlive = 32, 1e-5
 	var c mad.PortCountersExtended
-	held, _ := l.Get(p.Node, replay.KeyOf(p, c.Kind(), 0, []byte{0, byte(p.Number)}, sample))
+	after := time.Duration(sample) * interval
 	if p.Peer != nil {
-		seconds := (uptime + held.After).Seconds()
+		seconds := (uptime + after).Seconds()
 		words := func(p *fabric.Port) uint64 { return uint64((use[p].gbps + keepAlive) * 1e9 / bitsPerWord * seconds) }
 		c.PortXmitData, c.PortRcvData = words(p), words(p.Peer)
 		c.PortXmitPkts, c.PortRcvPkts = c.PortXmitData/wordsPerPacket, c.PortRcvData/wordsPerPacket
 		c.PortUnicastXmitPkts, c.PortUnicastRcvPkts = c.PortXmitPkts, c.PortRcvPkts
-		c.PortXmitWait = uint64(use[p].stalled * seconds * ticksPerSecond(p))
+		c.PortXmitWait = uint64(use[p].stalled * seconds / stall.TickSeconds(p, tick))
 	}
 	l.damage(p, uint64(sample), &c)
-	fabrictest.SetCounters(l.Capture, p, sample, held.After, c)
+	fabrictest.SetCounters(l.Capture, p, sample, after, c)
 	// A real adapter takes port 0 to mean the one that is asked, which ibsim refuses.
 	for _, kind := range []mad.Kind{mad.PortCounters{}.Kind(), c.Kind()} {
 		if own, _ := l.Get(p.Node, replay.KeyOf(p, kind, 0, []byte{0, byte(p.Number)}, sample)); !p.Node.IsSwitch() {
 			l.put(p, 0, sample, own.Data, kind, own.After)
 		}
 	}
-}
-
-// ticksPerSecond follows from the tick, which counts ten bit times of a lane.
-func ticksPerSecond(p *fabric.Port) float64 {
-	return p.Link().Speed.SignallingGbps() * 1e9 / (10 * (tick + 1))
 }
 
 func (l *loader) put(p *fabric.Port, selected mad.PortNum, sample int, data []byte, kind mad.Kind, after time.Duration) {
