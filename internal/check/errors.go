@@ -83,7 +83,7 @@ func (j *judge) damage(p *fabric.Port, rising []tally) {
 		f.Summary += ", at a symbol BER of " + ratio(ber)
 		f.Severity = max(f.Severity, j.Settings.severityOf(ber))
 	}
-	f.Advice = "clean and reseat both ends of the cable; if errors go on, replace it"
+	f.Advice = "clean and reseat the cable; if errors go on, replace it"
 	if f.Severity == Info {
 		f.Advice = "nothing yet; it is below the threshold"
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"ibkit/fabric"
-	"ibkit/internal/cables"
 )
 
 // comparison is a plan laid over the fabric.
@@ -15,6 +14,7 @@ type comparison struct {
 	broken   []plannedCable        // those that are not in place
 	settled  map[*fabric.Port]bool // the ports whose cables are as planned, or have a finding
 	mentions map[*fabric.Node]bool
+	spare    map[plannedNode]bool // see lost
 	// A plan may hold only the cables between switches, or only those of adapters.
 	trunks, hosts bool
 }
@@ -33,10 +33,10 @@ func (j *judge) layPlan() {
 	if len(j.Plan) == 0 {
 		return
 	}
-	c := &comparison{directory: j.newDirectory(), settled: map[*fabric.Port]bool{}, mentions: map[*fabric.Node]bool{}}
+	c := &comparison{directory: j.newDirectory(), settled: map[*fabric.Port]bool{}, mentions: map[*fabric.Node]bool{}, spare: map[plannedNode]bool{}}
 	j.plan = c
 	degree := census[plannedNode]{}
-	all := mapped(j.Plan, func(cable cables.Cable) plannedCable { return c.cable(cable) })
+	all := mapped(j.Plan, c.cable)
 	for _, cable := range all {
 		degree[cable[0].plannedNode]++
 		degree[cable[1].plannedNode]++
@@ -111,7 +111,15 @@ func (j *judge) comparePlan() {
 
 // lost reports whether no node of the fabric can be the planned one.
 func (c *comparison) lost(e plannedEnd) bool {
-	return e.node == nil && !slices.ContainsFunc(c.namesakes(e.plannedNode), func(n *fabric.Node) bool { return e.guid == 0 || !c.mentions[n] })
+	if e.node != nil {
+		return false
+	}
+	// Thousands of adapters may have one name, so it is looked through once.
+	key := plannedNode{foldName(e.name), min(e.guid, 1)}
+	if _, known := c.spare[key]; !known {
+		c.spare[key] = slices.ContainsFunc(c.namesakes(e.plannedNode), func(n *fabric.Node) bool { return e.guid == 0 || !c.mentions[n] })
+	}
+	return !c.spare[key]
 }
 
 // open reports whether p has a cable that is neither as planned nor reported yet.

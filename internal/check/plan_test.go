@@ -62,6 +62,13 @@ func TestPlanFaults(t *testing.T) {
 			r.Hosts[6].Info.NodeGUID += 1 << 32
 			rename(r.Hosts[6], "other HCA-1")
 		}, Warning, CableMisplaced, "leads to other HCA-1[1], where the plan has node0007 HCA-1[1]"},
+		{name: "an adapter without a name, replaced", plant: func(r *rig) {
+			for _, n := range r.Hosts {
+				rename(n, "localhost HCA-1")
+			}
+			r.options.Plan = planOf(r.Fabric)
+			r.Hosts[6].Info.NodeGUID += 1 << 32
+		}},
 		{name: "built short", plant: func(r *rig) {
 			r.Unplug(r.Leaves[2].Port(6))
 			r.options.Plan = planOf(r.Fabric)

@@ -148,9 +148,9 @@ func (j *judge) rateAdvice(l ratedLink, want rate) string {
 	case 0:
 		return "reseat the cable, and check that it and both ports are rated and set for " + want.String()
 	case 1:
-		return fmt.Sprintf("%s supports %s but has it turned off; unless that is meant, enable it with ibportstate", j.label(limited[0]), want)
+		return fmt.Sprintf("%s supports %s but has it turned off; ibportstate turns it on", j.label(limited[0]), want)
 	}
-	return fmt.Sprintf("both ends support %s but have it turned off; unless that is meant, enable it with ibportstate", want)
+	return fmt.Sprintf("both ends support %s but have it turned off; ibportstate turns it on", want)
 }
 
 func (j *judge) degraded(l ratedLink, want rate, why, advice string) {

@@ -148,7 +148,7 @@ func (j *judge) silent(ports []*fabric.Port, isSwitch bool) {
 		Kind: SilentNode, Severity: Error, Ports: j.ports(ports...), cables: ports, Weight: float64(len(ports)),
 		Subject: j.labels(ports),
 		Summary: "the link is up, but the node behind it does not answer",
-		Advice:  "see whether the host has hung or is booting; if it is well, its port may want an M_Key (-y)",
+		Advice:  "see whether the host has hung; if not, it may want an M_Key (-y)",
 	}
 	o, known := j.occupant(ports[0])
 	for _, p := range ports {

@@ -214,7 +214,7 @@ func (j *judge) shortSwitch(r *row, n *fabric.Node, lacks spread) {
 	f := Finding{
 		Kind: MissingUplinks, Severity: Warning, Subject: j.name(n), Nodes: j.nodes(n), Weight: 1 - float64(has)/float64(full),
 		Summary: fmt.Sprintf("has %d of %d uplinks", has, full),
-		Advice:  "plug in, reseat or replace what is missing; if it is meant, silence it with --settings",
+		Advice:  "plug in, reseat or replace what is missing",
 	}
 	if lacks.total() > full-has {
 		j.add(f) // its cables are spread in a way of their own, so it is not known which is missing
