@@ -40,14 +40,14 @@ func settlesOn(l *labtest.Lab, args, kind string, texts ...string) {
 		if kind == "" && l.Ours("check --interval 1ms "+args).Status == 0 {
 			return
 		}
-		if found := routeFindings(l, args); len(found) == 1 && found[0].Kind == kind {
+		if found := faultsFound(l, args); len(found) == 1 && found[0].Kind == kind {
 			break
 		}
 	}
 	if kind == "" {
 		l.T.Fatalf("the fabric is not healthy:\n%s", l.Ours("check -v "+args).Stdout)
 	}
-	wantRouteFinding(l, args, kind, texts...)
+	wantOneFault(l, args, kind, texts...)
 }
 
 func TestLabCheckCabling(t *testing.T) {
@@ -77,7 +77,7 @@ func TestLabCheckCabling(t *testing.T) {
 
 		change(unlink(at(checkLeaf(3), 6)), link(at(checkLeaf(3), 6), at(checkSpine(3), 5)), link(at(checkLeaf(5), 7), at(checkSpine(2), 3)))
 		planned("cables_swapped", "spine002[3]")
-		if found := routeFindings(l, ""); !strings.Contains(fmt.Sprint(found), "uneven_uplinks") {
+		if found := faultsFound(l, ""); !strings.Contains(fmt.Sprint(found), "uneven_uplinks") {
 			t.Errorf("no uneven uplinks in %+v", found)
 		}
 
@@ -111,9 +111,9 @@ func TestLabCheckNodesAndStates(t *testing.T) {
 			settlesOn(l, "", "")
 		}
 		l.Console("Error " + checkHost(7) + " 100")
-		wantRouteFinding(l, "", "silent_node", "leaf002[3] - node0007 HCA-1")
+		wantOneFault(l, "", "silent_node", "leaf002[3] - node0007 HCA-1")
 		l.Console("Error "+checkHost(7)+" 0", "Error "+checkSpine(3)+" 100")
-		wantRouteFinding(l, "", "silent_node", "spine003", "its 8 links")
+		wantOneFault(l, "", "silent_node", "spine003", "its 8 links")
 		resweep(l)
 		time.Sleep(time.Second)
 		settlesOn(l, "", "silent_node", "8 links")
@@ -124,26 +124,26 @@ func TestLabCheckNodesAndStates(t *testing.T) {
 		mend("Error " + checkHost(7) + " 0")
 
 		l.Must("ref ibportstate " + leaf + " 6 vls 1")
-		wantRouteFinding(l, "", "link_mismatch", "leaf004[6] - spine002[4]", "VLs (1 against 8)")
+		wantOneFault(l, "", "link_mismatch", "leaf004[6] - spine002[4]", "VLs (1 against 8)")
 		mend()
 
 		l.Must("ref ibportstate " + leaf + " 2 down")
-		wantRouteFinding(l, "", "link_stuck", "leaf004[2] - node0014")
+		wantOneFault(l, "", "link_stuck", "leaf004[2] - node0014")
 		mend()
 
 		l.Console("Baselid " + checkHost(20) + "[1] 65535")
-		wantRouteFinding(l, "", "missing_lid", "node0020")
+		wantOneFault(l, "", "missing_lid", "node0020")
 		mend()
 		l.Console("Baselid " + checkHost(20) + "[1] " + leaf)
-		wantRouteFinding(l, "", "duplicate_lid", "node0020", "leaf004")
+		wantOneFault(l, "", "duplicate_lid", "node0020", "leaf004")
 		mend()
 
 		l.Console("Guid " + checkHost(20) + " 0x" + checkGUID(10))
-		wantRouteFinding(l, "", "duplicate_guid", "node0010", "node0020")
+		wantOneFault(l, "", "duplicate_guid", "node0010", "node0020")
 		mend("Guid " + checkHost(20) + " 0x" + checkGUID(20))
 
 		l.Must("ref ibportstate " + leaf + " 7 disable")
-		wantRouteFinding(l, "", "port_disabled", "leaf004[7]")
+		wantOneFault(l, "", "port_disabled", "leaf004[7]")
 	})
 }
 
@@ -161,7 +161,7 @@ func TestLabCheckCounters(t *testing.T) {
 
 		before()
 		set(checkSpine(2), 3, "SymbolErrorCounter", 500)
-		wantRouteFinding(l, since, "link_errors", "leaf003[6] - spine002[3]", "500 symbol errors")
+		wantOneFault(l, since, "link_errors", "leaf003[6] - spine002[3]", "500 symbol errors")
 		l.Expect("check --interval 1ms", 0, "old_errors")
 		l.Must("ibkit snapshot $SCRATCH/after")
 		l.Expect("check --from $SCRATCH/after "+since, 1, "500 symbol errors")
@@ -171,7 +171,7 @@ func TestLabCheckCounters(t *testing.T) {
 		before()
 		set(checkLeaf(2), 1, "LinkDownedCounter", 2)
 		set(checkHost(5), 1, "LinkDownedCounter", 2)
-		wantRouteFinding(l, since, "link_flapping", "node0005", "twice")
+		wantOneFault(l, since, "link_flapping", "node0005", "twice")
 
 		before()
 		set(checkLeaf(2), 2, "LinkDownedCounter", 1)
@@ -180,14 +180,14 @@ func TestLabCheckCounters(t *testing.T) {
 
 		before()
 		set(checkLeaf(7), 4, "PortXmitDiscards", 31)
-		wantRouteFinding(l, since, "packets_dropped", "31 discarded packets at leaf007[4]")
+		wantOneFault(l, since, "packets_dropped", "31 discarded packets at leaf007[4]")
 
 		before()
 		set(checkLeaf(7), 4, "PortXmitWait", 2_000_000_000)
 		l.Expect("check "+since, 0, "leaf007[4] > node0028 HCA-1[1]", "(congestion)")
 
 		set(checkLeaf(1), 5, "PortRcvErrors", 65535)
-		wantRouteFinding(l, "", "counter_saturated", "PortRcvErrors has stopped at 65,535")
+		wantOneFault(l, "", "counter_saturated", "PortRcvErrors has stopped at 65,535")
 		l.Must("echo 'silence counter_saturated leaf001[5]' >$SCRATCH/settings")
 		l.Expect("check --interval 1ms --settings $SCRATCH/settings", 0, "1 silenced")
 
@@ -202,7 +202,7 @@ func TestLabCheckCounters(t *testing.T) {
 func TestLabCheckManagers(t *testing.T) {
 	t.Run("none", func(t *testing.T) {
 		labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--no-sm"}}, func(l *labtest.Lab) {
-			wantRouteFinding(l, "", "no_master_sm", "24 links wait")
+			wantOneFault(l, "", "no_master_sm", "24 links wait")
 		})
 	})
 	t.Run("one that stops", func(t *testing.T) {
@@ -210,7 +210,7 @@ func TestLabCheckManagers(t *testing.T) {
 			l.Must("kill $(cat $LAB_RUN/opensm.pid)")
 			settlesOn(l, "", "no_master_sm", "the last one ran on node0001")
 			l.Console("Unlink " + checkHost(2))
-			wantRouteFinding(l, "", "local_port_down", "node0002")
+			wantOneFault(l, "", "local_port_down", "node0002")
 		})
 	})
 	// Two OpenSMs soon agree, so the wire has the standby say that it is master.
@@ -266,7 +266,7 @@ func TestLabCheckBuiltWrong(t *testing.T) {
 				t.Fatal(err)
 			}
 			labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--topology", path}}, func(l *labtest.Lab) {
-				wantRouteFinding(l, "", c.kind, c.text)
+				wantOneFault(l, "", c.kind, c.text)
 			})
 		})
 	}
