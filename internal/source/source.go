@@ -92,6 +92,9 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 		data.Grow(int(size) + bytes.MinRead)
 		_, err := data.ReadFrom(io.LimitReader(r, head))
 		if err == nil && data.Len() == head && parserOf(data.Bytes()) != nil {
+			if size == 0 { // at once, since doubling would touch four times the memory
+				data.Grow(maxSize + 1 - head + bytes.MinRead)
+			}
 			_, err = data.ReadFrom(io.LimitReader(r, maxSize+1-head))
 		}
 		if err != nil {
