@@ -131,7 +131,7 @@ func TestLabPerfqueryCapabilities(t *testing.T) {
 
 func TestLabPerfqueryKernel(t *testing.T) {
 	labtest.Run(t, labtest.Options{Kernel: true, Wire: perfNoise + " -patch 04:01:2:d30000000040"}, func(l *labtest.Lab) {
-		for _, args := range []string{"-x", "-l -x " + perfLeaf + " 1,2", "-a -x 3 1-8"} {
+		for _, args := range []string{"-x -C vhca0", "-l -x " + perfLeaf + " 1,2", "-a -x 3 1-8"} {
 			l.Same("perfquery " + args)
 		}
 		sameSets(l, "04", "perfquery -C vhca0 -r -x 3 1", "")

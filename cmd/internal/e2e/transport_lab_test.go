@@ -51,26 +51,29 @@ func TestLabUnreadyPort(t *testing.T) {
 // The P_Key table is made long, so that reading it takes many requests.
 func TestLabKernelClient(t *testing.T) {
 	labtest.Run(t, labtest.Options{Kernel: true, Wire: "-loss 0.05 -service 5ms -noise 01:0016 -patch 01:0012:14:0c80"}, func(l *labtest.Lab) {
-		// One table in 80 meets three losses in a row, whichever tool reads it.
-		luckiest := func(run func(string) labtest.Result, line string) (r labtest.Result) {
-			for range 3 {
-				if r = run(line); r.Status == 0 && len(r.Stdout) > 1 {
+		// rdma-core mostly gives up at the first loss, and ibkit after three in a row. Without -C, rdma-core
+		// may take its own LID from the other adapter.
+		luckiest := func(run func(string) labtest.Result, line string, tries int) (r labtest.Result) {
+			for range tries {
+				if r = run(line + " -C vhca0"); r.Status == 0 && strings.TrimSpace(r.Stdout) != "" {
 					break
 				}
 			}
 			return r
 		}
-		var retries string
-		for _, line := range []string{"smpquery pkeys -D 0,1 1", "smpquery pi 17 2", "ibportstate 17 5", "smpquery -c nd 17 0,5", "smpdump -s 17 0x10"} {
-			want, got := luckiest(l.Ref, line), luckiest(l.Ours, line+" -e")
-			if retries += got.Stderr; got.Status != 0 || got.Stdout != want.Stdout {
+		for _, line := range []string{"smpquery pi 17 2", "ibportstate 17 5", "smpquery -c nd 17 0,5", "smpdump -s 17 0x10"} {
+			if want, got := luckiest(l.Ref, line, 10), luckiest(l.Ours, line, 3); got.Status != 0 || got.Stdout != want.Stdout {
 				t.Errorf("%s: %s\n%s", line, labtest.Diff(got.Stdout, want.Stdout), got.Stderr)
 			}
 		}
-		t.Log(retries)
+		const long = "smpquery pkeys -D 0,1 1"
+		start, table := labtest.Filtered(l.Ref(long).Stdout, nil), luckiest(l.Ours, long+" -e", 3)
+		if !strings.HasPrefix(table.Stdout, start) || !strings.HasSuffix(table.Stdout, "3200 pkeys capacity for this port\n") {
+			t.Errorf("%s: %s\n%s", long, labtest.Diff(table.Stdout, start), table.Stderr)
+		}
 		lost := slices.ContainsFunc(l.Trace(), func(r labtest.Traced) bool { return r.Lost })
-		if !lost || !strings.Contains(retries, "timeout after") {
-			t.Errorf("the wire lost requests: %v; ibkit reported %q", lost, retries)
+		if !lost || !strings.Contains(table.Stderr, "timeout after") {
+			t.Errorf("the wire lost requests: %v; ibkit reported %q", lost, table.Stderr)
 		}
 		l.Expect("smpquery nd node0007", 0, "node0007 HCA-1")
 		l.Expect("smpquery nd nobody", 255, "no node is named")
