@@ -23,9 +23,9 @@ type Options struct {
 // rules are the checks. Each adds findings, or says why it cannot run. A rule may leave out what the findings
 // of earlier ones explain.
 var rules = []func(*judge){
-	(*judge).layPlan, (*judge).localPort, (*judge).silentNodes,
+	(*judge).layPlan, (*judge).localPort, (*judge).disabledPorts, (*judge).silentNodes,
 	(*judge).managers, (*judge).duplicateGUIDs, (*judge).duplicateLIDs, (*judge).missingLIDs,
-	(*judge).stuckLinks, (*judge).disabledPorts, (*judge).degradedLinks, (*judge).mismatchedLinks, (*judge).counters,
+	(*judge).stuckLinks, (*judge).degradedLinks, (*judge).mismatchedLinks, (*judge).counters,
 	(*judge).comparePlan, (*judge).sameTierLinks, (*judge).rails, (*judge).uplinks,
 	(*judge).routes, (*judge).firmwareOutliers,
 }

@@ -51,6 +51,10 @@ func TestLinkFaults(t *testing.T) {
 		{"VLs", 0, func(r *rig) { r.Spines[3].Port(2).Info.OperationalVLs = 1 }, Warning, LinkMismatch, "VLs (4 against 1)"},
 		{"a disabled uplink", 0, func(r *rig) { r.disable(r.Leaves[1].Port(7)) }, Warning, PortDisabled, "leaf002 is left with 3 of 4 uplinks"},
 		{"disabled at the spine", 0, func(r *rig) { r.disable(r.Spines[1].Port(7)) }, Warning, PortDisabled, "leaf007 is left with 3 of 4 uplinks"},
+		{"disabled, with the far end still up", 0, func(r *rig) {
+			p := r.Leaves[1].Port(7)
+			p.Info.PhysState, p.Peer.Peer, p.Peer = mad.PhysDisabled, nil, nil
+		}, Warning, PortDisabled, "spine003[2] seems to be the other end"},
 		{"a disabled host", 0, func(r *rig) { r.disable(r.Leaves[1].Port(2)) }, Warning, PortDisabled, "'ibportstate 34 2 enable'"},
 		{"disabled empty cages", 33, func(r *rig) {
 			for _, n := range []mad.PortNum{2, 3, 4} {

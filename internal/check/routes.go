@@ -114,13 +114,13 @@ func (j *judge) circle(exits []*fabric.Port) string {
 	return text.String() + j.name(exits[0].Node)
 }
 
-// deadEnds reports routes that lead into idle ports. A link that is up but idle has a finding already, which
+// deadEnds reports routes that lead into idle ports. A stuck link or disabled port has a finding already, which
 // gains the count. The rest have one cause, however many they are: the tables are older than the cabling.
 func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
 	stuck := map[*fabric.Port]*Finding{}
 	for _, f := range j.report.Findings {
 		for _, p := range f.Ports {
-			if p.At != nil && (f.Kind == LinkStuck || slices.Contains(f.Also, LinkStuck)) {
+			if p.At != nil && (f.Kind == LinkStuck || f.Kind == PortDisabled || slices.Contains(f.Also, LinkStuck)) {
 				stuck[p.At] = f
 			}
 		}
@@ -136,7 +136,7 @@ func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
 		lost, ports, labels = lost+end.Pairs, append(ports, end.Port), append(labels, j.label(end.Port))
 	}
 	for cause, lost := range explained {
-		cause.Also = append(cause.Also, Unreachable)
+		cause.Severity, cause.Also = Error, append(cause.Also, Unreachable)
 		cause.Evidence = append(cause.Evidence, "the routes of "+pairShare(lost, pairs)+" lead into it")
 	}
 	if lost > 0 {

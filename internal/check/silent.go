@@ -45,6 +45,7 @@ func (j *judge) silentNodes() {
 	var named, trunks []*fabric.Port
 	for _, p := range unanswered(j.Fabric) {
 		switch _, known := j.occupant(p); {
+		case j.explained[p] != nil:
 		case known:
 			named = append(named, p)
 		case j.towardsSwitch(p) != nowhere:

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
 	"ibkit/fabric"
 	"ibkit/umad/mad"
@@ -87,8 +88,33 @@ func (j *judge) disabledPorts() {
 		} else if used {
 			f.Summary += ", and its counters show that it was in use"
 		}
-		j.explained[p] = j.addOnCable(p, f)
+		added := j.addOnCable(p, f)
+		j.explained[p] = added
+		if far := j.stillUp(p); far != nil {
+			added.Severity, j.explained[far], j.claimed[far] = Warning, added, true
+			added.Ports, added.cables = append(added.Ports, j.ports(far)...), append(added.cables, far)
+			added.Evidence = append(added.Evidence, j.label(far)+" seems to be the other end, and has not gone down yet")
+		}
 	}
+}
+
+// stillUp returns the far end of a link between switches that was disabled but has not gone down. That happens
+// during a sweep, and lasts under ibsim. The far end would otherwise pass for a silent switch.
+func (j *judge) stillUp(p *fabric.Port) *fabric.Port {
+	if p.Peer != nil || p.Info.PortState == mad.PortDown || j.facing(p) == toHost {
+		return nil
+	}
+	candidates := filtered(unanswered(j.Fabric), func(q *fabric.Port) bool {
+		_, named := j.Occupants[q]
+		return !named && q.Node != p.Node && j.explained[q] == nil && j.towardsSwitch(q) != nowhere
+	})
+	for _, q := range candidates {
+		inSeat := func(own *fabric.Port) bool { return own.Peer != nil && j.seatOf(own.Peer) == j.seatOf(q) }
+		if len(candidates) == 1 || slices.ContainsFunc(slices.Collect(p.Node.Ports()), inSeat) {
+			return q
+		}
+	}
+	return nil
 }
 
 // address gives the operands by which a command reaches p's node.

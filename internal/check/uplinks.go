@@ -181,7 +181,7 @@ func (j *judge) account(r *row, n *fabric.Node, lacks spread, open map[*fabric.N
 		}
 		j.claimed[p] = true
 		open[n]--
-		if line := fmt.Sprintf("%s is left with %d of %d uplinks", j.name(n), r.spreads[n].total(), r.norm.total()); len(f.cables) <= 1 && !slices.Contains(f.Evidence, line) {
+		if line := fmt.Sprintf("%s is left with %d of %d uplinks", j.name(n), r.spreads[n].total(), r.norm.total()); f.Kind != SilentNode && !slices.Contains(f.Evidence, line) {
 			f.Evidence = append(f.Evidence, line)
 		}
 		return true
