@@ -24,20 +24,12 @@ func (n *Node) Host() (host, adapter string) {
 	return host, strings.TrimSpace(adapter)
 }
 
-// ShortName returns the description without the wrapping that a managed switch puts round its host name:
-// "leaf14" for "MF0;leaf14:MQM8700/U1", and "core1/L05/U1" for "MF0;core1:CS7500/L05/U1".
+// ShortName returns the description as [mad.Text.Short] does, or "" if it was not read.
 func (n *Node) ShortName() string {
-	name := strings.Join(strings.Fields(n.Name()), " ")
-	rest, managed := strings.CutPrefix(name, "MF0;")
-	host, model, _ := strings.Cut(rest, ":")
-	_, slot, ok := strings.Cut(model, "/")
-	switch {
-	case !managed || !ok || host == "":
-		return name
-	case slot == "U1":
-		return host
+	if n.Description == nil {
+		return ""
 	}
-	return host + "/" + slot
+	return n.Description.Short()
 }
 
 // CutOff returns the host adapters that would lose the rest of the fabric if p's cable were taken out, in

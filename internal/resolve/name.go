@@ -25,7 +25,8 @@ func (r Resolver) byName(ctx context.Context, name string) (umad.Address, error)
 }
 
 // Named returns the one port that name means. It tries the name map, then whole descriptions, and only
-// then fetches every node to compare first words, so that "node07" finds "node07 HCA-1".
+// then fetches every node to compare first words, so that "node07" finds "node07 HCA-1", and "leaf14"
+// finds "MF0;leaf14:MQM8700/U1".
 func (r Resolver) Named(ctx context.Context, name string) (mad.NodeRecord, error) {
 	var found []mad.NodeRecord
 	for _, search := range []func(context.Context, string) ([]mad.NodeRecord, error){r.mapped, r.described, r.byFirstWord} {
@@ -80,7 +81,7 @@ func (r Resolver) byFirstWord(ctx context.Context, name string) ([]mad.NodeRecor
 	return slices.DeleteFunc(all, func(n mad.NodeRecord) bool {
 		description := strings.TrimSpace(n.Description.String())
 		first, _, _ := strings.Cut(description, " ")
-		return description != name && first != name
+		return description != name && first != name && n.Description.Short() != name
 	}), err
 }
 

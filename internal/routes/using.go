@@ -37,7 +37,7 @@ type End struct {
 func FindCable(f *fabric.Fabric, names namemap.Map, name string, number mad.PortNum) (*fabric.Port, error) {
 	guid, _ := mad.ParseGUID("0x" + strings.TrimPrefix(name, "0x")) // a name makes it 0
 	found := slices.DeleteFunc(f.Switches(), func(n *fabric.Node) bool {
-		return n.GUID() != guid && n.Name() != name && nameOf(n, names) != name
+		return n.GUID() != guid && n.Name() != name && n.ShortName() != name && nameOf(n, names) != name
 	})
 	switch {
 	case len(found) == 0:

@@ -155,6 +155,22 @@ func (t Text) String() string {
 	return string(text)
 }
 
+// Short is String without the wrapping that a managed switch puts round its host name:
+// "leaf14" for "MF0;leaf14:MQM8700/U1", and "core1/L05/U1" for "MF0;core1:CS7500/L05/U1".
+func (t Text) Short() string {
+	name := strings.Join(strings.Fields(t.String()), " ")
+	rest, managed := strings.CutPrefix(name, "MF0;")
+	host, model, _ := strings.Cut(rest, ":")
+	_, slot, ok := strings.Cut(model, "/")
+	switch {
+	case !managed || !ok || host == "":
+		return name
+	case slot == "U1":
+		return host
+	}
+	return host + "/" + slot
+}
+
 // Path is a directed route: a byte for each hop, holding the port that the hop leaves by.
 // The empty path leads to the local node.
 type Path string

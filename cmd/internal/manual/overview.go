@@ -16,7 +16,7 @@ never changes the fabric; a command that does takes --dry-run. Commands that rea
 var sections = []app.Section{
 	{Title: "Addresses", Terms: []app.Term{
 		{Name: "LID", Text: "A number from 1 to 49151: decimal, hex after 0x, or octal after 0."},
-		{Name: "NAME", Text: "A name from the node name map, a node's description, or its first word. If several ports match, they are listed."},
+		{Name: "NAME", Text: "A name from the node name map, a node's description or its first word, or a managed switch's host name. If several ports match, they are listed."},
 		{Name: "-G GUID", Text: "The GUID of a port. Like a name, it needs a subnet manager."},
 		{Name: "-D ROUTE", Text: "A directed route such as 0,1,13: a 0, then the port by which each hop leaves. It needs no subnet manager."},
 	}},
