@@ -208,6 +208,8 @@ func TestLabSaqueryKernel(t *testing.T) {
 		if got, want := l.Ours("saquery NR --sa-dgid "+saqueryFirstGID), l.Ours("saquery NR"); got != want {
 			t.Errorf("with a global route header: %s\n%s", labtest.Diff(got.Stdout, want.Stdout), got.Stderr)
 		}
+		l.Expect("perfquery -a --dgid fe80::2:c903:0:31", 0, "Gid fe80::2:c903:0:31", "PortXmitData")
+		l.Must("dmesg >$SCRATCH/log; grep -q 'GRH to " + saqueryFirstGID + "$' $SCRATCH/log && grep -q 'GRH to fe80::2:c903:0:31$' $SCRATCH/log")
 	})
 }
 
