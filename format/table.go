@@ -6,8 +6,6 @@ import (
 	"io"
 
 	"github.com/olekukonko/tablewriter"
-	"github.com/olekukonko/tablewriter/renderer"
-	"github.com/olekukonko/tablewriter/tw"
 )
 
 // Unread stands in a table for a value that is unsupported or could not be read.
@@ -33,28 +31,24 @@ func Cell[T any](value *T) string {
 // Write prints the table in aligned columns, without borders and without cutting or wrapping a cell.
 func (t Table) Write(w io.Writer) error {
 	var padded bytes.Buffer
-	table := tablewriter.NewTable(&padded,
-		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
-			Borders:  tw.BorderNone,
-			Settings: tw.Settings{Lines: tw.LinesNone, Separators: tw.SeparatorsNone},
-		})),
-		tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithHeaderAlignment(tw.AlignLeft),
-		tablewriter.WithHeaderAutoWrap(tw.WrapNone), tablewriter.WithRowAutoWrap(tw.WrapNone),
-		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}),
-	)
-	table.Header(t.Header)
-	for _, row := range t.Rows {
-		cells := make([]string, len(row))
+	table := tablewriter.NewWriter(&padded)
+	table.SetBorder(false)
+	table.SetHeaderLine(false)
+	table.SetNoWhiteSpace(true)
+	table.SetTablePadding("  ")
+	table.SetAutoWrapText(false)
+	table.SetAlignment(tablewriter.ALIGN_LEFT)
+	// The header is a row like the others, which keeps it from being respelled.
+	for _, row := range append([][]string{t.Header}, t.Rows...) {
+		cells := make([]string, max(len(row), len(t.Header)))
 		for i, cell := range row {
 			cells[i] = Printable(cell)
 		}
-		if err := table.Append(cells); err != nil {
-			return err
+		if len(cells) > 0 {
+			table.Append(cells)
 		}
 	}
-	if err := table.Render(); err != nil {
-		return err
-	}
+	table.Render()
 	// Padding after the last column would wrap every line as soon as one of its cells is long.
 	for line := range bytes.Lines(padded.Bytes()) {
 		if _, err := fmt.Fprintf(w, "%s\n", bytes.TrimRight(line, " \n")); err != nil {
