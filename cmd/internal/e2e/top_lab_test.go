@@ -42,9 +42,9 @@ func TestLabTop(t *testing.T) {
 		term.after("send Escape", `^8 links of leaf001`)
 		term.after("send BSpace / node0007 Enter", `^1 link with "node0007".*\n.*\nleaf002\[3\] +node0007 HCA-1\[1\] .*\n\n`)
 		l.Console(`Unlink "H-0002c90300000070"[1]`)
-		term.after("", `^leaf002\[3\] .* gone$`)
+		term.after("", `^leaf002\[3\] .* gone\b`) // queries to it may have counted as errors on their way
 
-		term.after("send Escape", `^24 links, by errors; 1 with errors; 1 gone`)
+		term.after("send Escape", `^24 links, by errors; \d with errors; 1 gone`)
 		term.after("resize-window -x 50 -y 8", `\A.*\n.*\nPORT +PEER +LOAD +STALL ERRORS\n(leaf.*\n){4}q quit.*\n\z`)
 		term.after("resize-window -x 2 -y 1", `\Ai~\n\z`)
 		term.after("resize-window -x 160 -y 40", `RATE.*NOTE\n(leaf.*\n){24}`)
