@@ -5,7 +5,8 @@ import (
 	"ibkit/umad/mad"
 )
 
-// The failures that callers tell apart with errors.Is.
+// The failures that callers of any ibkit package tell apart with errors.Is. An agent's refusal is a
+// [StatusError].
 var (
 	ErrNoAdapter     error = fault.NoAdapter     // no such device or port
 	ErrNoModule      error = fault.NoModule      // ib_umad is not loaded
@@ -19,6 +20,10 @@ var (
 	ErrRefused       error = fault.Refused       // a write on a client or source that is only for reading
 	ErrNotCaptured   error = fault.NotCaptured   // a recorded source does not hold the answer
 	ErrIncomplete    error = fault.Incomplete    // the results that come with it are only a part
+	ErrBadInput      error = fault.BadInput      // an argument makes no sense
+	ErrNotFound      error = fault.NotFound      // nothing has that GUID or number
+	ErrAmbiguous     error = fault.Ambiguous     // several ports have that LID
+	ErrUnsupported   error = fault.Unsupported   // the device or this system cannot do that
 )
 
 // Advice returns what an operator can do about an error from any ibkit package, or "".

@@ -173,6 +173,8 @@ func (t Text) Short() string {
 
 // Path is a directed route: a byte for each hop, holding the port that the hop leaves by.
 // The empty path leads to the local node.
+//
+// It is not text: the route written as 0,1,13 is Path("\x01\x0d"). Make one with [ParsePath] or [Path.Then].
 type Path string
 
 // MaxHops is the length of the longest directed route.
