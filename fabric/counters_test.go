@@ -83,13 +83,13 @@ func TestRises(t *testing.T) {
 		t.Fatalf("%d changes, want that of the one port in both readings", len(changes))
 	}
 	rises := changes[0].Rises()
-	for name, want := range map[string]fabric.Rise{
+	for name, want := range map[string]mad.Rise{
 		"PortXmitData":       {Delta: mad.Delta{Value: 50}, Rate: 100},
 		"PortRcvErrors":      {Delta: mad.Delta{Value: 4, Reset: true}, Rate: 2},
 		"SymbolErrorCounter": {Delta: mad.Delta{Value: 2, Saturated: true}, Rate: 1},
 		"PortXmitWait":       {Delta: mad.Delta{Unknown: true}},
 	} {
-		got := rises[slices.IndexFunc(rises, func(r fabric.Rise) bool { return r.Counter.Name == name })]
+		got := rises[slices.IndexFunc(rises, func(r mad.Rise) bool { return r.Counter.Name == name })]
 		if got.Delta != want.Delta || got.Rate != want.Rate {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
 		}

@@ -186,16 +186,3 @@ func (f *Fabric) Links() iter.Seq2[*Port, *Port] {
 func comparePorts(a, b *Port) int {
 	return cmp.Or(compareNodes(a.Node, b.Node), cmp.Compare(a.Number, b.Number))
 }
-
-// LongestProbe returns the hops of the longest route that a walk takes when it looks through every live
-// port but the one by which it entered a switch. It is what rdma-core reports as the most hops discovered.
-func (f *Fabric) LongestProbe() (hops int) {
-	for p := range f.Ports() {
-		n := p.Node
-		onward := n.IsSwitch() && p.Number != 0 && (n.Hops == 0 || p.Number != n.Info.LocalPortNum)
-		if p.Up() && (onward || p == f.Start && !n.IsSwitch()) {
-			hops = max(hops, n.Hops+1)
-		}
-	}
-	return hops
-}

@@ -70,8 +70,7 @@ func (r *Reading) byPort() map[portKey]*Sample {
 // Elapsed is the time between the samples.
 func (c Change) Elapsed() time.Duration { return c.Later.Time.Sub(c.Earlier.Time) }
 
-// Rise is what one counter did between two samples.
-type Rise = mad.Rise
-
 // Rises compares the counters of the two samples, in the order of [Sample.Counters].
-func (c Change) Rises() []Rise { return c.Later.Counters().Since(c.Earlier.Counters(), c.Elapsed()) }
+func (c Change) Rises() []mad.Rise {
+	return c.Later.Counters().Since(c.Earlier.Counters(), c.Elapsed())
+}

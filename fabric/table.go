@@ -30,23 +30,17 @@ func (t *UnicastTable) SetBlock(i int, block *mad.LinearForwardingTable) {
 	t.blocks[i] = block
 }
 
-// Lookup returns the table's entry for lid: a port, or [mad.NoRoute]. read is false if its block was
-// not read. [Node.Forward] also allows for the top of the table.
-func (t *UnicastTable) Lookup(lid mad.LID) (port mad.PortNum, read bool) {
-	block := t.Block(int(lid) / unicastBlock)
-	if block == nil {
-		return mad.NoRoute, false
-	}
-	return block.Ports[int(lid)%unicastBlock], true
-}
-
 // Forward returns the port by which a switch sends packets for lid: 0 for itself, or [mad.NoRoute] if
 // it discards them. known is false if that part of its table was not read.
 func (n *Node) Forward(lid mad.LID) (port mad.PortNum, known bool) {
 	if n.Switch != nil && lid > n.Switch.LinearFDBTop {
 		return mad.NoRoute, true
 	}
-	return n.Unicast.Lookup(lid)
+	block := n.Unicast.Block(int(lid) / unicastBlock)
+	if block == nil {
+		return mad.NoRoute, false
+	}
+	return block.Ports[int(lid)%unicastBlock], true
 }
 
 // MulticastTable is a switch's multicast forwarding table. The zero value has no block read.

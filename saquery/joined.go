@@ -67,8 +67,8 @@ func Members(ctx context.Context, c *umad.Client, name Namer) (Result[Member], e
 		port := node.NodeInfo.PortGUID
 		names[port] = cmp.Or(names[port], &nodes.Records[i].Name)
 	}
-	records.Error = cmp.Or(records.Error, nodes.Error)
-	return convert(records, func(r mad.MCMemberRecord) Member { return Member{r, names[r.PortGID.GUID()]} }), records.Error
+	records.Err = cmp.Or(records.Err, nodes.Err)
+	return convert(records, func(r mad.MCMemberRecord) Member { return Member{r, names[r.PortGID.GUID()]} }), records.Err
 }
 
 // Managers lists the ports whose CapabilityMask has IsSM, then those whose mask has IsSMdisabled.
@@ -81,16 +81,16 @@ func Managers(ctx context.Context, c *umad.Client) (Result[Manager], error) {
 		if failed(err) {
 			return Result[Manager]{}, err
 		}
-		all.Type, all.Error = ports.Type, cmp.Or(all.Error, err)
+		all.Type, all.Err = ports.Type, cmp.Or(all.Err, err)
 		for _, port := range ports.Records {
 			all.Records = append(all.Records, Manager{port, capability == mad.CapSMDisabled})
 		}
 	}
-	return all, all.Error
+	return all, all.Err
 }
 
 func convert[From, To Record](from Result[From], to func(From) To) Result[To] {
-	result := Result[To]{Type: from.Type, Records: make([]To, len(from.Records)), Error: from.Error}
+	result := Result[To]{Type: from.Type, Records: make([]To, len(from.Records)), Err: from.Err}
 	for i, record := range from.Records {
 		result.Records[i] = to(record)
 	}

@@ -46,7 +46,7 @@ type Query[T Stored] struct {
 type Result[T Record] struct {
 	Type    string // the name of the record that was asked for, such as "NodeRecord"
 	Records []T
-	Error   error // why Records is only a part, or nil
+	Err     error `json:"error"` // why Records is only a part, or nil
 
 	wire         [][]byte // the classic text shows some reserved bits, which only these have
 	multicastTop bool     // the SA fills in MulticastFDBTop
@@ -94,7 +94,7 @@ func (q Query[T]) fetch(ctx context.Context, c *umad.Client, modifier uint32) (R
 }
 
 func decode[T Record](name string, rows [][]byte, incomplete error) (Result[T], error) {
-	result := Result[T]{Type: name, Records: make([]T, len(rows)), Error: incomplete, wire: rows}
+	result := Result[T]{Type: name, Records: make([]T, len(rows)), Err: incomplete, wire: rows}
 	for i, row := range rows {
 		if err := mad.Unmarshal(row, &result.Records[i]); err != nil {
 			return Result[T]{}, err

@@ -42,8 +42,15 @@ func Verbs(host Host) verbs.Source {
 	if h, ok := host.(VerbsHost); ok {
 		return h.Verbs()
 	}
-	return verbs.Unavailable{Err: fault.New(fault.Unsupported, "a simulated adapter has neither uverbs nor RDMA netlink")}
+	return noVerbs{fault.New(fault.Unsupported, "a simulated adapter has neither uverbs nor RDMA netlink")}
 }
+
+// noVerbs is a source that fails with err.
+type noVerbs struct{ err error }
+
+func (n noVerbs) Links() ([]verbs.Link, error)              { return nil, n.err }
+func (n noVerbs) Uverbs(string) (verbs.Replies, error)      { return verbs.Replies{}, n.err }
+func (n noVerbs) Resources(string) (verbs.Resources, error) { return nil, n.err }
 
 // Devices lists the host's RDMA devices in natural order, or only the one with that name, where ""
 // means all. A name that no device has is an error; a host without devices is none.

@@ -44,12 +44,6 @@ func Call[T any](ctx context.Context, c *Client, r Request) (value T, err error)
 	return value, err
 }
 
-// PerfCaps asks the performance agent at to what it can do.
-func PerfCaps(ctx context.Context, c *Client, to Address) (mad.PerfCaps, error) {
-	info, err := Call[mad.ClassPortInfo](ctx, c, ClassPortInfoRequest(to, mad.ClassPerformance))
-	return info.PerfCaps(), err
-}
-
 // ClassPortInfoRequest returns a Get of the ClassPortInfo of a class.
 func ClassPortInfoRequest(to Address, class mad.Class) Request {
 	return Request{To: to, Kind: mad.Kind{Class: class, ID: mad.ClassPortInfoID}, Name: "ClassPortInfo"}

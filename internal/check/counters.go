@@ -123,7 +123,7 @@ func (j *judge) histories() map[*fabric.Port]*history {
 	return all
 }
 
-func (h *history) note(p *fabric.Port, r fabric.Rise) {
+func (h *history) note(p *fabric.Port, r mad.Rise) {
 	switch c := r.Counter; {
 	case c.Unsupported:
 	case c.Errors && c.Value > 0:

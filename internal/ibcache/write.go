@@ -9,6 +9,7 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/atomicfile"
 	"ibkit/internal/fault"
+	"ibkit/internal/nodeview"
 	"ibkit/umad/mad"
 )
 
@@ -32,7 +33,7 @@ func Write(w io.Writer, f *fabric.Fabric) error {
 	for _, n := range f.Nodes {
 		ports = append(ports, storedPorts(n)...)
 	}
-	put(header{magic, version, uint32(len(f.Nodes)), uint32(len(ports)), f.Start.Node.GUID(), uint32(f.LongestProbe())})
+	put(header{magic, version, uint32(len(f.Nodes)), uint32(len(ports)), f.Start.Node.GUID(), uint32(nodeview.LongestProbe(f))})
 	for _, n := range f.Nodes {
 		stored := storedPorts(n)
 		put(recordOfNode(n, len(stored)))

@@ -28,7 +28,7 @@ func (m Map) WriteTopology(w io.Writer, style Style, effort bool) {
 	o := nodeWriter{Style: style, w: w, scene: s}
 	o.printf("#\n# Topology file: generated on %s\n#\n", m.Time.Format(time.ANSIC))
 	if effort {
-		o.printf("# Reported max hops discovered: %d\n# Total MADs used: %d\n", s.LongestProbe(), s.Requests)
+		o.printf("# Reported max hops discovered: %d\n# Total MADs used: %d\n", nodeview.LongestProbe(s.Fabric), s.Requests)
 	}
 	o.printf("# Initiated from node %016x port %016x\n", uint64(s.Start.Node.GUID()), uint64(s.Start.GUID))
 	nodes := s.OfType(Order()...)
@@ -80,7 +80,7 @@ func (m Map) JSONView() any {
 	if m.Scene == nil {
 		return mapView{}
 	}
-	return mapView{m.Scene.Peer(m.Scene.Start), m.Scene.LongestProbe(), m.nodeViews(), m.Scene.Trouble()}
+	return mapView{m.Scene.Peer(m.Scene.Start), nodeview.LongestProbe(m.Scene.Fabric), m.nodeViews(), m.Scene.Trouble()}
 }
 
 // Table has a row for each port.

@@ -78,3 +78,16 @@ func Potential(p *fabric.Port) (width mad.Width, speed mad.Speed) {
 	}
 	return width, speed
 }
+
+// LongestProbe returns the hops of the longest route that a walk takes when it looks through every live
+// port but the one by which it entered a switch. It is what rdma-core reports as the most hops discovered.
+func LongestProbe(f *fabric.Fabric) (hops int) {
+	for p := range f.Ports() {
+		n := p.Node
+		onward := n.IsSwitch() && p.Number != 0 && (n.Hops == 0 || p.Number != n.Info.LocalPortNum)
+		if p.Up() && (onward || p == f.Start && !n.IsSwitch()) {
+			hops = max(hops, n.Hops+1)
+		}
+	}
+	return hops
+}

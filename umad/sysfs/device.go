@@ -32,12 +32,10 @@ func parseGUID(text string) (mad.GUID, error) {
 }
 
 // Driver returns the name of the driver of the underlying device, such as mlx5_core.
-func (d Device) Driver() (string, error) { return d.uevent("DRIVER") }
-
-func (d Device) uevent(key string) (string, error) {
+func (d Device) Driver() (string, error) {
 	return parsed(d.Dir, "device/uevent", func(text string) (string, error) {
 		for line := range strings.Lines(text) {
-			if value, ok := strings.CutPrefix(line, key+"="); ok {
+			if value, ok := strings.CutPrefix(line, "DRIVER="); ok {
 				return strings.TrimSpace(value), nil
 			}
 		}

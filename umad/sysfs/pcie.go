@@ -2,7 +2,6 @@ package sysfs
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,11 +12,6 @@ import (
 type PCIeLink struct {
 	GTps  float64 `json:"gtps"` // gigatransfers a second on each lane
 	Lanes int
-}
-
-// Generation returns the PCI Express generation that introduced the speed, or 0.
-func (l PCIeLink) Generation() int {
-	return 1 + slices.Index([]float64{2.5, 5, 8, 16, 32, 64, 128}, l.GTps)
 }
 
 // Gbps is what the link carries in one direction after line coding.
@@ -66,9 +60,3 @@ func parsePCIeSpeed(text string) (float64, error) {
 	}
 	return strconv.ParseFloat(digits, 64)
 }
-
-// PCIAddress returns the address of the underlying device, such as 0000:3b:00.0.
-func (d Device) PCIAddress() (string, error) { return d.uevent("PCI_SLOT_NAME") }
-
-// NUMANode reads the memory node that the adapter is attached to, which is -1 if there is none.
-func (d Device) NUMANode() (int, error) { return parsed(d.Dir, "device/numa_node", strconv.Atoi) }

@@ -80,14 +80,14 @@ func TestCounters(t *testing.T) {
 
 func TestPCIeLink(t *testing.T) {
 	for want, files := range map[string][2]string{
-		"32 GT/s x16, generation 5, 504": {"32.0 GT/s PCIe", "16"},
-		"5 GT/s x8, generation 2, 32":    {"5 GT/s", "8"},
-		"current_link_speed":             {"Unknown", "16"},
-		"current_link_width":             {"8.0 GT/s PCIe", "255"},
+		"32 GT/s x16, 504":   {"32.0 GT/s PCIe", "16"},
+		"5 GT/s x8, 32":      {"5 GT/s", "8"},
+		"current_link_speed": {"Unknown", "16"},
+		"current_link_width": {"8.0 GT/s PCIe", "255"},
 	} {
 		files := hosttest.New().Set("d/device", "current_link_speed="+files[0], "current_link_width="+files[1]).Files
 		link, err := sysfs.Tree{FS: files}.Device("d").PCIeLink()
-		if got := fmt.Sprintf("%s, generation %d, %.0f %v", link, link.Generation(), link.Gbps(), err); !strings.Contains(got, want) {
+		if got := fmt.Sprintf("%s, %.0f %v", link, link.Gbps(), err); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -24,15 +24,3 @@ type Source interface {
 type Kernel struct {
 	Sysfs sysfs.Tree // leads from a device's name to its node in /dev/infiniband
 }
-
-// Unavailable is the Source of a machine that has neither interface. It fails with Err.
-type Unavailable struct{ Err error }
-
-// Links implements Source.
-func (u Unavailable) Links() ([]Link, error) { return nil, u.Err }
-
-// Uverbs implements Source.
-func (u Unavailable) Uverbs(string) (Replies, error) { return Replies{}, u.Err }
-
-// Resources implements Source.
-func (u Unavailable) Resources(string) (Resources, error) { return Resources{}, u.Err }
