@@ -3,7 +3,6 @@ package umad
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -96,9 +95,10 @@ func (c *Client) Timeout() time.Duration { return c.config.Timeout }
 // Attempts returns how often a request is sent, unless it says otherwise.
 func (c *Client) Attempts() int { return c.config.Attempts }
 
-// Close fails the requests in flight and releases the port.
+// Close fails the requests in flight and releases the port. Those and any later ones fail with
+// [fs.ErrClosed].
 func (c *Client) Close() error {
-	c.breakDown(errors.New("the client is closed"))
+	c.breakDown(closedError{})
 	err := c.transport.Close()
 	<-c.received
 	return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -209,4 +210,14 @@ func FuzzReply(f *testing.F) {
 			}
 		})
 	})
+}
+
+func TestRequestAfterClose(t *testing.T) {
+	client := umad.NewClient(umad.TransportFunc(func(umad.Packet) []umad.Packet { return nil }), umad.LocalPort{}, umad.Config{})
+	if err := client.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := umad.Get[mad.NodeInfo](t.Context(), client, umad.ByLID(1), 0); !errors.Is(err, fs.ErrClosed) {
+		t.Errorf("got %v, want fs.ErrClosed", err)
+	}
 }

@@ -1,6 +1,8 @@
 package umad
 
 import (
+	"io/fs"
+
 	"ibkit/internal/fault"
 	"ibkit/umad/mad"
 )
@@ -39,3 +41,8 @@ func (e *StatusError) Error() string { return e.Status.Describe(e.Class) }
 
 // Unwrap gives the error its kind.
 func (e *StatusError) Unwrap() error { return fault.Status }
+
+type closedError struct{}
+
+func (closedError) Error() string { return "the client is closed" }
+func (closedError) Unwrap() error { return fs.ErrClosed }
