@@ -22,12 +22,7 @@ type Scene struct {
 func New(f *fabric.Fabric, names namemap.Map) *Scene { return &Scene{f, chassis.Find(f), names} }
 
 // Name returns what the node name map calls n, or else its description.
-func (s *Scene) Name(n *fabric.Node) string {
-	if name, mapped := s.names[n.GUID()]; mapped {
-		return name
-	}
-	return n.Name()
-}
+func (s *Scene) Name(n *fabric.Node) string { return s.names.Of(n) }
 
 // OfType returns the nodes of each type in turn, or all nodes if no type is given.
 func (s *Scene) OfType(types ...mad.NodeType) []*fabric.Node {

@@ -93,7 +93,7 @@ func dropsActive(now, next mad.Link) bool {
 }
 
 func impactOf(f *fabric.Fabric, cable guard.Cable, names namemap.Map) *Impact {
-	named := func(n *fabric.Node) Node { return Node{n.GUID(), cmp.Or(names[n.GUID()], n.Name())} }
+	named := func(n *fabric.Node) Node { return Node{n.GUID(), names.Of(n)} }
 	p := cable.Port
 	impact := &Impact{Port: End{named(p.Node), p.Number}, Complete: len(f.Gaps) == 0}
 	if undo := cable.Undo(); undo != "" {

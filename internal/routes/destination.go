@@ -43,7 +43,7 @@ func destinationsOf(f *fabric.Fabric, names namemap.Map) []Destination {
 	var list []Destination
 	for p := range f.EndPorts() {
 		if p.LID().Unicast() {
-			list = append(list, Destination{p.LID(), p.LMC(), p.Node.Type(), p.Node.GUID(), p.GUID, nameOf(p.Node, names)})
+			list = append(list, Destination{p.LID(), p.LMC(), p.Node.Type(), p.Node.GUID(), p.GUID, names.Of(p.Node)})
 		}
 	}
 	slices.SortStableFunc(list, byLID)

@@ -155,15 +155,13 @@ func read(ctx context.Context, client *umad.Client, switches []*fabric.Node, q Q
 	d := &Dump{Gaps: gaps, query: q}
 	for _, n := range switches {
 		if n.Switch != nil {
-			t := Table{NodeGUID: n.GUID(), Name: nameOf(n, q.Names), NumPorts: n.Info.NumPorts, node: n, all: q.All}
+			t := Table{NodeGUID: n.GUID(), Name: q.Names.Of(n), NumPorts: n.Info.NumPorts, node: n, all: q.All}
 			tableOf(&t, q)
 			d.Switches = append(d.Switches, t)
 		}
 	}
 	return d, nil
 }
-
-func nameOf(n *fabric.Node, names namemap.Map) string { return cmp.Or(names[n.GUID()], n.Name()) }
 
 func unicastTable(t *Table, q Query) {
 	t.FirstLID, t.LastLID = q.First, min(cmp.Or(q.Last, mad.MaxUnicastLID), mad.MaxUnicastLID, t.node.Switch.LinearFDBTop)

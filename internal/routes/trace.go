@@ -231,6 +231,6 @@ func (t *Tracer) stop(ctx context.Context, at umad.Address) (Stop, error) {
 	if t.stops == nil {
 		t.stops = map[umad.Address]Stop{}
 	}
-	t.stops[at] = Stop{n.Type(), n.GUID(), n.Info.PortGUID, n.Info.LocalPortNum, port.LID, port.LMC, nameOf(n, t.Names), n, port.PortState}
+	t.stops[at] = Stop{n.Type(), n.GUID(), n.Info.PortGUID, n.Info.LocalPortNum, port.LID, port.LMC, t.Names.Of(n), n, port.PortState}
 	return t.stops[at], nil
 }

@@ -37,7 +37,7 @@ type End struct {
 func FindCable(f *fabric.Fabric, names namemap.Map, name string, number mad.PortNum) (*fabric.Port, error) {
 	guid, _ := mad.ParseGUID("0x" + strings.TrimPrefix(name, "0x")) // a name makes it 0
 	found := slices.DeleteFunc(f.Switches(), func(n *fabric.Node) bool {
-		return n.GUID() != guid && n.Name() != name && n.ShortName() != name && nameOf(n, names) != name
+		return n.GUID() != guid && n.Name() != name && n.ShortName() != name && names.Of(n) != name
 	})
 	switch {
 	case len(found) == 0:
@@ -67,7 +67,7 @@ func Using(ctx context.Context, client *umad.Client, f *fabric.Fabric, port *fab
 		return nil, fault.New(fault.KindOf(gap.Err), "cannot read the forwarding table of %s: %w", gap.Node, gap.Err)
 	}
 	adapters := slices.DeleteFunc(destinationsOf(f, q.Names), func(d Destination) bool { return d.NodeType != mad.NodeCA })
-	end := func(p *fabric.Port) End { return End{p.Node.GUID(), nameOf(p.Node, q.Names), p.Number} }
+	end := func(p *fabric.Port) End { return End{p.Node.GUID(), q.Names.Of(p.Node), p.Number} }
 	return &Users{
 		Switch: end(port), Peer: end(port.Peer), Outbound: through(port, adapters), Inbound: through(port.Peer, adapters),
 		Gaps: f.Gaps, enhanced: n.Switch != nil && n.Switch.EnhancedPort0,
