@@ -34,21 +34,21 @@ type Result struct {
 // Device is one RDMA device.
 type Device struct {
 	Identity
-	FirmwareVersion  *string
-	HardwareRevision *string
-	BoardID          *string
-	SystemImageGUID  *mad.GUID
-	PortCount        int
-	Attributes       *verbs.Attributes // nil if uverbs did not answer
-	Ports            []Port
-	Err              error `json:"error"`
+	FirmwareVersion *string
+	HardwareVersion *string
+	BoardID         *string
+	SystemImageGUID *mad.GUID
+	NumPorts        int
+	Attributes      *verbs.Attributes // nil if uverbs did not answer
+	Ports           []Port
+	Err             error `json:"error"`
 
 	lacksPort bool // the one that the query asks for
 }
 
 // Port is one port of a Device.
 type Port struct {
-	Number int
+	Number int `json:"port"`
 	sysfs.Status
 	Attributes *verbs.PortAttributes // nil if uverbs did not answer
 	GIDs       []sysfs.GIDEntry      // the slots in use
@@ -75,11 +75,11 @@ func readDevice(d sysfs.Device, link verbs.Link, source verbs.Source, q Query) D
 	var gaps sysfs.Gaps
 	device := Device{
 		Identity: identify(d, link, &gaps), SystemImageGUID: sysfs.Try(&gaps, d.SystemImageGUID),
-		FirmwareVersion: d.Optional(&gaps, "fw_ver"), HardwareRevision: d.Optional(&gaps, "hw_rev"), BoardID: d.Optional(&gaps, "board_id"),
+		FirmwareVersion: d.Optional(&gaps, "fw_ver"), HardwareVersion: d.Optional(&gaps, "hw_rev"), BoardID: d.Optional(&gaps, "board_id"),
 	}
 	ports, err := d.Ports()
 	gaps.Note(err)
-	device.PortCount = len(ports)
+	device.NumPorts = len(ports)
 	if q.Port != 0 {
 		port, err := d.Port(q.Port)
 		if err != nil {

@@ -96,13 +96,13 @@ func (d Device) writeIdentity(p page) {
 		p.field("vendor_id", "0x%04x", a.VendorID)
 		p.field("vendor_part_id", "%d", int32(a.VendorPartID))
 		p.field("hw_ver", "0x%X", a.HardwareVersion)
-	} else if d.HardwareRevision != nil {
-		if revision, err := strconv.ParseUint(strings.TrimPrefix(*d.HardwareRevision, "0x"), 16, 32); err == nil {
+	} else if d.HardwareVersion != nil {
+		if revision, err := strconv.ParseUint(strings.TrimPrefix(*d.HardwareVersion, "0x"), 16, 32); err == nil {
 			p.field("hw_ver", "0x%X", revision)
 		}
 	}
 	known(p, "board_id", "%s", d.BoardID)
-	p.field("phys_port_cnt", "%d", d.PortCount)
+	p.field("phys_port_cnt", "%d", d.NumPorts)
 }
 
 func (port Port) writeStatus(p page) {

@@ -44,15 +44,15 @@ type Device struct {
 	HardwareVersion *string
 	NodeGUID        *mad.GUID
 	SystemImageGUID *mad.GUID
-	PortCount       int // 0 on a switch, which has only port 0
+	NumPorts        int // 0 on a switch, which has only port 0
 	Ports           []Port
 	Err             error `json:"error"`
 }
 
 // Port is one port of an adapter.
 type Port struct {
-	Number int
-	GUID   *mad.GUID
+	Number int       `json:"port"`
+	GUID   *mad.GUID `json:"port_guid"`
 	sysfs.Status
 	EffectiveGbps *float64 // of a bond or a virtual function; nil unless uverbs tells
 	Err           error    `json:"error"`
@@ -104,7 +104,7 @@ func readDevice(d sysfs.Device, source verbs.Source, q Query) Device {
 	gaps.Note(err)
 	device.Err = gaps.Err(d.Name)
 	if len(ports) > 0 {
-		device.PortCount = ports[len(ports)-1].Number
+		device.NumPorts = ports[len(ports)-1].Number
 	}
 	if q.NoPorts {
 		return device
@@ -181,9 +181,9 @@ type GUIDs struct {
 // PortGUID is the GUID of one port. That of a RoCE port without an address is zero.
 type PortGUID struct {
 	Device string
-	Number int
-	GUID   *mad.GUID
-	Err    error `json:"error"`
+	Number int       `json:"port"`
+	GUID   *mad.GUID `json:"port_guid"`
+	Err    error     `json:"error"`
 }
 
 // ListGUIDs reads only the GUID of each port of an adapter, or of all if device is "".

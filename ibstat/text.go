@@ -28,7 +28,7 @@ func (r Result) WriteText(w io.Writer) {
 		}
 		fmt.Fprintf(w, "%s '%s'\n", kind, name)
 		fmt.Fprintf(w, "\t%s type: %s\n", kind, orBlank(d.Model))
-		fmt.Fprintf(w, "\tNumber of ports: %d\n", d.PortCount)
+		fmt.Fprintf(w, "\tNumber of ports: %d\n", d.NumPorts)
 		fmt.Fprintf(w, "\tFirmware version: %s\n", orBlank(d.FirmwareVersion))
 		fmt.Fprintf(w, "\tHardware version: %s\n", orBlank(d.HardwareVersion))
 		fmt.Fprintf(w, "\tNode GUID: %s\n", show("%s", d.NodeGUID))
@@ -100,7 +100,7 @@ func (r Result) Table() format.Table {
 	ports := portTable()
 	devices := format.Table{Header: []string{"DEVICE", "TYPE", "MODEL", "PORTS", "FIRMWARE", "HARDWARE", "NODE GUID", "SYSTEM GUID"}}
 	for _, d := range r.Devices {
-		devices.Add(d.Name, format.Cell(d.NodeType), format.Cell(d.Model), fmt.Sprint(d.PortCount), format.Cell(d.FirmwareVersion),
+		devices.Add(d.Name, format.Cell(d.NodeType), format.Cell(d.Model), fmt.Sprint(d.NumPorts), format.Cell(d.FirmwareVersion),
 			format.Cell(d.HardwareVersion), format.Cell(d.NodeGUID), format.Cell(d.SystemImageGUID))
 		for _, p := range d.Ports {
 			ports.Add(p.row(d.Name)...)

@@ -30,7 +30,7 @@ type Result struct {
 // Port is one port's table.
 type Port struct {
 	Device string
-	Number int
+	Number int `json:"port"`
 	State  *mad.PortState
 	GIDs   []Entry
 	Err    error `json:"error"`

@@ -41,7 +41,7 @@ type Port struct {
 	NodeType mad.NodeType
 	NodeGUID mad.GUID
 	PortGUID mad.GUID
-	Number   mad.PortNum
+	Number   mad.PortNum `json:"port"`
 	LID      *mad.LID
 	Name     string
 }

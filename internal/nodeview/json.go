@@ -7,7 +7,7 @@ import (
 
 // Summary is a node without its ports. What is nil was not read, or does not apply.
 type Summary struct {
-	Type            mad.NodeType
+	Type            mad.NodeType `json:"node_type"`
 	NodeGUID        mad.GUID
 	Name            *string
 	Description     *mad.Text
@@ -61,7 +61,7 @@ type Port struct {
 
 // Peer is the port at the other end of a cable.
 type Peer struct {
-	Type     mad.NodeType
+	Type     mad.NodeType `json:"node_type"`
 	NodeGUID mad.GUID
 	Name     *string
 	End

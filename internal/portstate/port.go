@@ -16,7 +16,7 @@ import (
 type Port struct {
 	NodeGUID    mad.GUID
 	NodeType    mad.NodeType
-	Number      mad.PortNum          // as asked; on an adapter, 0 is the port that the request entered by
+	Number      mad.PortNum          `json:"port"` // as asked; on an adapter, 0 is the port that the request entered by
 	Link        mad.Link             // worked out from the rest
 	Info        mad.PortInfo         `json:"port_info"`
 	Vendor      *mad.MlnxExtPortInfo `json:"mlnx_ext_port_info"`

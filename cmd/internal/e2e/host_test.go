@@ -53,7 +53,7 @@ func TestDevicesOfEveryKind(t *testing.T) {
 		{"ibv_devices --json", 0, []string{`"node_type": "RNIC"`}},
 		{"ibstat --table", 0, []string{"mlx5_10 1 Init LinkUp 200 2x NDR 65535 0", "mlx4_0 2 Down Polling - -", "!irdma0"}},
 		{"ibstat -s --table", 0, []string{"mlx4_0 CA MT4129 2 28.39.1002"}},
-		{"ibstat -p --json", 0, []string{`"guid": "0x0000000000000402"`}},
+		{"ibstat -p --json", 0, []string{`"port_guid": "0x0000000000000402"`}},
 		{"ibstat -l --json", 0, []string{`"mlx5_10", "mlx5_2"`}},
 		{"ibstat mlx4_0 3 --json", 0, []string{`"kind": "not_found"`, "its ports are 1 to 2"}},
 		{"ibstat irdma0", 255, []string{"ibkit devinfo -d irdma0"}},
