@@ -9,7 +9,7 @@ import (
 	"ibkit/internal/textfile"
 )
 
-const sample = "Our switches\n# comment\n0x10 \"leaf #1\"\n 0x10 \"again\"\n17\tplain name # note\n0x12 \"red\x1b[31m\"\n0x13\n"
+const sample = "Our switches\n# comment\n0x10 \"leaf #1\"\n 0x10 \"again\"\n17\tplain name # note\n0x12 \"red\x1b[31m\aalert\"\n0x13\n"
 
 func TestEveryWayToSaveAMapReadsAlike(t *testing.T) {
 	var utf16 []byte
@@ -21,7 +21,7 @@ func TestEveryWayToSaveAMapReadsAlike(t *testing.T) {
 		"web": strings.ReplaceAll(sample, " ", "\u00a0"), "utf-16": string(utf16),
 	} {
 		got, err := Parse(textfile.Decode([]byte(data)))
-		if want := (Map{0x10: "leaf #1", 17: "plain name", 0x12: "red [31m"}); !maps.Equal(got, want) {
+		if want := (Map{0x10: "leaf #1", 17: "plain name", 0x12: "red alert"}); !maps.Equal(got, want) {
 			t.Errorf("%s: got %q", name, got)
 		}
 		if err == nil || !strings.Contains(err.Error(), `line 1, "Our switches"`) {
