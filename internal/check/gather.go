@@ -21,7 +21,7 @@ type Observations struct {
 	Counters, Earlier *fabric.Reading
 	// Routed means that the unicast tables of the switches were read.
 	Routed bool
-	// Managers holds what the ports that run a subnet manager said of it; see [ReadManagers]. If it is nil,
+	// Managers holds what the ports that run a subnet manager said of it. If it is nil,
 	// the ports' own settings must show which is master.
 	Managers map[*fabric.Port]mad.SMInfo
 	// Occupants says what the subnet manager last saw behind ports where nothing answers.
@@ -63,8 +63,22 @@ func Gather(ctx context.Context, client *umad.Client, f *fabric.Fabric, scope Sc
 	return o, nil
 }
 
-// ReadManagers asks each port that claims a subnet manager for its state.
-func ReadManagers(ctx context.Context, client *umad.Client, f *fabric.Fabric, options fabric.Options) (map[*fabric.Port]mad.SMInfo, []fabric.Gap, error) {
+// Follow brings o up to date for a monitor, which sets the counters and ticks itself and reads neither routes nor
+// firmware. The subnet managers are asked each time, and the rest once for each graph. It fails as [Gather] does.
+func (o *Observations) Follow(ctx context.Context, client *umad.Client, f *fabric.Fabric, options fabric.Options) error {
+	scope := Scope{Options: options}
+	if o.Fabric != f {
+		*o = Observations{Fabric: f}
+		if err := cmp.Or(o.readOccupants(ctx, client, scope), o.readIdlePorts(ctx, client, scope)); err != nil {
+			return err
+		}
+	}
+	o.Managers, o.Gaps = nil, nil
+	return o.readManagers(ctx, client, scope)
+}
+
+// askManagers asks each port that claims a subnet manager for its state.
+func askManagers(ctx context.Context, client *umad.Client, f *fabric.Fabric, options fabric.Options) (map[*fabric.Port]mad.SMInfo, []fabric.Gap, error) {
 	managers := map[*fabric.Port]mad.SMInfo{}
 	sweep := fabric.NewSweep(client, "asking subnet managers", options)
 	for p := range f.EndPorts() {
@@ -95,7 +109,7 @@ func runsSM(p *fabric.Port) bool {
 }
 
 func (o *Observations) readManagers(ctx context.Context, client *umad.Client, scope Scope) error {
-	managers, gaps, err := ReadManagers(ctx, client, o.Fabric, scope.Options)
+	managers, gaps, err := askManagers(ctx, client, o.Fabric, scope.Options)
 	if o.keep(gaps) {
 		o.Managers = managers
 	}

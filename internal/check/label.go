@@ -11,7 +11,7 @@ import (
 
 // name returns what an operator calls n.
 func (j *judge) name(n *fabric.Node) string {
-	return cmp.Or(j.Names[n.GUID()], n.ShortName(), n.GUID().String())
+	return j.Names.Short(n)
 }
 
 // label names a port: "leaf14[17]".

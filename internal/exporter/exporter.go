@@ -41,6 +41,7 @@ type Exporter struct {
 	Options  fabric.Options // for its own few questions
 
 	ticks                         stall.Ticks
+	seen                          check.Observations
 	sweeps, failures, discoveries uint64
 	swept                         time.Time
 	discovery                     time.Duration
@@ -110,11 +111,11 @@ func (x *Exporter) writeFabric(e *encoder, round *watch.Round, sweep Sweep) {
 
 // judge runs the checks that need no forwarding tables, and counts the findings that matter.
 func (x *Exporter) judge(ctx context.Context, e *encoder, round *watch.Round) int {
-	seen := &check.Observations{Fabric: round.Fabric, Counters: round.Reading, Earlier: round.Earlier, Ticks: x.ticks}
-	if managers, gaps, err := check.ReadManagers(ctx, round.Client, round.Fabric, x.Options); err == nil {
-		seen.Managers, seen.Gaps = managers, gaps
-		x.writeManagers(e, managers)
-	}
+	seen := &x.seen
+	_ = seen.Follow(ctx, round.Client, round.Fabric, x.Options) // the next sweep fails too, and says why
+	seen.Counters, seen.Earlier, seen.Ticks = round.Reading, round.Earlier, x.ticks
+	defer func() { seen.Counters, seen.Earlier = nil, nil }() // lest a third reading stay in memory
+	x.writeManagers(e, seen.Managers)
 	report := check.Judge(seen, x.Check)
 	writeFindings(e, report, seen, len(x.Check.Plan) > 0)
 	return len(report.Findings) - report.Count(check.Info)
@@ -123,13 +124,11 @@ func (x *Exporter) judge(ctx context.Context, e *encoder, round *watch.Round) in
 func (x *Exporter) writeManagers(e *encoder, managers map[*fabric.Port]mad.SMInfo) {
 	var series []string
 	for p, info := range managers {
-		series = append(series, labels("guid", p.Node.GUID().String(), "port", number(p.Number), "name", nameOf(p.Node, x.Check.Names),
-			"state", managerState(info.State), "priority", strconv.Itoa(int(info.Priority))))
+		series = append(series, labels("guid", p.Node.GUID().String(), "port", number(p.Number), "name", x.Check.Names.Short(p.Node),
+			"state", strings.ToLower(info.State.String()), "priority", strconv.Itoa(int(info.Priority))))
 	}
 	slices.Sort(series)
 	for _, text := range slices.Compact(series) {
 		e.count(managerInfo, text, 1)
 	}
 }
-
-func managerState(s mad.SMState) string { return strings.ToLower(s.String()) }

@@ -114,6 +114,29 @@ func TestPage(t *testing.T) {
 	})
 }
 
+// Only the counters of ports without a link tell a switch that is off from empty cages.
+func TestFindingsAreThoseOfCheck(t *testing.T) {
+	tree := fabrictest.FatTree(fabrictest.Options{Samples: 2})
+	for p := range tree.Leaves[2].Ports() {
+		if p.Peer != nil && p.Peer.Node.IsSwitch() {
+			tree.Unplug(p)
+		}
+	}
+	expect(t, seriesOf(t, new(Exporter), lastRound(t, tree)), map[string]string{
+		`infiniband_check_findings{kind="missing_switch",severity="warning"}`: "1",
+		`infiniband_check_findings{kind="missing_host",severity="error"}`:     "",
+		`infiniband_check_findings{kind="pcie_degraded",severity="warning"}`:  "",
+	})
+}
+
+func TestHostFollowsTheNameMap(t *testing.T) {
+	p := fabrictest.FatTree(fabrictest.Options{}).Hosts[3].Port(1)
+	var row portRow
+	if row.describe(p, namemap.Map{p.Node.GUID(): "oss07 mlx5_1"}); !strings.Contains(row.info, `host="oss07"`) {
+		t.Error(row.info)
+	}
+}
+
 func TestNarrowCountersDoNotStandInForWideOnes(t *testing.T) {
 	round := lastRound(t, fabrictest.FatTree(fabrictest.Options{Samples: 1}))
 	lost, old := &round.Reading.Samples[0], &round.Reading.Samples[1]

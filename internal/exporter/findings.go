@@ -35,6 +35,8 @@ func judged(kind check.Kind, seen *check.Observations, planned bool) bool {
 	switch kind {
 	case check.Unreachable, check.RoutingLoop, check.CreditLoop, check.UnbalancedRoutes, check.FirmwareOutlier:
 		return false // a sweep reads neither forwarding tables nor firmware versions
+	case check.MissingHost, check.PCIeDegraded:
+		return false // those of check --hosts and check --local
 	case check.MissingNode, check.CablesSwapped, check.CableMisplaced, check.MissingCable, check.ExtraCable:
 		return planned
 	case check.LinkFlapping, check.LinkErrors, check.PacketDrops, check.Congestion, check.NodeRestarted:

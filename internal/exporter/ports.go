@@ -1,7 +1,6 @@
 package exporter
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -55,15 +54,15 @@ func portRows(round *watch.Round, names namemap.Map, ticks *stall.Ticks) (rows [
 }
 
 func (row *portRow) describe(p *fabric.Port, names namemap.Map) {
-	host, _ := p.Node.Host()
+	host, _ := names.Host(p.Node)
 	key := labels("guid", p.Node.GUID().String(), "port", number(p.Number))
-	pairs := []string{"name", nameOf(p.Node, names), "type", typeOf(p.Node), "host", host}
+	pairs := []string{"name", names.Short(p.Node), "type", typeOf(p.Node), "host", host}
 	if link := p.Link(); link.DataGbps() > 0 {
 		pairs = append(pairs, "width", link.Width.String(), "speed", link.Speed.String())
 		row.rate = math.Round(link.DataGbps() * 1e9 / 8)
 	}
 	if q := p.Peer; q != nil {
-		pairs = append(pairs, "peer_guid", q.Node.GUID().String(), "peer_port", number(q.Number), "peer_name", nameOf(q.Node, names), "peer_type", typeOf(q.Node))
+		pairs = append(pairs, "peer_guid", q.Node.GUID().String(), "peer_port", number(q.Number), "peer_name", names.Short(q.Node), "peer_type", typeOf(q.Node))
 	}
 	row.info = key + "," + labels(pairs...)
 	row.key = row.info[:len(key)]
@@ -136,10 +135,6 @@ func (row *portRow) writeCounter(e *encoder, f family, i int) {
 }
 
 func number(n mad.PortNum) string { return strconv.Itoa(int(n)) }
-
-func nameOf(n *fabric.Node, names namemap.Map) string {
-	return cmp.Or(names[n.GUID()], n.ShortName(), n.GUID().String())
-}
 
 func typeOf(n *fabric.Node) string {
 	switch {

@@ -130,7 +130,7 @@ func (c *comparison) unknown(things fabric.Unknown) bool {
 }
 
 func (c *comparison) name(n *fabric.Node) string {
-	return cmp.Or(c.names[n.GUID()], n.ShortName(), n.GUID().String())
+	return c.names.Short(n)
 }
 
 func (c *comparison) label(p *fabric.Port) string {

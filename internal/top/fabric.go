@@ -71,7 +71,7 @@ func (t *Tracker) ends(round *watch.Round, changes []fabric.Change) map[*fabric.
 	ends := make(map[*fabric.Port]*End, len(round.Ports))
 	for _, p := range round.Ports {
 		n := p.Node
-		e := &End{Name: cmp.Or(t.Names[n.GUID()], n.ShortName(), n.GUID().String()), NodeGUID: new(n.GUID()), Port: int(p.Number), Switch: n.IsSwitch()}
+		e := &End{Name: t.Names.Short(n), NodeGUID: new(n.GUID()), Port: int(p.Number), Switch: n.IsSwitch()}
 		if old := before[e.id()]; old != nil {
 			e.Errors = carried(old.Errors)
 		}

@@ -100,10 +100,7 @@ func placeHosts(f *fabric.Fabric, tiers *fabric.Tiers, names namemap.Map) (hosts
 		if !p.Node.IsHost() || p.Peer == nil || !p.Peer.Node.IsSwitch() {
 			continue
 		}
-		host, adapter := p.Node.Host()
-		if mapped, ok := names[p.Node.GUID()]; ok {
-			host, adapter, _ = strings.Cut(mapped, " ")
-		}
+		host, adapter := names.Host(p.Node)
 		if host == "" || strings.ContainsFunc(host, func(r rune) bool { return !plain(r) && r != '.' }) {
 			unnamed = append(unnamed, p.Node.GUID())
 			continue
