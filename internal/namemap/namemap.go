@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"ibkit/fabric"
 	"ibkit/format"
 	"ibkit/internal/fault"
 	"ibkit/internal/textfile"
@@ -17,14 +16,6 @@ const maxSize = 64 << 20
 
 // Map gives names by node GUID. A nil Map is empty.
 type Map map[mad.GUID]string
-
-// Of is Name for a node of a graph. It is "" if the node is not mapped and its description was not read.
-func (m Map) Of(n *fabric.Node) string {
-	if name, ok := m[n.GUID()]; ok {
-		return name
-	}
-	return n.Name()
-}
 
 // Name returns the mapped name of a node, or else its description. Either is safe to print.
 func (m Map) Name(node mad.GUID, description mad.Text) string {

@@ -7,6 +7,14 @@ import (
 	"ibkit/fabric"
 )
 
+// Of is Name for a node of a graph. It is "" if the node is not mapped and its description was not read.
+func (m Map) Of(n *fabric.Node) string {
+	if name, ok := m[n.GUID()]; ok {
+		return name
+	}
+	return n.Name()
+}
+
 // Short returns the mapped name of a node, or else its short description, or else its GUID.
 func (m Map) Short(n *fabric.Node) string {
 	return cmp.Or(m[n.GUID()], n.ShortName(), n.GUID().String())

@@ -36,7 +36,7 @@ func (l *Link) cells() row {
 	r := row{
 		columnFrom: l.A.label(), columnTo: format.Unread, columnRate: cmp.Or(l.Rate, format.Unread),
 		columnOut: l.A.sent().text(), columnIn: l.inbound().text(), columnLoad: format.Unread,
-		columnStall: stallText(l.stall()), columnErrors: l.errorsText(), columnNote: l.note(),
+		columnStall: l.stallText(), columnErrors: l.errorsText(), columnNote: l.note(),
 	}
 	if l.B != nil {
 		r[columnTo] = l.B.label()
@@ -78,6 +78,17 @@ func stallText(share, ticks *float64) string {
 	return percent(*share)
 }
 
+// stallText marks a share as a bound if an end did not tell its own. A congested port's counter is the first to saturate.
+func (l *Link) stallText() string {
+	text, told := stallText(l.stall()), 0
+	for _, e := range l.ends() {
+		if e.Stalled != nil {
+			told++
+		}
+	}
+	return atLeast(strings.HasSuffix(text, "%") && told < l.endsOfCable()) + text
+}
+
 // short spells a count in five characters or fewer.
 func short(n float64) string {
 	if n < 99_999.5 {
@@ -92,17 +103,17 @@ func short(n float64) string {
 }
 
 func (l *Link) errorsText() string {
-	sum, ends := l.errors(), l.ends()
-	compared := 0
-	for _, e := range ends {
-		if e.compared {
+	sum := l.errors()
+	compared, cleared := 0, false
+	for _, e := range l.ends() {
+		if cleared = cleared || e.cleared; e.compared {
 			compared++
 		}
 	}
 	if compared == 0 && sum.SinceStart == 0 {
 		return format.Unread
 	}
-	return atLeast(sum.Saturated || compared < len(ends)) + short(float64(sum.SinceStart))
+	return atLeast(sum.Saturated || cleared || compared < l.endsOfCable()) + short(float64(sum.SinceStart))
 }
 
 // note says what is unusual about l.

@@ -19,9 +19,10 @@ type Tracker struct {
 	Names   namemap.Map
 	Options fabric.Options // for its own few questions
 
-	ticks stall.Ticks
-	tiers *fabric.Tiers
-	links []*Link // of the last frame that had any
+	history history
+	ticks   stall.Ticks
+	tiers   *fabric.Tiers
+	links   []*Link // of the last frame that had any
 }
 
 // Frame describes a round, whose client must still be open.
@@ -60,21 +61,11 @@ func (t *Tracker) Frame(ctx context.Context, round *watch.Round) *Frame {
 }
 
 func (t *Tracker) ends(round *watch.Round, changes []fabric.Change) map[*fabric.Port]*End {
-	before := map[portID]*End{}
-	for _, l := range t.links {
-		for _, e := range l.ends() {
-			if len(e.Errors) > 0 {
-				before[e.id()] = e
-			}
-		}
-	}
 	ends := make(map[*fabric.Port]*End, len(round.Ports))
 	for _, p := range round.Ports {
 		n := p.Node
 		e := &End{Name: t.Names.Short(n), NodeGUID: new(n.GUID()), Port: int(p.Number), Switch: n.IsSwitch()}
-		if old := before[e.id()]; old != nil {
-			e.Errors = carried(old.Errors)
-		}
+		e.resume(t.history.tallies[e.id()])
 		ends[p] = e
 	}
 	for _, s := range round.Reading.Samples {
@@ -83,6 +74,7 @@ func (t *Tracker) ends(round *watch.Round, changes []fabric.Change) map[*fabric.
 	for _, c := range changes {
 		ends[c.Later.Port].take(c.Rises(), t.ticks.Seconds(c.Later.Port))
 	}
+	t.history.update(round.Reading, round.Earlier, changes, ends)
 	return ends
 }
 
@@ -126,7 +118,9 @@ func gone(earlier, now []*Link) (lost []*Link) {
 		}
 	}
 	bare := func(e *End) *End {
-		return &End{Name: e.Name, NodeGUID: e.NodeGUID, Port: e.Port, Switch: e.Switch, Errors: carried(e.Errors)}
+		left := &End{Name: e.Name, NodeGUID: e.NodeGUID, Port: e.Port, Switch: e.Switch}
+		left.resume(e.tally())
+		return left
 	}
 	for _, l := range earlier {
 		if !slices.ContainsFunc(l.ends(), func(e *End) bool { return used[e.id()] }) {

@@ -57,6 +57,7 @@ type End struct {
 
 	received flow
 	compared bool // its error counters were compared with earlier ones
+	cleared  bool // one of them has been cleared since the first frame, which may have hidden errors
 }
 
 // ErrorCount is an error counter that has risen since the first frame, or has stopped.
@@ -113,7 +114,7 @@ func (e *End) take(rises []mad.Rise, tickSeconds float64) {
 }
 
 func (e *End) countError(r mad.Rise) {
-	e.compared = true
+	e.compared, e.cleared = true, e.cleared || r.Reset
 	i := slices.IndexFunc(e.Errors, func(c ErrorCount) bool { return c.Counter == r.Counter.Name })
 	if i < 0 {
 		if r.Value == 0 && !r.Saturated {
@@ -126,15 +127,6 @@ func (e *End) countError(r mad.Rise) {
 }
 
 func plus(a, b uint64) uint64 { return mad.Counter{Value: a, Bits: 64}.Plus(b).Value }
-
-// carried copies error counts into the next frame.
-func carried(counts []ErrorCount) []ErrorCount {
-	counts = slices.Clone(counts)
-	for i := range counts {
-		counts[i].New = 0
-	}
-	return counts
-}
 
 // settle lets each end stand in for the other, and works out the loads.
 func (l *Link) settle() {
@@ -161,6 +153,14 @@ func (l *Link) ends() []*End {
 		return []*End{&l.A}
 	}
 	return []*End{&l.A, l.B}
+}
+
+// endsOfCable counts the ends that have something to tell: both, unless l is a port of this host.
+func (l *Link) endsOfCable() int {
+	if l.A.NodeGUID == nil {
+		return 1
+	}
+	return 2
 }
 
 // inbound is what A receives.

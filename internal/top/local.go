@@ -38,7 +38,7 @@ type Local struct {
 type localSample struct {
 	time     time.Time
 	counters mad.Counters
-	errors   []ErrorCount
+	tally    tally
 }
 
 // Frame reads every port. now is the clock.
@@ -57,13 +57,13 @@ func (h *Local) Frame(now func() time.Time) *Frame {
 		l := localLink(p)
 		earlier := h.last[l.A.id()]
 		sample := localSample{counters: h.counters(p, &l.A), time: now()}
-		l.A.Errors = carried(earlier.errors)
+		l.A.resume(earlier.tally)
 		l.A.take(sample.counters.Since(earlier.counters, sample.time.Sub(earlier.time)), 0)
 		l.settle()
 		if l.A.Read = slices.ContainsFunc(sample.counters, func(c mad.Counter) bool { return !c.Unsupported }); l.A.Read {
 			frame.PortsRead++
 		}
-		sample.errors = l.A.Errors
+		sample.tally = l.A.tally()
 		samples[l.A.id()], frame.Links = sample, append(frame.Links, l)
 	}
 	rank(frame.Links)

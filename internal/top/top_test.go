@@ -24,7 +24,11 @@ import (
 
 // frames returns a function that makes the next frame. Unless recorded, it discovers the tree again each time.
 func frames(tb testing.TB, tree *fabrictest.Tree, recorded bool) func() *Frame {
-	source := watch.Source{Open: tree.Open, Recorded: recorded, Discover: func(ctx context.Context, c *umad.Client) (*fabric.Fabric, error) {
+	return framesOf(tb, tree.Open, recorded)
+}
+
+func framesOf(tb testing.TB, open func() (*umad.Client, error), recorded bool) func() *Frame {
+	source := watch.Source{Open: open, Recorded: recorded, Discover: func(ctx context.Context, c *umad.Client) (*fabric.Fabric, error) {
 		return fabric.Discover(ctx, c, fabric.DiscoverOptions{})
 	}}
 	next, stop := iter.Pull(watch.Rounds(tb.Context(), source, watch.Schedule{Rediscover: 1}))
@@ -79,7 +83,7 @@ func TestRates(t *testing.T) {
 		"leaf001[2]": "node0002 HCA-1[1] 4x HDR 32.00 32.00 16% 3.1M/s 8 SymbolError, LinkDowned",
 		"leaf001[3]": "node0003 HCA-1[1] 4x HDR 32.00 32.00 16% 0% >0 RcvErrors saturated",
 		"leaf001[4]": "node0004 HCA-1[1] 4x HDR >3.20 >3.20 >2% 0% 0",
-		"leaf002[1]": "- 4x HDR 32.00 32.00 16% 0% 0 peer is silent",
+		"leaf002[1]": "- 4x HDR 32.00 32.00 16% >0% >0 peer is silent",
 	})
 	if len(second.Links) != 24 || second.PortsRead != 47 || *second.Elapsed != fabrictest.Interval {
 		t.Errorf("%d links: %s", len(second.Links), second.summary())
@@ -101,6 +105,43 @@ func TestLostLinkStays(t *testing.T) {
 	tree.Unplug(tree.Leaves[1].Port(2))
 	next()
 	expectRows(t, next(), map[string]string{"leaf002[2]": "node0006 HCA-1[1] - - - - - - gone"})
+}
+
+func TestUnknownIsNoZero(t *testing.T) {
+	tree := fabrictest.FatTree(fabrictest.Options{Samples: 3})
+	leaf := tree.Leaves[0]
+	tree.Count(leaf.Port(1), 0, func(c *wide) { c.SymbolErrorCounter = 9 })
+	for sample := range 3 {
+		tree.Count(leaf.Port(2), sample, func(c *wide) { c.PortXmitWait = math.MaxUint64 })
+	}
+	next := frames(t, tree, true)
+	next()
+	next()
+	expectRows(t, next(), map[string]string{
+		"leaf001[1]": "node0001 HCA-1[1] 4x HDR 32.00 32.00 16% 0% >0",
+		"leaf001[2]": "node0002 HCA-1[1] 4x HDR 32.00 32.00 16% >0% 0",
+	})
+}
+
+func TestErrorsOutliveAnAbsence(t *testing.T) {
+	var tree *fabrictest.Tree
+	open := func() (*umad.Client, error) { return tree.Open() }
+	next := framesOf(t, open, false)
+	step := func(errors uint64, change func(far *fabric.Port)) *Frame {
+		tree = fabrictest.FatTree(fabrictest.Options{Samples: 1})
+		far := tree.Leaves[1].Port(2).Peer
+		tree.Count(far, 0, func(c *wide) { c.LinkDownedCounter = errors })
+		if change != nil {
+			change(far)
+		}
+		return next()
+	}
+	step(10, nil)
+	step(11, nil)
+	step(11, func(far *fabric.Port) { tree.Silence(far.Node) })
+	step(11, func(far *fabric.Port) { tree.Unplug(far) })
+	expectRows(t, step(13, nil), map[string]string{"leaf002[2]": "node0006 HCA-1[1] 4x HDR - - - - 3 LinkDowned"})
+	expectRows(t, step(13, nil), map[string]string{"leaf002[2]": "node0006 HCA-1[1] 4x HDR 0.00 0.00 0% 0% 3 LinkDowned"})
 }
 
 func TestFindSwitch(t *testing.T) {

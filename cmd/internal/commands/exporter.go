@@ -185,7 +185,7 @@ func (x *exporterRun) publish(env *app.Env, round *watch.Round, page *exporter.P
 	if x.textfile != nil {
 		x.file.note(env, writePage(*x.textfile, page), *x.textfile+" is written again")
 	}
-	x.sweep.note(env, round.Trouble(), "every port answers again")
+	x.sweep.note(env, round.Trouble(), allAnswer)
 	if env.Verbose > 0 && sweep.Error == nil {
 		env.Notef("read %d of %d ports in %v", *sweep.PortsRead, *sweep.PortsKnown, sweep.Duration.Round(time.Millisecond))
 	}

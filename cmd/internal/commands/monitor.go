@@ -12,6 +12,9 @@ func rediscoverOption(schedule *watch.Schedule) app.Option {
 	}
 }
 
+// allAnswer ends the trouble of a sweep. A silent port may have lost its link instead of coming back.
+const allAnswer = "every port that still has a link answers"
+
 // trouble keeps a monitor's log short: it tells when a failure starts, changes or ends.
 type trouble struct{ last string }
 

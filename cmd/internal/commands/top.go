@@ -179,11 +179,11 @@ func (t *topRun) print(ctx context.Context, env *app.Env, frame *top.Frame, next
 		if err := env.Stream(shown, app.View{Text: shown.WriteText}); err != nil {
 			return err
 		}
-		if printed++; printed == t.count {
+		if printed++; printed == t.count || env.Offline() {
 			env.ReportGaps(frame.Gaps)
 			return frame.Error
 		}
-		log.note(env, frame.Trouble, "every port answers again")
+		log.note(env, frame.Trouble, allAnswer)
 	}
 	return ctx.Err()
 }

@@ -231,7 +231,7 @@ func TestLabMonitorsOnTheKernel(t *testing.T) {
 		l.Console("PerformanceSet " + watchedLeaf + "[5] PortCounters.PortRcvErrors=42")
 		startDaemon(l, "bridge", bridge)
 		await(t, page, `(?s)^infiniband_sweep_coverage_ratio 1$.*`+regexp.QuoteMeta(own)+`.*^infiniband_port_receive_errors_total`+watchedPort+` 42$`)
-		await(t, exporter.output, `(?s)warning: .*every port answers again`)
+		await(t, exporter.output, `(?s)warning: .*every port that still has a link answers`)
 		exporter.terminate()
 
 		topOfThisHost(l)
