@@ -176,7 +176,7 @@ func (j *judge) shortRow(r *row, short map[*fabric.Node]spread) {
 func (j *judge) account(r *row, n *fabric.Node, lacks spread, open map[*fabric.Node]int) {
 	claim := func(p *fabric.Port) bool {
 		f := j.explained[p]
-		if f == nil || f.Severity == Info || j.claimed[p] || open[n] == 0 {
+		if f == nil || f.Severity == Info || j.claimed[p] || open[n] == 0 || p.Node == n && j.beyondNorm(r, p) {
 			return false
 		}
 		j.claimed[p] = true
@@ -198,6 +198,21 @@ func (j *judge) account(r *row, n *fabric.Node, lacks spread, open map[*fabric.N
 			}
 		}
 	}
+}
+
+// beyondNorm reports whether the members that have all their uplinks lack p's too, as when a switch above them
+// is silent. The norm then does not count it, so it accounts for nothing.
+func (j *judge) beyondNorm(r *row, p *fabric.Port) bool {
+	complete := filtered(r.members, func(n *fabric.Node) bool { return r.spreads[n].total() >= r.norm.total() })
+	alike := filtered(complete, func(n *fabric.Node) bool {
+		for q := range n.Ports() {
+			if f := j.explained[q]; f != nil && q.Peer == nil && (f == j.explained[p] || q.Number == p.Number) {
+				return true
+			}
+		}
+		return false
+	})
+	return 2*len(alike) > len(complete)
 }
 
 // mayJoin reports whether nothing says that the idle port p is meant for another node than n.

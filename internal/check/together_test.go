@@ -1,0 +1,37 @@
+package check
+
+import (
+	"slices"
+	"testing"
+
+	"ibkit/umad/mad"
+)
+
+// Each of these faults is at a place of its own, so none may hide another or make a third.
+func TestTwoFaultsAreTwoFindings(t *testing.T) {
+	faults := []planted{
+		{name: "an uplink out", kind: MissingUplinks, plant: func(r *rig) { r.Unplug(r.Leaves[1].Port(5)) }},
+		{name: "an uplink disabled", kind: PortDisabled, plant: func(r *rig) { r.disable(r.Leaves[2].Port(6)) }},
+		{name: "a slow uplink", kind: LinkDegraded, plant: func(r *rig) { setRate(r.Leaves[2].Port(5), mad.Width1x, mad.HDR) }},
+		{name: "a silent spine", kind: SilentNode, plant: func(r *rig) { r.Silence(r.Spines[2]) }},
+		{name: "a spine off", kind: MissingSwitch, plant: func(r *rig) { r.powerOff(r.Spines[3]) }},
+		{name: "a silent leaf", kind: SilentNode, plant: func(r *rig) { r.Silence(r.Leaves[3]) }},
+		{name: "a leaf off", kind: MissingSwitch, plant: func(r *rig) { r.powerOff(r.Leaves[7]) }},
+		{name: "a silent host", kind: SilentNode, plant: func(r *rig) { r.Silence(r.Leaves[1].Port(2).Peer.Node) }},
+		{name: "uplinks joined", kind: SameTierLink, plant: func(r *rig) { r.plug(r.Leaves[4].Port(5), r.Leaves[5].Port(6)) }},
+	}
+	for _, hosts := range []int{32, 64} {
+		for i, a := range faults {
+			for _, b := range faults[:i] {
+				r := newRig(hosts)
+				a.plant(r)
+				b.plant(r)
+				report := r.check(t)
+				got := mapped(report.Findings, func(f *Finding) Kind { return f.Kind })
+				if !slices.Equal(got, []Kind{a.kind, b.kind}) && !slices.Equal(got, []Kind{b.kind, a.kind}) {
+					t.Errorf("%d hosts, %s and %s:\n%s", hosts, a.name, b.name, textOf(report))
+				}
+			}
+		}
+	}
+}
