@@ -24,7 +24,7 @@ func (j *judge) congestion() {
 		}
 	}
 	if untimed > 0 {
-		j.skipOptional("congestion", count(untimed, "port has", "ports have")+" waited, but not said how long a tick of PortXmitWait is")
+		j.skipOptional(topicCongestion, count(untimed, "port has", "ports have")+" waited, but not said how long a tick of PortXmitWait is")
 	}
 	slices.SortStableFunc(waiting, func(a, b *fabric.Port) int { return cmp.Compare(j.stalled(b), j.stalled(a)) })
 	necks, behind := groupBy(waiting, j.bottleneck)

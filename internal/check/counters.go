@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/stall"
 	"ibkit/umad/mad"
 )
 
@@ -131,7 +132,7 @@ func (h *history) note(p *fabric.Port, r mad.Rise) {
 	case r.Unknown:
 	case c.Name == packetsIn:
 		h.cleared = r.Reset
-	case c.Name == "PortXmitWait":
+	case c.Name == stall.Counter:
 		h.waited = r.Value
 	case c.Name == "PortXmitData":
 		h.sent = r.Rate * 8 / 1e9
@@ -142,10 +143,10 @@ func (h *history) note(p *fabric.Port, r mad.Rise) {
 func (j *judge) counters() {
 	switch {
 	case j.listing():
-		j.skip("counters", notInListing)
+		j.skip(topicCounters, notInListing)
 		return
 	case j.Counters == nil || len(j.Counters.Samples) == 0:
-		j.skip("counters", "none could be read")
+		j.skip(topicCounters, "none could be read")
 		return
 	}
 	j.history = j.histories()
@@ -217,13 +218,13 @@ func (j *judge) watched() {
 	}
 	switch {
 	case shortest == 0 && j.Earlier == nil:
-		j.skip("rising errors", "there is only one sample of the counters; give --since, or take the snapshot with --interval")
+		j.skip(topicRisingErrors, "there is only one sample of the counters; give --since, or take the snapshot with --interval")
 		return
 	case shortest == 0:
-		j.skip("rising errors", "no port has an earlier sample; is the first one older, and of this fabric?")
+		j.skip(topicRisingErrors, "no port has an earlier sample; is the first one older, and of this fabric?")
 		return
 	case once > 0:
-		j.skip("rising errors", fmt.Sprintf("%s no earlier sample", count(once, "port has", "ports have")))
+		j.skip(topicRisingErrors, fmt.Sprintf("%s no earlier sample", count(once, "port has", "ports have")))
 	}
 	if c.Interval = &shortest; bound > 0 {
 		c.BERBound = &bound

@@ -36,8 +36,15 @@ func (j *judge) cover() {
 // unread words the gaps that no finding tells of, a line for each thing and reason.
 func (j *judge) unread(gaps []fabric.Gap) (lines []string) {
 	type lack struct{ what, why string }
+	shown := map[*fabric.Port]bool{} // a finding that is silenced, or off a job's paths, tells of nothing
+	for _, f := range j.report.Findings {
+		for _, p := range f.Ports {
+			shown[p.At] = true
+		}
+	}
 	gaps = filtered(gaps, func(g fabric.Gap) bool {
-		return g.Node == nil && j.explained[g.Via] == nil || g.Node != nil && j.shunned[g.Node] == nil && !errors.Is(g.Err, fault.NoSM) && !errors.Is(g.Err, fault.Ambiguous)
+		return g.Node == nil && (j.explained[g.Via] == nil || !shown[g.Via]) ||
+			g.Node != nil && j.shunned[g.Node] == nil && !errors.Is(g.Err, fault.NoSM) && !errors.Is(g.Err, fault.Ambiguous)
 	})
 	lacks, gapsOf := groupBy(gaps, func(g fabric.Gap) lack {
 		l := lack{what: "counters"}

@@ -24,10 +24,10 @@ func compareVersions(a, b vendstat.Version) int { return slices.Compare(a[:], b[
 func (j *judge) firmwareOutliers() {
 	switch {
 	case j.listing():
-		j.skipOptional("firmware", notInListing)
+		j.skipOptional(topicFirmware, notInListing)
 		return
 	case len(j.Firmware) == 0:
-		j.skipOptional("firmware", "only Mellanox devices tell their versions, and none did")
+		j.skipOptional(topicFirmware, "only Mellanox devices tell their versions, and none did")
 		return
 	}
 	type build struct {
@@ -36,7 +36,7 @@ func (j *judge) firmwareOutliers() {
 	}
 	nodes := filtered(j.Fabric.Nodes, func(n *fabric.Node) bool { _, ok := j.Firmware[n]; return ok })
 	if unread := len(filtered(j.Fabric.Nodes, func(n *fabric.Node) bool { return !n.IsAggregationNode() })) - len(nodes); unread > 0 {
-		j.skipOptional("firmware", count(unread, "node did not tell its version", "nodes did not tell their versions"))
+		j.skipOptional(topicFirmware, count(unread, "node did not tell its version", "nodes did not tell their versions"))
 	}
 	boardOf := func(b build) build { return build{b.model, Firmware{Board: b.Board}} }
 	builds, nodesOf := groupBy(nodes, func(n *fabric.Node) build { return build{modelOf(n), j.Firmware[n]} })

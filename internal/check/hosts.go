@@ -8,24 +8,9 @@ import (
 	"strings"
 
 	"ibkit/fabric"
-	"ibkit/internal/fault"
 	"ibkit/internal/hostlist"
-	"ibkit/internal/namemap"
 	"ibkit/internal/traffic"
 )
-
-// Job is the hosts that a report is narrowed to. See [FindJob].
-type Job struct {
-	keys   map[string]bool // of all that were asked for; see hostKey
-	hosts  []jobHost
-	absent []string
-	ports  map[*fabric.Port]bool // the cabled ports of the hosts
-}
-
-type jobHost struct {
-	name  string
-	ports int
-}
 
 // Focus says what a narrowed report is about.
 type Focus struct {
@@ -35,65 +20,6 @@ type Focus struct {
 	Pairs    int      // each has a sender and a receiver
 	// Elsewhere counts the findings that are left out because no pair crosses them.
 	Elsewhere int
-}
-
-// FindJob looks up hosts by the first word of their adapters' descriptions or mapped names, whatever the
-// case or the domain. It fails if it finds none, and no node is silent that might be one.
-func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) {
-	adapters, example := map[string][]*fabric.Node{}, ""
-	for _, n := range f.Nodes {
-		if !n.IsHost() {
-			continue
-		}
-		own, _ := n.Host()
-		mapped, _, _ := strings.Cut(names[n.GUID()], " ")
-		example = cmp.Or(example, mapped, own)
-		for _, key := range distinct([]string{hostKey(own), hostKey(mapped)}) {
-			if key != "" {
-				adapters[key] = append(adapters[key], n)
-			}
-		}
-	}
-	job := &Job{keys: map[string]bool{}, ports: map[*fabric.Port]bool{}}
-	keys, spellings := groupBy(hosts, hostKey)
-	for _, key := range keys {
-		if job.keys[key] = true; adapters[key] == nil {
-			job.absent = append(job.absent, spellings[key][0])
-			continue
-		}
-		ports := cabledPortsOf(adapters[key])
-		job.hosts = append(job.hosts, jobHost{spellings[key][0], len(ports)})
-		for _, p := range ports {
-			job.ports[p] = true
-		}
-	}
-	if len(job.hosts) > 0 || len(unanswered(f)) > 0 {
-		return job, nil
-	}
-	err := fault.New(fault.NotFound, "no adapter in the fabric belongs to %s", series(hosts))
-	if example == "" {
-		return nil, err.Advise("no adapter's description names its host; give the names with --node-name-map")
-	}
-	return nil, err.Advise("a host is the first word of an adapter's description, such as %s; 'ibkit ibhosts' lists them", example)
-}
-
-func hostKey(name string) string {
-	if strings.Trim(name, "0123456789.") != "" {
-		name, _, _ = strings.Cut(name, ".")
-	}
-	return strings.ToLower(name)
-}
-
-func cabledPortsOf(nodes []*fabric.Node) (ports []*fabric.Port) {
-	for _, n := range nodes {
-		ports = append(ports, filtered(slices.Collect(n.Ports()), func(p *fabric.Port) bool { return p.Peer != nil })...)
-	}
-	return ports
-}
-
-// among returns those of ends that are the job's.
-func (job *Job) among(ends []*fabric.Port) []*fabric.Port {
-	return filtered(ends, func(p *fabric.Port) bool { return job.ports[p] })
 }
 
 // narrow keeps the findings that concern the job, and ranks them by the pairs that cross them.
@@ -211,6 +137,9 @@ func (j *judge) lackingHosts(findings []*Finding) []*Finding {
 		evidence = []string{"it may be the silent node behind " + series(mapped(suspects, func(f *Finding) string { return f.Subject }))}
 	}
 	if absent := filtered(j.Job.absent, func(name string) bool { return !named[hostKey(name)] }); len(absent) > 0 {
+		if len(j.Job.hosts) == 0 && j.Job.example != "" {
+			evidence = append(evidence, "none was found, so check the spelling: hosts here have names such as "+j.Job.example)
+		}
 		j.add(Finding{
 			Kind: MissingHost, Severity: Error, Subject: hostlist.Compress(absent), Nodes: mapped(absent, func(name string) Node { return Node{Name: name} }),
 			Summary: count(len(absent), "host has", "hosts have") + " no adapter that answers in this fabric", Evidence: evidence,

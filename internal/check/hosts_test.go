@@ -103,3 +103,20 @@ func TestAJobFeelsAMissingUplinkOfItsLeaves(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobIsToldWhyItIsUnsureOrHasNoHost(t *testing.T) {
+	r := newRig(32)
+	r.Silence(r.Hosts[30])
+	var seen *Observations
+	r.amend = func(o *Observations) { seen = o }
+	if text := textOf(r.check(t)); strings.Contains(text, "unread") {
+		t.Errorf("the finding already tells of it:\n%s", text)
+	}
+	r.options.Settings = mustParse(t, "silence silent_node")
+	if report := r.check(t); report.Verdict != Unsure || !strings.Contains(textOf(report), "unread   NodeInfo of the node behind leaf008[3]: no answer") {
+		t.Error(textOf(report))
+	}
+	if text := textOf(judgeJob(t, seen, "node[1-4]")); !strings.Contains(text, "names such as node0001") {
+		t.Error(text)
+	}
+}

@@ -73,7 +73,7 @@ func (j *judge) missingLIDs() {
 	all := slices.Collect(j.Fabric.EndPorts())
 	ports := filtered(all, lacksLID)
 	if j.listing() && 2*len(ports) > len(all) {
-		j.skip("LIDs", "the listing has hardly any, so it is a plan or no subnet manager ran")
+		j.skip(topicLIDs, "the listing has hardly any, so it is a plan or no subnet manager ran")
 		return
 	}
 	isSwitch := func(p *fabric.Port) bool { return p.Node.IsSwitch() }

@@ -67,6 +67,7 @@ func Judge(o *Observations, options Options) *Report {
 	slices.SortStableFunc(j.report.Silenced, worstFirst)
 	j.narrow()
 	j.cover()
+	j.report.Verdict = verdictOn(j.report.Findings, j.report.Coverage.Complete)
 	return &j.report
 }
 
@@ -92,14 +93,4 @@ func (j *judge) add(f Finding) *Finding {
 func (j *judge) addOnCable(p *fabric.Port, f Finding) *Finding {
 	f.Ports, f.cables = j.cable(p), []*fabric.Port{j.nearEnd(p)}
 	return j.add(f)
-}
-
-// skipOptional is skip for a check that many fabrics cannot have.
-func (j *judge) skipOptional(check, reason string) {
-	j.report.Coverage.Skipped = append(j.report.Coverage.Skipped, Skip{Check: check, Reason: reason, Optional: true})
-}
-
-// skip records that a check could not run, which makes the report incomplete.
-func (j *judge) skip(check, reason string) {
-	j.report.Coverage.Skipped = append(j.report.Coverage.Skipped, Skip{Check: check, Reason: reason})
 }

@@ -5,45 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"ibkit/umad/mad"
 	"ibkit/umad/sysfs"
 )
-
-// HostReport says whether a host is fit for a job.
-type HostReport struct {
-	Findings []*Finding // worst first
-	Silenced []*Finding
-	Ports    []*HostPort
-	Good     int // of the ports
-	Wanted   int // those expected, or else those judged
-	Expected *Expectation
-	Coverage HostCoverage
-}
-
-// HostCoverage says how much of a host was seen. Its fields are those of [Coverage].
-type HostCoverage struct {
-	Complete   bool
-	PortsKnown int
-	PortsRead  int
-	Interval   *time.Duration
-	Skipped    []Skip
-}
-
-// Fitness is the verdict on a port.
-type Fitness string
-
-// The verdicts.
-const (
-	Good    Fitness = "good"
-	Bad     Fitness = "bad"
-	Unknown Fitness = "unknown" // no fault was found, but it could not be read in full
-	Ignored Fitness = "ignored" // it is not one that a job needs
-)
-
-// Faulty reports whether there is a finding of warning or above.
-func (r *HostReport) Faulty() bool { return (&Report{Findings: r.Findings}).Faulty() }
 
 // hostJudge is one run of the rules for a host.
 type hostJudge struct {
@@ -72,6 +37,7 @@ func JudgeHost(o *HostObservations, expected *Expectation, settings Settings) *H
 	j.Good = len(filtered(j.chosen, func(p *HostPort) bool { return p.Fitness == Good }))
 	slices.SortStableFunc(j.Findings, worstFirst)
 	j.cover(o)
+	j.Verdict = verdictOn(j.Findings, j.Coverage.Complete)
 	return &j.HostReport
 }
 
@@ -261,51 +227,25 @@ func (j *hostJudge) pcie(ports []*HostPort) {
 func (j *hostJudge) cover(o *HostObservations) {
 	c := &j.Coverage
 	c.PortsKnown, c.PortsRead = len(j.chosen), len(j.chosen)
-	skip := func(check, reason string, lacks func(*HostPort) bool) {
+	skip := func(check Topic, reason string, lacks func(*HostPort) bool) {
 		if ports := filtered(j.chosen, lacks); len(ports) > 0 {
 			c.Skipped = append(c.Skipped, Skip{check, reason + series(mapped(ports, (*HostPort).label)), true})
 		}
 	}
-	skip("PCIe", "sysfs has no link for ", func(p *HostPort) bool { return p.PCIe == nil || p.MaxPCIe == nil })
-	skip("counters", "sysfs has none for ", func(p *HostPort) bool { return p.counters == nil })
-	skip("rising errors", "there is only one sample of ", func(p *HostPort) bool { return p.counters != nil && p.earlier == nil })
+	skip(topicPCIe, "sysfs has no link for ", func(p *HostPort) bool { return p.PCIe == nil || p.MaxPCIe == nil })
+	skip(topicCounters, "sysfs has none for ", func(p *HostPort) bool { return p.counters == nil })
+	skip(topicRisingErrors, "there is only one sample of ", func(p *HostPort) bool { return p.counters != nil && p.earlier == nil })
 	for _, err := range o.unread {
-		c.Skipped = append(c.Skipped, Skip{Check: "ports", Reason: err.Error()})
+		c.Skipped = append(c.Skipped, Skip{Check: topicPorts, Reason: err.Error()})
 	}
 	for _, p := range j.chosen {
 		if p.Err != nil {
 			c.PortsRead--
-			c.Skipped = append(c.Skipped, Skip{Check: "ports", Reason: p.Err.Error()})
+			c.Skipped = append(c.Skipped, Skip{Check: topicPorts, Reason: p.Err.Error()})
 		}
 		if p.earlier != nil && (c.Interval == nil || p.elapsed < *c.Interval) {
 			c.Interval = &p.elapsed
 		}
 	}
 	c.Complete = c.PortsRead == c.PortsKnown && len(o.unread) == 0
-}
-
-func (p *HostPort) label() string { return fmt.Sprintf("%s[%d]", p.Device, p.Port) }
-
-func (p *HostPort) active() bool { return p.State != nil && *p.State >= mad.PortActive }
-
-// used reports whether the port has a link, or has lost one.
-func (p *HostPort) used() bool {
-	losses := p.counters.Named(linkDowned)
-	return p.State == nil || *p.State != mad.PortDown || losses != nil && losses.Value > 0
-}
-
-// spareAmong reports whether p is the empty cage of an adapter whose other port is in use.
-func (p *HostPort) spareAmong(ports []*HostPort) bool {
-	return !p.used() && slices.ContainsFunc(ports, func(other *HostPort) bool {
-		sameCard := other.Device == p.Device || p.card != nil && other.card != nil && *p.card != 0 && *p.card == *other.card
-		return sameCard && other.active()
-	})
-}
-
-// speed words the rate: "2x NDR (200 Gb/s)".
-func (p *HostPort) speed() string {
-	if p.Link == nil {
-		return fmt.Sprintf("%g Gb/s", *p.Gbps)
-	}
-	return fmt.Sprintf("%s (%g Gb/s)", *p.Link, *p.Gbps)
 }

@@ -20,14 +20,9 @@ func (r *HostReport) WriteText(w io.Writer, style Style) {
 	if len(r.Findings) > 0 {
 		fmt.Fprintln(w)
 	}
-	heading := span{green, "fit"}
-	if r.Faulty() {
-		heading = span{red, "unfit"}
-	} else if !r.Coverage.Complete {
-		heading = span{yellow, "unsure"}
-	}
-	tally := (&Report{Findings: r.Findings, Silenced: r.Silenced}).tally()
-	p.line(heading, span{bold, fmt.Sprintf("%d of %s good;", r.Good, count(r.Wanted, "port", "ports"))}, span{plain, tally})
+	word := map[Verdict]string{Healthy: "fit", Faulty: "unfit", Unsure: "unsure"}[r.Verdict]
+	p.line(span{r.Verdict.colour(r.Findings), word},
+		span{bold, fmt.Sprintf("%d of %s good;", r.Good, count(r.Wanted, "port", "ports"))}, span{plain, tallyOf(r.Findings, r.Silenced)})
 	if r.Coverage.Interval != nil {
 		p.line(span{faint, "watched"}, span{plain, "counters for " + brief(*r.Coverage.Interval)})
 	}

@@ -13,7 +13,7 @@ import (
 // other ports name as theirs.
 func (j *judge) managers() {
 	if j.listing() {
-		j.skip("subnet managers", notInListing)
+		j.skip(topicManagers, notInListing)
 		return
 	}
 	if j.explained[j.Fabric.Start] != nil {
@@ -38,7 +38,7 @@ func (j *judge) managers() {
 		j.severalMasters(masters, followers)
 	case len(masters) == 1:
 	case last.Unicast() && j.Fabric.PortByLID(last) == nil && len(j.Fabric.Gaps) > 0:
-		j.skip("subnet managers", fmt.Sprintf("the master, at LID %d, is in the part that could not be read", last))
+		j.skip(topicManagers, fmt.Sprintf("the master, at LID %d, is in the part that could not be read", last))
 	default:
 		j.noMaster(candidates, j.Fabric.PortByLID(last))
 	}

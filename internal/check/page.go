@@ -42,7 +42,7 @@ func (r *Report) WritePage(w io.Writer, o *Observations, options Options) {
 <style>
 %s%s</style>
 <main id="report">
-`, pagePolicy, r.tally(), pageStyle, picture.Style)
+`, pagePolicy, tallyOf(r.Findings, r.Silenced), pageStyle, picture.Style)
 	r.writePageHeader(w, o)
 	for i, f := range r.Findings {
 		writeArticle(w, i+1, f, drawn)
@@ -61,10 +61,8 @@ func (r *Report) writePageHeader(w io.Writer, o *Observations) {
 	var verdict strings.Builder
 	printer{Writer: &verdict}.verdict(r)
 	class := ""
-	if r.Count(Error) > 0 {
-		class = Error.String()
-	} else if r.Faulty() || !r.Coverage.Complete {
-		class = Warning.String()
+	if r.Verdict != Healthy {
+		class = max(worst(r.Findings), Warning).String()
 	}
 	fmt.Fprint(w, "<header>\n")
 	for i, line := range strings.Split(strings.TrimSpace(verdict.String()), "\n") {

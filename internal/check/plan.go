@@ -214,7 +214,7 @@ func (j *judge) missingCables(list []plannedCable) {
 		}
 	}
 	if unplaced > 0 {
-		j.skip("part of the plan", count(unplaced, "cable joins", "cables join")+" nodes that share their names with others; give their GUIDs")
+		j.skip(topicPlan, count(unplaced, "cable joins", "cables join")+" nodes that share their names with others; give their GUIDs")
 	}
 }
 

@@ -11,8 +11,9 @@ import (
 	"ibkit/umad/mad"
 )
 
-// Report is the verdict on a fabric.
+// Report is what was found on a fabric.
 type Report struct {
+	Verdict  Verdict    `json:"-"`
 	Findings []*Finding // worst first
 	Silenced []*Finding // those that the settings hide
 	Coverage Coverage
@@ -76,23 +77,5 @@ type Coverage struct {
 	unread []string // the gaps that no finding tells of, in words
 }
 
-// Skip is a check that could not run.
-type Skip struct {
-	Check  string
-	Reason string
-	// Optional marks a check that many fabrics cannot have. Without it a report is still complete.
-	Optional bool
-}
-
 // Count returns how many findings have that severity.
-func (r *Report) Count(severity Severity) (count int) {
-	for _, f := range r.Findings {
-		if f.Severity == severity {
-			count++
-		}
-	}
-	return count
-}
-
-// Faulty reports whether there is a finding of warning or above.
-func (r *Report) Faulty() bool { return r.Count(Info) < len(r.Findings) }
+func (r *Report) Count(severity Severity) int { return countOf(r.Findings, severity) }

@@ -16,11 +16,11 @@ const reroute = "have the subnet manager route again (for OpenSM: pkill -HUP ope
 // routes judges the forwarding tables. It comes after the rules for links, whose findings explain some broken routes.
 func (j *judge) routes() {
 	if j.listing() {
-		j.skip("routes", notInListing)
+		j.skip(topicRoutes, notInListing)
 		return
 	}
 	if !j.Routed {
-		j.skip("routes", "the forwarding tables were not read")
+		j.skip(topicRoutes, "the forwarding tables were not read")
 		return
 	}
 	ends := traffic.Ends(j.Fabric)
@@ -31,7 +31,7 @@ func (j *judge) routes() {
 		audit = traffic.Inspect(j.Fabric, j.tiers, j.Job.among(ends))
 	}
 	if audit.Unknown > 0 {
-		j.skip("some routes", pairShare(audit.Unknown, audit.Pairs)+" meet a table that was not read or a silent node")
+		j.skip(topicRoutes, pairShare(audit.Unknown, audit.Pairs)+" meet a table that was not read or a silent node")
 	}
 	for _, b := range audit.Circles {
 		j.routingLoop(b, audit.Pairs)

@@ -44,7 +44,7 @@ func TestSilences(t *testing.T) {
 		"silence * leaf002 until 2026-03-09":                   false,
 	} {
 		r.options.Settings = mustParse(t, line)
-		if report := r.check(t); report.Faulty() == hidden || len(report.Findings)+len(report.Silenced) != 1 {
+		if report := r.check(t); (report.Verdict == Faulty) == hidden || len(report.Findings)+len(report.Silenced) != 1 {
 			t.Errorf("%q:\n%s", line, textOf(report))
 		}
 	}

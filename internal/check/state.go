@@ -33,12 +33,12 @@ func (j *judge) localPort() {
 		Summary: fmt.Sprintf("this host's port is down (%s), so nothing else can be seen", p.Info.PhysState),
 		Advice:  "check its cable and the switch's port, or choose another port with -C and -P",
 	})
-	j.skip("the fabric", "the local port is down")
+	j.skip(topicFabric, "the local port is down")
 }
 
 func (j *judge) stuckLinks() {
 	if j.listing() {
-		j.skip("link states", notInListing)
+		j.skip(topicLinkStates, notInListing)
 		return
 	}
 	for a, b := range j.Fabric.Links() {

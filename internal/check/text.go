@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"ibkit/format"
 )
@@ -56,7 +57,7 @@ func (r *Report) WriteText(w io.Writer, style Style) {
 	groups := alike(r.Findings)
 	most := len(r.Findings)
 	if !style.Verbose {
-		for most = 1; most < screenful && height(groups, most+1) <= screenful; {
+		for most = 1; most < screenful && p.height(groups, most+1) <= screenful; {
 			most++
 		}
 	}
@@ -86,10 +87,10 @@ func alike(findings []*Finding) (groups [][]*Finding) {
 }
 
 // height counts the lines that it takes to show that many findings of each group.
-func height(groups [][]*Finding, most int) int {
+func (p printer) height(groups [][]*Finding, most int) int {
 	var text strings.Builder
 	for _, group := range groups {
-		printer{Writer: &text}.group(group, most)
+		printer{&text, p.Style}.group(group, most)
 	}
 	return strings.Count(text.String(), "\n")
 }
@@ -129,7 +130,7 @@ func (p printer) line(heading span, spans ...span) {
 		for _, piece := range p.pieces(format.Printable(s.text)) {
 			switch {
 			case column == margin:
-			case p.Width >= narrowestFit && column+1+len(piece) > p.Width:
+			case p.Width >= narrowestFit && column+1+utf8.RuneCountInString(piece) > p.Width:
 				fmt.Fprint(p, "\n", strings.Repeat(" ", margin))
 				column = margin
 			default:
@@ -137,7 +138,7 @@ func (p printer) line(heading span, spans ...span) {
 				column++
 			}
 			fmt.Fprint(p, p.paint(span{s.colour, piece}))
-			column += len(piece)
+			column += utf8.RuneCountInString(piece)
 		}
 	}
 	fmt.Fprintln(p)

@@ -22,9 +22,11 @@ func TestALongReportFitsAScreenAndShowsEveryKind(t *testing.T) {
 	}
 	r.Unplug(r.Leaves[3].Port(5))
 	report := r.check(t)
-	text := styled(report, Style{})
-	if strings.Count(text, "\n") > screenful+6 || !strings.Contains(text, "more of the kind link_degraded") || !strings.Contains(text, "(missing_uplinks)") {
-		t.Error(text)
+	for _, width := range []int{0, 80} {
+		text, _, _ := strings.Cut(styled(report, Style{Width: width}), "\n\n")
+		if strings.Count(text, "\n") >= screenful || !strings.Contains(text, "more of the kind link_degraded") || !strings.Contains(text, "(missing_uplinks)") {
+			t.Error(text)
+		}
 	}
 	if n := strings.Count(textOf(report), "(link_degraded)"); n != 30 {
 		t.Errorf("-v shows %d", n)

@@ -2,23 +2,51 @@ package check
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
+
+// Verdict sums a report up.
+type Verdict string
+
+// The verdicts.
+const (
+	Healthy Verdict = "healthy"
+	Faulty  Verdict = "faulty" // there is a finding of warning or above
+	Unsure  Verdict = "unsure" // there is none, but not everything was seen
+)
+
+func verdictOn(findings []*Finding, complete bool) Verdict {
+	switch {
+	case worst(findings) > Info:
+		return Faulty
+	case !complete:
+		return Unsure
+	}
+	return Healthy
+}
+
+func worst(findings []*Finding) (severity Severity) {
+	for _, f := range findings {
+		severity = max(severity, f.Severity)
+	}
+	return severity
+}
+
+func countOf(findings []*Finding, severity Severity) int {
+	return len(filtered(findings, func(f *Finding) bool { return f.Severity == severity }))
+}
+
+func (v Verdict) colour(findings []*Finding) colour {
+	if v == Healthy {
+		return green
+	}
+	return max(worst(findings), Warning).colour()
+}
 
 // verdict prints the lines that sum a report up.
 func (p printer) verdict(r *Report) {
 	c := &r.Coverage
-	heading := span{green, "healthy"}
-	switch {
-	case r.Count(Error) > 0:
-		heading = span{red, "faulty"}
-	case r.Faulty():
-		heading = span{yellow, "faulty"}
-	case !c.Complete:
-		heading = span{yellow, "unsure"}
-	}
-	p.line(heading, span{bold, r.tally() + ";"}, span{plain, fmt.Sprintf("%s of %s read (%s, %s, %s)",
+	p.line(span{r.Verdict.colour(r.Findings), string(r.Verdict)}, span{bold, tallyOf(r.Findings, r.Silenced) + ";"}, span{plain, fmt.Sprintf("%s of %s read (%s, %s, %s)",
 		thousands(c.PortsRead), count(c.PortsKnown, "port", "ports"),
 		count(c.Switches, "switch", "switches"), count(c.Adapters, "adapter", "adapters"), count(c.Links, "link", "links"))})
 	if r.Focus != nil {
@@ -39,29 +67,19 @@ func (p printer) verdict(r *Report) {
 	}
 }
 
-func (r *Report) tally() string {
+func tallyOf(findings, silenced []*Finding) string {
 	var parts []string
 	add := func(n int, one, many string) {
 		if n > 0 {
 			parts = append(parts, count(n, one, many))
 		}
 	}
-	if !r.Faulty() {
+	if worst(findings) == Info {
 		parts = append(parts, "no fault found")
 	}
-	add(r.Count(Error), "error", "errors")
-	add(r.Count(Warning), "warning", "warnings")
-	add(r.Count(Info), "note", "notes")
-	add(len(r.Silenced), "silenced", "silenced")
+	add(countOf(findings, Error), "error", "errors")
+	add(countOf(findings, Warning), "warning", "warnings")
+	add(countOf(findings, Info), "note", "notes")
+	add(len(silenced), "silenced", "silenced")
 	return strings.Join(parts, ", ")
-}
-
-// skipLines puts the checks that were skipped for one reason on one line.
-func skipLines(skipped []Skip) (lines []string) {
-	reasons, checks := groupBy(skipped, func(s Skip) string { return s.Reason })
-	for _, reason := range reasons {
-		names := mapped(checks[reason], func(s Skip) string { return s.Check })
-		lines = append(lines, strings.Join(slices.Compact(names), ", ")+": "+reason)
-	}
-	return lines
 }

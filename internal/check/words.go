@@ -49,3 +49,19 @@ func times(n uint64) string {
 	}
 	return thousands(n) + " times"
 }
+
+// count words a number of things: "1 link", "1,200 links".
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return thousands(n) + " " + many
+}
+
+func thousands[T int | uint64](n T) string {
+	digits := strconv.FormatUint(uint64(n), 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}

@@ -168,14 +168,6 @@ func (c *checkRun) observe(ctx context.Context, env *app.Env, scope check.Scope)
 	return check.Gather(ctx, client, f, scope)
 }
 
-// printCheck prints a report, and ends the command with its status.
-func printCheck(env *app.Env, report *check.Report) error {
-	if err := env.Print(report, app.View{Text: func(w io.Writer) { report.WriteText(w, checkStyle(env)) }}); err != nil {
-		return err
-	}
-	return checkStatus(report.Faulty(), report.Coverage.Complete)
-}
-
 func checkStyle(env *app.Env) check.Style {
 	return check.Style{
 		Colour:  app.IsTerminal(env.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
@@ -184,12 +176,22 @@ func checkStyle(env *app.Env) check.Style {
 	}
 }
 
-func checkStatus(faulty, complete bool) error {
-	switch {
-	case faulty:
-		return app.ExitWith(checkFaulty, nil)
-	case !complete:
-		return app.ExitWith(checkIncomplete, nil)
+// checkReport is the report on a fabric or on a host.
+type checkReport interface {
+	WriteText(io.Writer, check.Style)
+}
+
+// printCheck prints a report, and ends the command with the status of its verdict.
+func printCheck(env *app.Env, report checkReport, verdict check.Verdict) error {
+	if err := env.Print(report, app.View{Text: func(w io.Writer) { report.WriteText(w, checkStyle(env)) }}); err != nil {
+		return err
 	}
-	return nil
+	switch verdict {
+	case check.Faulty:
+		return app.ExitWith(checkFaulty, nil)
+	case check.Unsure:
+		return app.ExitWith(checkIncomplete, nil)
+	default:
+		return nil
+	}
 }

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"io"
 	"time"
 
 	"ibkit/cmd/internal/app"
@@ -47,8 +46,5 @@ func (l *checkLocal) run(ctx context.Context, env *app.Env, interval time.Durati
 		return err
 	}
 	report := check.JudgeHost(seen, l.expected, settings)
-	if err := env.Print(report, app.View{Text: func(w io.Writer) { report.WriteText(w, checkStyle(env)) }}); err != nil {
-		return err
-	}
-	return checkStatus(report.Faulty(), report.Coverage.Complete)
+	return printCheck(env, report, report.Verdict)
 }

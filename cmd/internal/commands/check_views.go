@@ -61,7 +61,7 @@ func (v *checkViews) print(env *app.Env, report *check.Report, seen *check.Obser
 			return nil
 		})
 	}
-	if verdict := printCheck(env, report); failure == nil {
+	if verdict := printCheck(env, report, report.Verdict); failure == nil {
 		return verdict
 	}
 	return app.ExitWith(checkUsage, failure)

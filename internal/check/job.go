@@ -1,0 +1,84 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"ibkit/fabric"
+	"ibkit/internal/fault"
+	"ibkit/internal/namemap"
+)
+
+// Job is the hosts that a report is narrowed to. See [FindJob].
+type Job struct {
+	keys    map[string]bool // of all that were asked for; see hostKey
+	hosts   []jobHost
+	absent  []string
+	example string                // the name of some host of the fabric
+	ports   map[*fabric.Port]bool // the cabled ports of the hosts
+}
+
+type jobHost struct {
+	name  string
+	ports int
+}
+
+// FindJob looks up hosts by the first word of their adapters' descriptions or mapped names, whatever the
+// case or the domain. It fails if it finds none, and no node is silent that might be one.
+func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) {
+	adapters, example := map[string][]*fabric.Node{}, ""
+	for _, n := range f.Nodes {
+		if !n.IsHost() {
+			continue
+		}
+		own, _ := n.Host()
+		mapped, _, _ := strings.Cut(names[n.GUID()], " ")
+		example = cmp.Or(example, mapped, own)
+		for _, key := range distinct([]string{hostKey(own), hostKey(mapped)}) {
+			if key != "" {
+				adapters[key] = append(adapters[key], n)
+			}
+		}
+	}
+	job := &Job{example: example, keys: map[string]bool{}, ports: map[*fabric.Port]bool{}}
+	keys, spellings := groupBy(hosts, hostKey)
+	for _, key := range keys {
+		if job.keys[key] = true; adapters[key] == nil {
+			job.absent = append(job.absent, spellings[key][0])
+			continue
+		}
+		ports := cabledPortsOf(adapters[key])
+		job.hosts = append(job.hosts, jobHost{spellings[key][0], len(ports)})
+		for _, p := range ports {
+			job.ports[p] = true
+		}
+	}
+	if len(job.hosts) > 0 || len(unanswered(f)) > 0 {
+		return job, nil
+	}
+	err := fault.New(fault.NotFound, "no adapter in the fabric belongs to %s", series(hosts))
+	if example == "" {
+		return nil, err.Advise("no adapter's description names its host; give the names with --node-name-map")
+	}
+	return nil, err.Advise("a host is the first word of an adapter's description, such as %s; 'ibkit ibhosts' lists them", example)
+}
+
+func hostKey(name string) string {
+	if strings.Trim(name, "0123456789.") != "" {
+		name, _, _ = strings.Cut(name, ".")
+	}
+	return strings.ToLower(name)
+}
+
+func cabledPortsOf(nodes []*fabric.Node) (ports []*fabric.Port) {
+	for _, n := range nodes {
+		ports = append(ports, filtered(slices.Collect(n.Ports()), func(p *fabric.Port) bool { return p.Peer != nil })...)
+	}
+	return ports
+}
+
+// among returns those of ends that are the job's.
+func (job *Job) among(ends []*fabric.Port) []*fabric.Port {
+	return filtered(ends, func(p *fabric.Port) bool { return job.ports[p] })
+}

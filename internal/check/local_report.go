@@ -1,0 +1,67 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"ibkit/umad/mad"
+)
+
+// HostReport says whether a host is fit for a job.
+type HostReport struct {
+	Verdict  Verdict    `json:"-"`
+	Findings []*Finding // worst first
+	Silenced []*Finding
+	Ports    []*HostPort
+	Good     int // of the ports
+	Wanted   int // those expected, or else those judged
+	Expected *Expectation
+	Coverage HostCoverage
+}
+
+// HostCoverage says how much of a host was seen. Its fields are those of [Coverage].
+type HostCoverage struct {
+	Complete   bool
+	PortsKnown int
+	PortsRead  int
+	Interval   *time.Duration
+	Skipped    []Skip
+}
+
+// Fitness is the verdict on a port.
+type Fitness string
+
+// The fitnesses.
+const (
+	Good    Fitness = "good"
+	Bad     Fitness = "bad"
+	Unknown Fitness = "unknown" // no fault was found, but it could not be read in full
+	Ignored Fitness = "ignored" // it is not one that a job needs
+)
+
+func (p *HostPort) label() string { return fmt.Sprintf("%s[%d]", p.Device, p.Port) }
+
+func (p *HostPort) active() bool { return p.State != nil && *p.State >= mad.PortActive }
+
+// used reports whether the port has a link, or has lost one.
+func (p *HostPort) used() bool {
+	losses := p.counters.Named(linkDowned)
+	return p.State == nil || *p.State != mad.PortDown || losses != nil && losses.Value > 0
+}
+
+// spareAmong reports whether p is the empty cage of an adapter whose other port is in use.
+func (p *HostPort) spareAmong(ports []*HostPort) bool {
+	return !p.used() && slices.ContainsFunc(ports, func(other *HostPort) bool {
+		sameCard := other.Device == p.Device || p.card != nil && other.card != nil && *p.card != 0 && *p.card == *other.card
+		return sameCard && other.active()
+	})
+}
+
+// speed words the rate: "2x NDR (200 Gb/s)".
+func (p *HostPort) speed() string {
+	if p.Link == nil {
+		return fmt.Sprintf("%g Gb/s", *p.Gbps)
+	}
+	return fmt.Sprintf("%s (%g Gb/s)", *p.Link, *p.Gbps)
+}
