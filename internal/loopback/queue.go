@@ -37,7 +37,11 @@ func (q *Queue[T]) Take() (item T, err error) {
 		return item, q.closed
 	}
 	item, q.items[0] = q.items[0], item
-	q.items = q.items[1:]
+	if len(q.items) == 1 {
+		q.items = q.items[:0] // keeps the room for the next
+	} else {
+		q.items = q.items[1:]
+	}
 	return item, nil
 }
 

@@ -68,13 +68,21 @@ func (c *Capture) Put(n *fabric.Node, key Key, a Answer) {
 		delete(c.answers[n], key)
 		return
 	}
+	if c.answers[n] == nil {
+		c.Reserve(n, 0)
+	}
+	c.answers[n][key] = a
+}
+
+// Reserve makes room for more answers of a node, which saves growing to it step by step.
+func (c *Capture) Reserve(n *fabric.Node, more int) {
+	const most = 4096 // the number may come from a file
 	if c.answers == nil {
 		c.answers = map[*fabric.Node]map[Key]Answer{}
 	}
-	if c.answers[n] == nil {
-		c.answers[n] = map[Key]Answer{}
-	}
-	c.answers[n][key] = a
+	answers := make(map[Key]Answer, len(c.answers[n])+min(more, most))
+	maps.Copy(answers, c.answers[n])
+	c.answers[n] = answers
 }
 
 // OK reports whether the request succeeded.

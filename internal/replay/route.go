@@ -42,7 +42,8 @@ func followPath(at, local *fabric.Port, path []byte) (*fabric.Port, error) {
 }
 
 func answersTo(p *fabric.Port, lid mad.LID) bool {
-	return p.LID().Unicast() && lid >= p.LID() && int(lid-p.LID()) < p.LMC().Count()
+	base := p.LID()
+	return base.Unicast() && lid >= base && int(lid-base) < p.LMC().Count()
 }
 
 // followTables returns the port by which a packet for lid enters its node. It calls visit, if set, with

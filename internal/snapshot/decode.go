@@ -187,6 +187,9 @@ func (d *decoder) answers(n *fabric.Node, limit int) int {
 		if key.Compare(last) <= 0 {
 			d.fail("the answers of %s are out of order", n)
 		}
+		if key.Kind.Class > mad.ClassSubnet && last.Kind.Class <= mad.ClassSubnet && d.err == nil {
+			d.capture.Reserve(n, count-i) // most of those before went into the graph
+		}
 		d.capture.Put(n, key, d.answer(mad.PacketSize))
 		last = key
 	}

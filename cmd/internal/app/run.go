@@ -42,8 +42,8 @@ func (c *Command) Execute(ctx context.Context, system System, args []string) int
 		return e.finish(ctx, err)
 	}
 
-	if system.OwnProcess && c.Is(Classic) && c.Is(Sweeps) {
-		tuneForSweep()
+	if c.Is(Classic) && c.Is(Sweeps) {
+		e.TuneForSweep()
 	}
 	// Signals become errors, so that the client is closed and temporary files are removed. A second
 	// one ends the program at once, unless it comes with the first: timeout(1) sends each of its signals twice.

@@ -95,6 +95,7 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	case !c.local.wanted && c.local.expected != nil:
 		return app.Usagef("--expect needs --local")
 	}
+	env.TuneForSweep()
 	options, scope, err := c.readFiles(ctx, env)
 	if err != nil {
 		return app.ExitWith(checkUsage, err)
