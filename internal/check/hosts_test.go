@@ -107,6 +107,7 @@ func TestAJobFeelsAMissingUplinkOfItsLeaves(t *testing.T) {
 func TestAJobIsToldWhyItIsUnsureOrHasNoHost(t *testing.T) {
 	r := newRig(32)
 	r.Silence(r.Hosts[30])
+	rename(r.Hosts[9], "gpu010 mlx5_0")
 	var seen *Observations
 	r.amend = func(o *Observations) { seen = o }
 	if text := textOf(r.check(t)); strings.Contains(text, "unread") {
@@ -116,7 +117,7 @@ func TestAJobIsToldWhyItIsUnsureOrHasNoHost(t *testing.T) {
 	if report := r.check(t); report.Verdict != Unsure || !strings.Contains(textOf(report), "unread   NodeInfo of the node behind leaf008[3]: no answer") {
 		t.Error(textOf(report))
 	}
-	if text := textOf(judgeJob(t, seen, "node[1-4]")); !strings.Contains(text, "names such as node0001") {
+	if text := textOf(judgeJob(t, seen, "gpu[1-4]")); !strings.Contains(text, "names such as gpu010") {
 		t.Error(text)
 	}
 }

@@ -15,7 +15,7 @@ type Job struct {
 	keys    map[string]bool // of all that were asked for; see hostKey
 	hosts   []jobHost
 	absent  []string
-	example string                // the name of some host of the fabric
+	example string                // the fabric's host whose name is most like the first asked for
 	ports   map[*fabric.Port]bool // the cabled ports of the hosts
 }
 
@@ -25,7 +25,7 @@ type jobHost struct {
 }
 
 // FindJob looks up hosts by the first word of their adapters' descriptions or mapped names, whatever the
-// case or the domain. It fails if it finds none, and no node is silent that might be one.
+// case or the domain. hosts must not be empty. It fails if it finds none, and no node is silent that might be one.
 func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) {
 	adapters, example := map[string][]*fabric.Node{}, ""
 	for _, n := range f.Nodes {
@@ -34,7 +34,9 @@ func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) 
 		}
 		own, _ := n.Host()
 		mapped, _, _ := strings.Cut(names[n.GUID()], " ")
-		example = cmp.Or(example, mapped, own)
+		if name := cmp.Or(mapped, own); example == "" || likeness(name, hosts[0]) > likeness(example, hosts[0]) {
+			example = name
+		}
 		for _, key := range distinct([]string{hostKey(own), hostKey(mapped)}) {
 			if key != "" {
 				adapters[key] = append(adapters[key], n)
@@ -62,6 +64,14 @@ func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) 
 		return nil, err.Advise("no adapter's description names its host; give the names with --node-name-map")
 	}
 	return nil, err.Advise("a host is the first word of an adapter's description, such as %s; 'ibkit ibhosts' lists them", example)
+}
+
+// likeness counts the letters with which two names both begin.
+func likeness(a, b string) (n int) {
+	for a, b = hostKey(a), hostKey(b); n < min(len(a), len(b)) && a[n] == b[n]; {
+		n++
+	}
+	return n
 }
 
 func hostKey(name string) string {
