@@ -50,8 +50,9 @@ groups:
           summary: "{{ $labels.kind }}: {{ $labels.subject }}"
           description: '"ibkit check" gives the evidence and the next step.'
 
+      # A cable has one finding, so a slow link is a link_errors in each sweep that sees errors on it. The range bridges those.
       - alert: InfinibandDegraded
-        expr: infiniband_check_finding_info{severity="warning", kind!~"link_errors|link_flapping|packets_dropped|congestion"}
+        expr: max_over_time(infiniband_check_finding_info{severity="warning", kind!~"link_errors|link_flapping|packets_dropped|congestion"}[5m])
         for: 30m
         labels: { severity: warning }
         annotations:

@@ -136,3 +136,15 @@ tests:
           - exp_labels: { instance: a, guid: "1", port: "5", name: leaf1, peer_name: spine2, peer_port: "7", severity: info }
             exp_annotations:
               summary: 'leaf1[5] waits for spine2[7] 75% of the time'
+
+  - interval: 1m
+    input_series:
+      - { series: 'infiniband_check_finding_info{instance="a",kind="link_degraded",severity="warning",subject="leaf1[6]"}', values: 1x15 stale 1x15 stale 1x15 }
+    alert_rule_test:
+      - eval_time: 40m
+        alertname: InfinibandDegraded
+        exp_alerts:
+          - exp_labels: { instance: a, kind: link_degraded, subject: "leaf1[6]", severity: warning }
+            exp_annotations:
+              summary: 'link_degraded: leaf1[6]'
+              description: '"ibkit check" gives the evidence and the next step.'
