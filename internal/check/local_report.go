@@ -10,7 +10,7 @@ import (
 
 // HostReport says whether a host is fit for a job.
 type HostReport struct {
-	Verdict  Verdict    `json:"-"`
+	Verdict  Verdict
 	Findings []*Finding // worst first
 	Silenced []*Finding
 	Ports    []*HostPort

@@ -13,7 +13,7 @@ import (
 
 // Report is what was found on a fabric.
 type Report struct {
-	Verdict  Verdict    `json:"-"`
+	Verdict  Verdict
 	Findings []*Finding // worst first
 	Silenced []*Finding // those that the settings hide
 	Coverage Coverage

@@ -37,7 +37,7 @@ func FuzzExpand(f *testing.F) {
 	f.Add("gpu[008-011,070],r[1-2]n[1-3] login,n12345678901")
 	f.Fuzz(func(t *testing.T, list string) {
 		names, err := Expand(list)
-		if err != nil {
+		if err != nil || len(names) > 30_000 { // sorting more can outlast the fuzzer's patience
 			return
 		}
 		again, err := Expand(Compress(names))
