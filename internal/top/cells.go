@@ -106,7 +106,7 @@ func (l *Link) errorsText() string {
 	sum := l.errors()
 	compared, cleared := 0, false
 	for _, e := range l.ends() {
-		if cleared = cleared || e.cleared; e.compared {
+		if cleared = cleared || e.ErrorsCleared; e.compared {
 			compared++
 		}
 	}

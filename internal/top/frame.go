@@ -53,11 +53,11 @@ type End struct {
 	Stalled       *float64 // the share of time in which it could not send
 	WaitTicksRate *float64 `json:"wait_ticks_per_second"`
 	Errors        []ErrorCount
+	ErrorsCleared bool   // an error counter has been cleared since the first frame, which may have hidden errors
 	Remark        string `json:",omitempty"`
 
 	received flow
 	compared bool // its error counters were compared with earlier ones
-	cleared  bool // one of them has been cleared since the first frame, which may have hidden errors
 }
 
 // ErrorCount is an error counter that has risen since the first frame, or has stopped.
@@ -114,7 +114,7 @@ func (e *End) take(rises []mad.Rise, tickSeconds float64) {
 }
 
 func (e *End) countError(r mad.Rise) {
-	e.compared, e.cleared = true, e.cleared || r.Reset
+	e.compared, e.ErrorsCleared = true, e.ErrorsCleared || r.Reset
 	i := slices.IndexFunc(e.Errors, func(c ErrorCount) bool { return c.Counter == r.Counter.Name })
 	if i < 0 {
 		if r.Value == 0 && !r.Saturated {

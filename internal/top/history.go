@@ -20,11 +20,11 @@ type tally struct {
 	cleared bool
 }
 
-func (e *End) tally() tally { return tally{e.Errors, e.cleared} }
+func (e *End) tally() tally { return tally{e.Errors, e.ErrorsCleared} }
 
 // resume starts e from the errors so far, none of which is new.
 func (e *End) resume(t tally) {
-	e.Errors, e.cleared = slices.Clone(t.errors), t.cleared
+	e.Errors, e.ErrorsCleared = slices.Clone(t.errors), t.cleared
 	for i := range e.Errors {
 		e.Errors[i].New = 0
 	}
@@ -41,7 +41,7 @@ func (h *history) update(now, earlier *fabric.Reading, changes []fabric.Change, 
 		h.tallies = map[portID]tally{}
 	}
 	for _, e := range ends {
-		if len(e.Errors) > 0 || e.cleared {
+		if len(e.Errors) > 0 || e.ErrorsCleared {
 			h.tallies[e.id()] = e.tally()
 		}
 	}

@@ -33,6 +33,7 @@ type Local struct {
 
 	last     map[portID]localSample
 	lastTime time.Time
+	links    []*Link
 }
 
 type localSample struct {
@@ -66,8 +67,9 @@ func (h *Local) Frame(now func() time.Time) *Frame {
 		sample.tally = l.A.tally()
 		samples[l.A.id()], frame.Links = sample, append(frame.Links, l)
 	}
+	frame.Links = append(frame.Links, gone(h.links, frame.Links)...)
 	rank(frame.Links)
-	h.last, h.lastTime = samples, frame.Time
+	h.last, h.lastTime, h.links = samples, frame.Time, slices.Clone(frame.Links)
 	frame.PortsKnown, frame.Took, frame.Trouble = len(ports), now().Sub(frame.Time), err
 	return frame
 }

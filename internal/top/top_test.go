@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -186,6 +188,12 @@ func TestLocal(t *testing.T) {
 		"bnxt_re0[1]": "- 100 GbE 0.00 50.00 50% - 6 to_retransmits",
 		"rxe0[1]":     "- 100 GbE 50.00 50.00 50% - - all traffic of eth0",
 	})
+	maps.DeleteFunc(files, func(path string, _ *fstest.MapFile) bool { return strings.Contains(path, "mlx5_0") })
+	for range 2 {
+		if !slices.ContainsFunc(host.Frame(clock).Links, func(l *Link) bool { return l.A.Name == "mlx5_0" && l.State == Gone }) {
+			t.Error("an adapter that was taken out is not shown as gone")
+		}
+	}
 	if host.Device = "mlx5_9"; !errors.Is(host.Frame(clock).Error, fault.NotFound) {
 		t.Error("an adapter that is not there was found")
 	}
