@@ -55,7 +55,7 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 	return f, nil
 }
 
-// discovery is the state of one walk. This file reads nodes, frontier.go crosses cables,
+// discovery is the state of one walk. This file reads nodes, level.go says when, frontier.go crosses cables,
 // identity.go decides which node a cable leads to, and detour.go goes round cables that fail meanwhile.
 //
 // The walk goes level by level: the nodes that one level leads to are read only once all of its cables
@@ -75,6 +75,9 @@ type discovery struct {
 	claims   map[*Port]sighting
 	next     []*Node // the next level
 	frontier frontier
+
+	lone    *Node       // the switch of this level, if it has only one
+	settled mad.PortNum // its ports up to this one are known
 }
 
 // visit is what discovery keeps about a node.
@@ -82,6 +85,7 @@ type visit struct {
 	depth    int     // cables from the start
 	crossed  portSet // ports whose cable has been, or waits to be, crossed from this side
 	crossing int     // of those, the ones in flight
+	early    bool    // it is being read ahead of its level
 	doubted  bool    // another switch may have its GUID
 }
 
@@ -157,27 +161,6 @@ func (d *discovery) giveUp(near umad.Address, layout string, limit int) {
 	d.stop()
 }
 
-func (d *discovery) nextLevel() {
-	level := d.next
-	d.next = nil
-	for i, n := range level {
-		d.chooseRoute(n)
-		d.readNode(n, i)
-	}
-}
-
-// chooseRoute prefers the route that Index will choose to the one that happened to answer first.
-func (d *discovery) chooseRoute(n *Node) {
-	for p := range n.Ports() {
-		if p.Peer == nil || d.visits[p.Peer.Node].depth >= d.visits[n].depth {
-			continue
-		}
-		if route := beyond(p.Peer); cmp.Or(cmp.Compare(len(route.Path), len(n.Route.Path)), cmp.Compare(route.Path, n.Route.Path)) < 0 {
-			n.reachBy(p.Peer)
-		}
-	}
-}
-
 // readNode asks for all that does not depend on the port of entry. Switches of a level are cabled alike, so
 // each starts at the port after the given one, lest they all lead to the same neighbour at once.
 func (d *discovery) readNode(n *Node, after int) {
@@ -227,6 +210,7 @@ func (d *discovery) portQuestion(p *Port, route umad.Address) Question {
 			d.doubt(p.Node)
 		}
 		d.explore(p)
+		d.headStart()
 	})
 }
 

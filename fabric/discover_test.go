@@ -242,3 +242,21 @@ func FuzzDiscover(f *testing.F) {
 		_ = found.Duplicates()
 	})
 }
+
+func TestNeighboursAreReadWhileTheFirstSwitchStillIs(t *testing.T) {
+	m := fatTree(3, 24, 2)
+	var first, last int // of the requests to the spines, and of those to the leaf
+	m.before = func(n *fabric.Node, h mad.Header) bool {
+		switch {
+		case h.Attribute != (mad.PortInfo{}).Kind().ID || !n.IsSwitch():
+		case h.HopCount == 1:
+			last = m.sent
+		case first == 0:
+			first = m.sent
+		}
+		return false
+	}
+	if wantWhole(t, m.discover(t, fabric.DiscoverOptions{}), m); first > last {
+		t.Errorf("the first spine was asked in request %d, after the leaf's last port in %d", first, last)
+	}
+}

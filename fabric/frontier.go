@@ -8,7 +8,7 @@ import (
 
 const (
 	crossingsPerNode = 2
-	lookAhead        = 64 // how far down the queue to look for a cable that may be crossed now
+	lookAhead        = 256 // how far down the queue to look for a cable that may be crossed now
 )
 
 // frontier holds the ports whose cables are still to be crossed.
@@ -24,7 +24,7 @@ type frontier struct {
 // explore queues the crossing of p's cable, if that is possible, wanted and not yet done.
 func (d *discovery) explore(p *Port) {
 	v := d.visits[p.Node]
-	if p.Peer != nil || !p.Up() || v.crossed.has(p.Number) || !d.leadsOn(p) || d.options.MaxHops > 0 && v.depth >= d.options.MaxHops {
+	if p.Peer != nil || !p.Up() || v.early || v.crossed.has(p.Number) || !d.leadsOn(p) || d.options.MaxHops > 0 && v.depth >= d.options.MaxHops {
 		return
 	}
 	v.crossed.add(p.Number)
@@ -82,6 +82,7 @@ func (d *discovery) cross(p *Port) {
 			d.unreached(p, err)
 		} else {
 			d.arrive(p, info)
+			d.headStart()
 		}
 		release()
 	})

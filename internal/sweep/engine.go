@@ -78,10 +78,9 @@ func (e *Engine) Run(ctx context.Context) error {
 		}
 		select {
 		case f := <-e.landed:
-			if f.err != nil && e.client.Err() != nil {
-				return e.client.Err()
+			if err := e.landAll(f); err != nil {
+				return err
 			}
-			e.land(f)
 		case now := <-ticker.C:
 			e.excuseLate(now)
 			if e.Progress != nil {
@@ -151,6 +150,33 @@ func (e *Engine) send(f *flight) {
 
 // repeatable is false for a Set, whose lost reply does not mean that it failed.
 func (f *flight) repeatable() bool { return f.Request.Method == 0 || f.Request.Method.Reads() }
+
+// landAll deals with f and with all that have landed behind it. It refills the window before it hands over the
+// answers, so that the nodes work meanwhile.
+func (e *Engine) landAll(f *flight) error {
+	answers := make([]*flight, 0, smpLimits.most)
+	for ; ; f = <-e.landed {
+		switch a := f.agent; {
+		case f.err == nil && !a.silent:
+			e.retire(f)
+			a.answered(f)
+			a.enlist()
+			answers = append(answers, f)
+		case f.err != nil && e.client.Err() != nil:
+			return e.client.Err()
+		default:
+			e.land(f)
+		}
+		if len(e.landed) == 0 {
+			break
+		}
+	}
+	e.fill()
+	for _, f := range answers {
+		e.finish(f.Job, f.reply, nil)
+	}
+	return nil
+}
 
 // land deals with the end of an attempt.
 func (e *Engine) land(f *flight) {
