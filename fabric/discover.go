@@ -61,6 +61,7 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 // The walk goes level by level: the nodes that one level leads to are read only once all of its cables
 // have been crossed. So no cable between two levels is crossed from both ends, and each node is read along
 // the same route on every run. A late answer holds up no level; its node joins a later one.
+// headStart reads some nodes sooner, once their routes are certain.
 type discovery struct {
 	*Sweep
 	options  DiscoverOptions
@@ -170,10 +171,12 @@ func (d *discovery) readNode(n *Node, after int) {
 	}
 	route := n.Route
 	d.Ask(n, d.portQuestion(n.Port(0), route))
-	count := int(n.Info.NumPorts)
-	d.AskEach(n, mad.ClassSubnet, count, func(i int) Question {
-		return d.portQuestion(n.Port(mad.PortNum((after+i)%count+1)), route)
-	})
+	d.AskEach(n, mad.ClassSubnet, int(n.Info.NumPorts), func(i int) Question { return d.portQuestion(portInTurn(n, after, i), route) })
+}
+
+// portInTurn returns the ith port of a switch, counting from the one after the given port and wrapping round.
+func portInTurn(n *Node, after, i int) *Port {
+	return n.Port(mad.PortNum((after+i)%int(n.Info.NumPorts) + 1))
 }
 
 // describe asks for those of the node's own attributes that are missing.

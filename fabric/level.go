@@ -3,8 +3,6 @@ package fabric
 import (
 	"cmp"
 	"slices"
-
-	"ibkit/umad/mad"
 )
 
 func (d *discovery) nextLevel() {
@@ -33,7 +31,7 @@ func (d *discovery) exploreInTurn(nodes []*Node) {
 	for i := 0; len(nodes) > 0; i++ {
 		nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return !n.IsSwitch() || i >= int(n.Info.NumPorts) })
 		for after, n := range nodes {
-			d.explore(n.Port(mad.PortNum((after+i)%int(n.Info.NumPorts) + 1)))
+			d.explore(portInTurn(n, after, i))
 		}
 	}
 }
