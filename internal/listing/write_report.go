@@ -76,15 +76,20 @@ type Roster struct {
 // WriteDevices writes a line for each node, as ibnetdiscover --list does.
 func (r Roster) WriteDevices(w io.Writer) {
 	for _, n := range r.Scene.OfType(r.Types...) {
-		fmt.Fprintf(w, "%s\t : %s ports %d devid %#x vendid %#x \"%s\"\n",
-			spellings[n.Type()].list, n.GUID(), n.Info.NumPorts, n.Info.DeviceID, n.Info.VendorID, r.Scene.Name(n))
+		v := r.Scene.Summary(n)
+		fmt.Fprintf(w, "%s\t : %s ports %s devid %s vendid %s \"%s\"\n", spellings[n.Type()].list,
+			format.Cell(v.NodeGUID), format.Cell(v.NumPorts), nodeview.HexCell(v.DeviceID), nodeview.HexCell(v.VendorID), r.Scene.Name(n))
 	}
 }
 
 // WriteHeadings writes a line for each node, as ibswitches and ibhosts do.
 func (r Roster) WriteHeadings(w io.Writer) {
 	for _, n := range r.Scene.OfType(r.Types...) {
-		fmt.Fprintf(w, "%s\t: %s ports %d %s\n", spellings[n.Type()].heading, n.GUID(), n.Info.NumPorts, describe(r.Scene, n))
+		v, comment := r.Scene.Summary(n), describe(r.Scene, n)
+		if n.IsSwitch() && r.Scene.Unknown.Has(fabric.UnknownIdentity) {
+			comment = fmt.Sprintf(`"%s" %s port 0 lid %d lmc %[2]s`, r.Scene.Name(n), format.Unread, n.Port(0).LID())
+		}
+		fmt.Fprintf(w, "%s\t: %s ports %s %s\n", spellings[n.Type()].heading, format.Cell(v.NodeGUID), format.Cell(v.NumPorts), comment)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 // Summary is a node without its ports. What is nil was not read, or does not apply.
 type Summary struct {
 	Type            mad.NodeType `json:"node_type"`
-	NodeGUID        mad.GUID
+	NodeGUID        *mad.GUID
 	Name            *string
 	Description     *mad.Text
 	NumPorts        *mad.PortNum
@@ -62,7 +62,7 @@ type Port struct {
 // Peer is the port at the other end of a cable.
 type Peer struct {
 	Type     mad.NodeType `json:"node_type"`
-	NodeGUID mad.GUID
+	NodeGUID *mad.GUID
 	Name     *string
 	End
 }
@@ -90,13 +90,18 @@ func (s *Scene) knownName(n *fabric.Node) *string {
 	return when(name != "" || n.Description != nil, name)
 }
 
+// nodeGUID takes a switch's port GUID for its own, which an adapter's often is not.
+func (s *Scene) nodeGUID(n *fabric.Node) *mad.GUID {
+	return when(n.IsSwitch() || !s.Unknown.Has(fabric.UnknownIdentity), n.GUID())
+}
+
 func (s *Scene) lmc(p *fabric.Port) *mad.LMC {
 	return when(p.Base().Info != nil && !s.Unknown.Has(fabric.UnknownIdentity), p.LMC())
 }
 
 // Summary describes n.
 func (s *Scene) Summary(n *fabric.Node) Summary {
-	v := Summary{Type: n.Type(), NodeGUID: n.GUID(), Name: s.knownName(n), Description: n.Description}
+	v := Summary{Type: n.Type(), NodeGUID: s.nodeGUID(n), Name: s.knownName(n), Description: n.Description}
 	if !s.Unknown.Has(fabric.UnknownIdentity) {
 		v.NumPorts, v.VendorID, v.DeviceID = &n.Info.NumPorts, &n.Info.VendorID, &n.Info.DeviceID
 		v.SystemImageGUID = nonZero(n.Info.SystemImageGUID)
@@ -133,7 +138,7 @@ func (s *Scene) Peer(p *fabric.Port) *Peer {
 	if p == nil {
 		return nil
 	}
-	return &Peer{p.Node.Type(), p.Node.GUID(), s.knownName(p.Node), s.End(p)}
+	return &Peer{p.Node.Type(), s.nodeGUID(p.Node), s.knownName(p.Node), s.End(p)}
 }
 
 // Port describes p.

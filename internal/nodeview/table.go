@@ -8,7 +8,8 @@ import (
 	"ibkit/umad/mad"
 )
 
-func hexCell[T uint16 | uint32](value *T) string {
+// HexCell is format.Cell for a vendor or device.
+func HexCell[T uint16 | uint32](value *T) string {
 	if value == nil {
 		return format.Unread
 	}
@@ -19,8 +20,8 @@ func hexCell[T uint16 | uint32](value *T) string {
 func NodeTable(nodes []Summary) format.Table {
 	t := format.Table{Header: []string{"TYPE", "GUID", "PORTS", "LID", "VENDOR", "DEVICE", "NAME"}}
 	for _, n := range nodes {
-		t.Add(n.Type.String(), n.NodeGUID.String(), format.Cell(n.NumPorts), format.Cell(n.LID),
-			hexCell(n.VendorID), hexCell(n.DeviceID), format.Cell(n.Name))
+		t.Add(n.Type.String(), format.Cell(n.NodeGUID), format.Cell(n.NumPorts), format.Cell(n.LID),
+			HexCell(n.VendorID), HexCell(n.DeviceID), format.Cell(n.Name))
 	}
 	return t
 }

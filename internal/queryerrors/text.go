@@ -18,7 +18,7 @@ func (r *Result) WriteText(w io.Writer, links bool) {
 		for _, p := range n.Ports {
 			guid := p.PortGUID
 			if r.query.TrafficOnly {
-				guid = n.NodeGUID
+				guid = n.node.GUID()
 			}
 			r.writeCounts(w, guid, fmt.Sprint(p.port.Number), &p.Counts)
 			if links {
@@ -35,7 +35,7 @@ func (r *Result) WriteText(w io.Writer, links bool) {
 func (r *Result) writeHeading(w io.Writer, n *Node) {
 	switch name := r.scene.Name(n.node); {
 	case r.query.TrafficOnly:
-		fmt.Fprintf(w, "Data Counters for 0x%x \"%s\"\n", uint64(n.NodeGUID), name)
+		fmt.Fprintf(w, "Data Counters for 0x%x \"%s\"\n", uint64(n.node.GUID()), name)
 	case n.node.IsSwitch():
 		guid := n.node.Port(0).GUID
 		fmt.Fprintf(w, "Errors for 0x%x \"%s\"\n", uint64(guid), name)

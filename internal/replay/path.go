@@ -188,13 +188,15 @@ func (pq *pathQuery) path(from, to *fabric.Port, lids [2]mad.LID) (mad.PathRecor
 	}
 	along := []*fabric.Port{from, to}
 	_, err := followTables(from, r.DLID, func(exit *fabric.Port) { along = append(along, exit, exit.Peer) })
-	switch untold := errors.Is(err, umad.ErrNotCaptured) || !pq.settingsKnown(); {
+	switch untold := errors.Is(err, umad.ErrNotCaptured) || pq.Fabric.Unknown != 0; {
 	case untold && pq.method == mad.MethodGet:
 		return r, nil // enough to find a port by its GUID
 	case untold:
 		return r, pq.notCaptured()
 	case err != nil:
 		return r, err
+	case pq.Machine != nil && len(pq.held) == 0 && pq.method != mad.MethodGet:
+		return r, fault.New(fault.NotCaptured, "the SA gave no path to the snapshot, so service levels are not known")
 	case pq.policy == nil:
 		return r, fault.New(fault.NotCaptured, "the service level varies from path to path, and only the paths from the local port were captured")
 	}

@@ -53,7 +53,7 @@ func Types() []Type {
 
 // Results returns a zero value of each type that an Answer.Result can have.
 func Results() []any {
-	results := []any{saquery.Result[saquery.Manager]{}, saquery.Result[saquery.Group]{}, saquery.Result[saquery.Member]{}}
+	results := []any{saquery.Result[saquery.Manager]{}, saquery.Result[saquery.Group]{}, saquery.Result[saquery.Member]{}, listedNodes{}}
 	for _, t := range Types() {
 		results = append(results, t.Result)
 	}

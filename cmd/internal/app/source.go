@@ -11,6 +11,7 @@ import (
 	"ibkit/internal/replay"
 	"ibkit/internal/source"
 	"ibkit/umad"
+	"ibkit/umad/mad"
 )
 
 // origin is the file that a command reads in place of this machine and its fabric.
@@ -41,15 +42,36 @@ func (e *Env) hideKeys() {
 	}
 }
 
-// NoteStandIns comes after Client in a command that prints node records. A listing must answer for those,
-// since names are looked up in them.
-func (e *Env) NoteStandIns() {
-	switch c := e.origin.capture; {
-	case c == nil:
-	case c.Fabric.Unknown.Has(fabric.UnknownIdentity):
-		e.Notef("warning: a --ports report has only LIDs, port GUIDs and descriptions; ignore the rest of a node's record")
-	case c.Fabric.Unknown.Has(fabric.UnknownSettings):
-		e.Notef("warning: a listing has no partition_cap or revision; ignore them in a node's record")
+// Unknown comes after Client, and returns what the file of --from does not say.
+func (e *Env) Unknown() fabric.Unknown {
+	if c := e.origin.capture; c != nil && c.Fabric != nil {
+		return c.Fabric.Unknown
+	}
+	return 0
+}
+
+// Require fails if the command reads a file in which any of the things is unknown. lack begins the message,
+// as in "the routes were".
+func (e *Env) Require(things fabric.Unknown, lack, advice string) error {
+	if _, err := e.Capture(); err != nil || !e.Unknown().Has(things) {
+		return err
+	}
+	return fault.New(fault.NotCaptured, "%s not captured in this file", lack).Advise("%s", advice)
+}
+
+// noteStandIns warns of the two stand-ins that a sweep cannot do without.
+func (e *Env) noteStandIns(f *fabric.Fabric) {
+	if f.Unknown.Has(fabric.UnknownIdentity) {
+		e.Notef("warning: a --ports report has no node GUIDs; where a node needs one, its lowest port GUID stands in")
+	}
+	if !f.Unknown.Has(fabric.UnknownFDR10) {
+		return
+	}
+	for a, b := range f.Links() {
+		if a.Link().Speed == mad.QDR && a.Node.Info.HasMlnxExtPortInfo() && b.Node.Info.HasMlnxExtPortInfo() {
+			e.Notef("warning: a cache file does not tell QDR from FDR10, and shows both as QDR")
+			return
+		}
 	}
 }
 
@@ -81,14 +103,19 @@ func (e *Env) Capture() (*replay.Capture, error) {
 
 // Load opens any file that --from would take, for a command that compares two sources. The result is a
 // umad.Host; DiscoverIn reads its fabric.
-func (e *Env) Load(path string) (*replay.Capture, error) {
+func (e *Env) Load(path string) (capture *replay.Capture, err error) {
 	switch path {
 	case "":
 		return nil, Usagef("the name of the file is empty")
 	case "-":
-		return source.Read(e.Stdin, "standard input")
+		capture, err = source.Read(e.Stdin, "standard input")
+	default:
+		capture, err = source.Load(path)
 	}
-	return source.Load(path)
+	if err == nil && capture.Fabric != nil && e.command.Is(Sweeps) {
+		e.noteStandIns(capture.Fabric)
+	}
+	return capture, err
 }
 
 // Host returns the machine whose adapters the command reads.
@@ -133,6 +160,11 @@ func discover(ctx context.Context, client *umad.Client, capture *replay.Capture,
 		return nil, err
 	}
 	f.Unknown = capture.Fabric.Unknown
+	for p := range f.Ports() { // discovery asks for FDR10 only of models that it knows to have it
+		if listed := capture.Fabric.PortByGUID(p.GUID); listed != nil && listed.Node.Port(p.Number) != nil {
+			p.Vendor = listed.Node.Port(p.Number).Vendor
+		}
+	}
 	f.Gaps = slices.DeleteFunc(f.Gaps, func(g fabric.Gap) bool { return errors.Is(g.Err, umad.ErrNotCaptured) })
 	return f, nil
 }

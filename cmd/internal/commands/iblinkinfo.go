@@ -82,6 +82,11 @@ func (r *iblinkinfoRun) run(ctx context.Context, env *app.Env, operands []string
 	if err := r.allowCache(r.load); err != nil {
 		return err
 	}
+	if r.filter.DownOnly || r.diff != "" {
+		if err := env.Require(fabric.UnknownSettings, "the states of ports were", "a listing has only the links that were up; 'ibkit diff' compares those"); err != nil {
+			return err
+		}
+	}
 	diff, err := r.baseline(env)
 	if err == nil && r.baselineFile != "" {
 		r.filter.Baseline, err = ibcache.Load(r.baselineFile)

@@ -10,7 +10,6 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
 	"ibkit/internal/cachediff"
-	"ibkit/internal/fault"
 	"ibkit/internal/ibcache"
 	"ibkit/internal/listing"
 	"ibkit/internal/nodeview"
@@ -84,6 +83,9 @@ func (r *ibnetdiscoverRun) run(ctx context.Context, env *app.Env, operands []str
 	if err := ibnetdiscoverSpares(path, r.load, r.diff, r.cache); err != nil {
 		return err
 	}
+	if err := r.allowFile(env); err != nil {
+		return err
+	}
 	diff, err := r.baseline(env)
 	if err != nil {
 		return err
@@ -102,6 +104,15 @@ func (r *ibnetdiscoverRun) run(ctx context.Context, env *app.Env, operands []str
 	return ibcache.Save(r.cache, f)
 }
 
+// allowFile refuses to make a listing of a --ports report: read again, its stand-ins would pass for facts.
+func (r *ibnetdiscoverRun) allowFile(env *app.Env) error {
+	text := !env.JSON && !env.Table
+	if whole := !r.ports && r.list == nil; !(text && (whole || r.walk) || whole && r.diff != "") {
+		return nil
+	}
+	return env.Require(fabric.UnknownIdentity, "node GUIDs, models and LMCs were", "--ports, --list, --table and --json show what it holds, and 'ibkit diff' compares it")
+}
+
 // ibnetdiscoverSpares keeps the output from replacing a cache file of the same run.
 func ibnetdiscoverSpares(output string, caches ...string) error {
 	if output != "" && slices.Contains(caches, output) {
@@ -114,9 +125,6 @@ func (r *ibnetdiscoverRun) result(env *app.Env, s *nodeview.Scene, diff *cachedi
 	whole := listing.Map{Scene: s, Time: time.Now()}
 	if capture, _ := env.Capture(); capture != nil && !capture.Time.IsZero() {
 		whole.Time = capture.Time.Local()
-	}
-	if s.Unknown.Has(fabric.UnknownIdentity) && !r.ports && !env.JSON {
-		env.Warn(fault.New(fault.NotCaptured, "a ports report has no vendor, device, LMC or node GUID; zeros and port GUIDs stand in for them"))
 	}
 	switch {
 	case r.ports:

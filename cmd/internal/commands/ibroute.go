@@ -125,7 +125,8 @@ func routeOptions(query *routes.Query) []app.Option {
 	}
 }
 
-// routeRange completes a query from the operands FIRST-LID and LAST-LID.
+// routeRange completes a query from the operands FIRST-LID and LAST-LID. It refuses a listing, whose tables would
+// seem to be empty.
 func routeRange(env *app.Env, query *routes.Query, operands []string) (err error) {
 	query.Sweep, query.Names = env.SweepOptions(), env.Names()
 	err = app.Operands(operands, 0, 2)
@@ -134,7 +135,10 @@ func routeRange(env *app.Env, query *routes.Query, operands []string) (err error
 			*lid, err = cnum.Parse[mad.LID]("LID", operands[i])
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return env.Require(fabric.UnknownSettings, "the forwarding tables were", "'ibkit snapshot' keeps them")
 }
 
 // printRoutes prints a dump, adding the gaps that discovery has already reported.

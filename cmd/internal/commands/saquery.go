@@ -102,7 +102,6 @@ func (a *saqueryArgs) run(ctx context.Context, env *app.Env, operands []string) 
 	if err != nil {
 		return err
 	}
-	env.NoteStandIns()
 	answer, err := plan.Ask(ctx, resolve.Resolver{Client: client, Names: env.Names})
 	switch {
 	case errors.Is(err, umad.ErrIncomplete):
@@ -112,6 +111,7 @@ func (a *saqueryArgs) run(ctx context.Context, env *app.Env, operands []string) 
 	case err != nil:
 		return err
 	}
+	answer = answer.Without(env.Unknown())
 	return env.Print(answer.Result, app.View{Text: answer.Text, Table: answer.Table})
 }
 

@@ -5,18 +5,22 @@ import (
 	"compress/gzip"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"ibkit/cmd/internal/labtest"
+	"ibkit/fabric"
 	"ibkit/internal/atomicfile"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/hosttest"
 	"ibkit/internal/snapshot"
+	"ibkit/umad/mad"
 )
 
 // fromFile runs a line on no host at all, so that touching one would crash.
@@ -92,15 +96,49 @@ func TestListingShowsNothingThatItLacks(t *testing.T) {
 	for _, line := range []string{
 		"ibstat", "gids", "ibaddr", "smpquery ni 1", "smpquery pi 1", "smpquery -D si 0,1", "smpquery pkeys 1", "smpdump 1 0x15", "ibportstate -D 0,1 1",
 		"sminfo", "saquery PIR", "saquery PR", "perfquery", "ibqueryerrors", "dump_fts", "ibroute -D 0,1", "ibtracert 1 7",
+		"dump_mfts", "ibroute -M -D 0,1", "iblinkinfo -d", "iblinkinfo --diff x",
 	} {
 		r := labtest.InProcess(nil, line+" --from "+path)
 		if r.Status == 0 || !strings.Contains(r.Stderr, "not captured") || strings.Count(r.Stderr, "\n") > 8 {
 			t.Errorf("%s: exit status %d\n%s%s", line, r.Status, r.Stdout, r.Stderr)
 		}
 	}
-	fromFile(t, "saquery NR 7 --from "+path, 0, "node0007 HCA-1", "no partition_cap")
+	fromFile(t, "saquery NR 7 --from "+path, 0, "node0007 HCA-1", "partition_cap...........-\n", "revision................-\n", "vendor_id...............0x2C9\n")
+	fromFile(t, "saquery NR 7 --json --from "+path, 0, `"partition_cap": null`, `"vendor_id": 713`)
 	fromFile(t, "snapshot "+path+".packed --from "+path, 0, "no counters")
 	fromFile(t, "smpquery pi 1 --from "+path+".packed", 255, "not captured")
+}
+
+func TestPortsReportShowsNothingThatItLacks(t *testing.T) {
+	tree, path := fabrictest.FatTree(fabrictest.Options{}), filepath.Join(t.TempDir(), "ports")
+	for _, p := range []*fabric.Port{tree.Leaves[0].Port(1), tree.Leaves[0].Port(1).Peer} {
+		p.Info.LinkSpeedExtActive = 0
+		p.SetLink(p.Link().Width, mad.FDR10)
+	}
+	topologyExpect(t, tree, "ibnetdiscover -p "+path, 0)
+	for line, want := range map[string]string{
+		"saquery NR 7": "node_guid...............-\n", "saquery --json": `"node_guid": null`, "saquery --table": "CA      -  ",
+		"ibswitches": ` ports - "leaf001" - port 0 lid `, "ibhosts": `: - ports - "node0007 HCA-1"`, "ibhosts --json": `"node_guid": null`,
+		"ibnetdiscover -l": "ports - devid - vendid -", "topology --json": "no node GUIDs", "iblinkinfo -D 0,1": "(FDR10)",
+	} {
+		fromFile(t, line+" --from "+path, 0, want)
+	}
+	for _, line := range []string{"ibnetdiscover", "ibnetdiscover -l -s", "ibnetdiscover --diff x --json"} {
+		fromFile(t, line+" --from "+path, 255, "not captured")
+	}
+
+	keys := regexp.MustCompile(`"\w+":`)
+	live := keys.FindAllString(labtest.InProcess(tree, "saquery NR 7 --json").Stdout, -1)
+	if listed := keys.FindAllString(fromFile(t, "saquery NR 7 --json --from "+path, 0).Stdout, -1); !slices.Equal(listed, live) {
+		t.Errorf("the keys are %v, and live %v", listed, live)
+	}
+}
+
+func TestCacheFileHasNoPaths(t *testing.T) {
+	tree, path := fabrictest.FatTree(fabrictest.Options{}), filepath.Join(t.TempDir(), "cache")
+	topologyExpect(t, tree, "ibnetdiscover --cache "+path, 0)
+	host := tree.Hosts[0].Port(1)
+	fromFile(t, fmt.Sprintf("saquery --src-to-dst %d:%d --from %s", host.LID(), host.Peer.LID(), path), 255, "not captured")
 }
 
 func TestDemoSaysSoAndIsNoFallback(t *testing.T) {
