@@ -83,28 +83,36 @@ func TestTableTakesASwitchsCapabilitiesFromPort0(t *testing.T) {
 	}
 }
 
-// FuzzTable takes any bytes for a table of every type. Whatever is accepted must be safe to print.
+// FuzzTable takes any bytes for a table of one type. Whatever is accepted must be safe to print.
 func FuzzTable(f *testing.F) {
-	f.Add(uint8(23), bytes.Repeat([]byte("\x1b[2J\xff\x01"), 64))
-	f.Add(uint8(1), make([]byte, 20))
-	f.Add(uint8(0), []byte{})
-	f.Fuzz(func(t *testing.T, words uint8, table []byte) {
-		client := rawSA(int(words), func(int) []byte { return table })
+	checks := []func(*testing.T, *umad.Client){
+		checkStored[mad.NodeRecord], checkStored[mad.PortInfoRecord], checkStored[mad.SLToVLTableRecord],
+		checkStored[mad.PKeyTableRecord], checkStored[mad.VLArbitrationTableRecord], checkStored[mad.InformInfoRecord],
+		checkStored[mad.LinkRecord], checkStored[mad.ServiceRecord], checkStored[mad.PathRecord], checkStored[mad.MCMemberRecord],
+		checkStored[mad.LFTRecord], checkStored[mad.MFTRecord], checkStored[mad.GUIDInfoRecord], checkStored[mad.SwitchInfoRecord],
+		checkStored[mad.SMInfoRecord], checkMembers, checkManagers,
+	}
+	for which := range uint8(len(checks)) {
+		f.Add(which, uint8(23), bytes.Repeat([]byte("\x1b[2J\xff\x01"), 64))
+		f.Add(which, uint8(1), make([]byte, 20))
+		f.Add(which, uint8(0), []byte{})
+	}
+	f.Fuzz(func(t *testing.T, which, words uint8, table []byte) {
+		const enough = 512 // more records take longer, and reach no more code
+		client := rawSA(int(words), func(int) []byte { return table[:min(len(table), enough)] })
 		defer client.Close()
-		for _, check := range []func(*testing.T, *umad.Client){
-			checkStored[mad.NodeRecord], checkStored[mad.PortInfoRecord], checkStored[mad.SLToVLTableRecord],
-			checkStored[mad.PKeyTableRecord], checkStored[mad.VLArbitrationTableRecord], checkStored[mad.InformInfoRecord],
-			checkStored[mad.LinkRecord], checkStored[mad.ServiceRecord], checkStored[mad.PathRecord], checkStored[mad.MCMemberRecord],
-			checkStored[mad.LFTRecord], checkStored[mad.MFTRecord], checkStored[mad.GUIDInfoRecord], checkStored[mad.SwitchInfoRecord],
-			checkStored[mad.SMInfoRecord],
-		} {
-			check(t, client)
-		}
-		members, _ := saquery.Members(t.Context(), client, nil)
-		checkPrintable(t, members)
-		managers, _ := saquery.Managers(t.Context(), client)
-		checkPrintable(t, managers)
+		checks[int(which)%len(checks)](t, client)
 	})
+}
+
+func checkMembers(t *testing.T, client *umad.Client) {
+	members, _ := saquery.Members(t.Context(), client, nil)
+	checkPrintable(t, members)
+}
+
+func checkManagers(t *testing.T, client *umad.Client) {
+	managers, _ := saquery.Managers(t.Context(), client)
+	checkPrintable(t, managers)
 }
 
 func checkStored[T saquery.Stored](t *testing.T, client *umad.Client) {
