@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/congestion"
 	"ibkit/internal/replay"
 	"ibkit/umad/mad"
 )
@@ -81,6 +82,8 @@ func layoutOf(kind mad.Kind) any {
 		return new(mad.ServiceRecord)
 	case mad.InformInfoRecord{}.Kind():
 		return new(mad.InformInfoRecord)
+	case congestion.KeyInfo{}.Kind():
+		return new(congestion.KeyInfo)
 	}
 	if kind.ID == mad.ClassPortInfoID {
 		return new(mad.ClassPortInfo)

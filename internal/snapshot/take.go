@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/congestion"
 	"ibkit/internal/replay"
 	"ibkit/internal/sweep"
 	"ibkit/internal/vendstat"
@@ -21,8 +22,8 @@ type Options struct {
 	SkipFDR10 bool
 	// Interval, if above zero, is the pause before a second sample of the counters.
 	Interval time.Duration
-	// Full adds what takes many more requests: SL to VL tables of switches, every optional counter, and
-	// the SA's copies of the nodes' tables.
+	// Full adds what takes many more requests: SL to VL tables of switches, every optional counter,
+	// congestion control, and the SA's copies of the nodes' tables.
 	Full bool
 	// Keyless is set only if the capture's client sends an SM_Key. It is a client on the same port that sends none.
 	Keyless *umad.Client
@@ -45,7 +46,7 @@ func Take(ctx context.Context, host umad.Host, client *umad.Client, options Opti
 	}
 	t.capture.Machine.Device, t.capture.Machine.Port = client.Port().Device, client.Port().Number
 	// The counters come last, so that the capture's own traffic is not between their samples.
-	for _, step := range []func(context.Context) error{t.discover, t.forwarding, t.addresses, t.attributes, t.firmware, t.administrator, t.counters} {
+	for _, step := range []func(context.Context) error{t.discover, t.forwarding, t.addresses, t.attributes, t.firmware, t.congestion, t.administrator, t.counters} {
 		if err := step(ctx); err != nil {
 			return nil, Trouble{}, err
 		}
@@ -139,6 +140,13 @@ func (t *taker) addresses(ctx context.Context) error {
 func (t *taker) firmware(ctx context.Context) error {
 	_, err := vendstat.Survey(ctx, t.client, t.capture.Fabric, t.options.Options)
 	return err
+}
+
+func (t *taker) congestion(ctx context.Context) error {
+	if !t.options.Full {
+		return nil
+	}
+	return congestion.Survey(ctx, t.client, t.capture.Fabric, t.options.Options)
 }
 
 // optionally runs a sweep of attributes that a node need not have. A refusal is an answer like any other.

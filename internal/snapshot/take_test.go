@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/congestion"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/replay"
 	"ibkit/umad"
@@ -72,6 +73,29 @@ func TestNoKeyIsWritten(t *testing.T) {
 	c, _ := take(t, tree, Options{})
 	if len(c.Tables[mad.SMInfoRecord{}.Kind().ID].Data) == 0 || bytes.Contains(bodyOf(t, encode(t, c)), binary.BigEndian.AppendUint64(nil, key)) {
 		t.Error("the SM is missing, or a key was captured")
+	}
+}
+
+func TestCongestionControlIsAskedGently(t *testing.T) {
+	tree := fabrictest.FatTree(fabrictest.Options{})
+	greeting := mad.Kind{Class: mad.ClassCongestion, ID: mad.ClassPortInfoID}
+	for p := range tree.Fabric.EndPorts() {
+		tree.Put(p.Node, replay.KeyOf(p, greeting, 0, nil, 0), replay.Answer{Silent: !p.Node.IsSwitch()})
+		tree.Set(p, congestion.KeyInfo{Key: 7, LeasePeriod: 9}, 0)
+	}
+	c, _ := take(t, tree, Options{Full: true})
+	client, silent := open(t, c), 0
+	for p := range c.Fabric.EndPorts() {
+		got, err := umad.Get[congestion.KeyInfo](t.Context(), client, umad.ByLID(p.LID()), 0)
+		if errors.Is(err, umad.ErrTimeout) {
+			silent++
+		}
+		if (err == nil) != p.Node.IsSwitch() || err == nil && got != (congestion.KeyInfo{LeasePeriod: 9}) {
+			t.Errorf("%s: %+v, %v", p, got, err)
+		}
+	}
+	if silent != 4 {
+		t.Errorf("%d silent adapters were asked", silent)
 	}
 }
 

@@ -53,7 +53,7 @@ func (c *Command) Execute(ctx context.Context, system System, args []string) int
 	signal.Ignore(syscall.SIGPIPE)
 	e.interrupted = func() bool { return ctx.Err() != nil }
 
-	e.hideKeys()
+	e.HideKeys()
 	err = e.judgeGaps(c.Run(ctx, e, operands))
 	e.clearProgress()
 	if e.client != nil {

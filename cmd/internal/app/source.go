@@ -34,8 +34,9 @@ func (e *Env) sourceOptions() []Option {
 // Offline reports whether the command reads a file, and so must not touch this machine's devices.
 func (e *Env) Offline() bool { return e.origin.path != nil || e.origin.demo }
 
-// hideKeys keeps the zeros that a file has in place of keys from being shown as keys.
-func (e *Env) hideKeys() {
+// HideKeys keeps the zeros that a file has in place of keys from being shown as keys. Only a command that sets
+// ShowKeys itself need call it.
+func (e *Env) HideKeys() {
 	if e.ShowKeys && e.Offline() {
 		e.ShowKeys = false
 		e.Notef("warning: no keys are read from a file, so none can be shown")

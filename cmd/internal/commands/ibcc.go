@@ -31,6 +31,7 @@ func (k *ibccKeys) options() []app.Option {
 func (k *ibccKeys) before(run func(context.Context, *app.Env, []string) error) func(context.Context, *app.Env, []string) error {
 	return func(ctx context.Context, env *app.Env, operands []string) error {
 		env.Config.CCKey, env.ShowKeys = k.key, k.show
+		env.HideKeys()
 		if err := app.Operands(operands, 2, math.MaxInt); err != nil {
 			return err
 		}

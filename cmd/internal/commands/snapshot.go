@@ -44,8 +44,8 @@ func snapshotCommand() *app.Command {
 			{Name: "management", Text: "SMInfo of each subnet manager; the SA's nodes, ports, switches, links, managers, multicast groups, services, subscriptions, and paths from this host."},
 			{Name: "with --smkey", Text: "The members of multicast groups, and the SA's copy of the P_Key tables."},
 			{Name: "this host", Text: "What sysfs, uverbs and RDMA netlink say of its adapters, including the processes that use them."},
-			{Name: "with --full", Text: "The SL to VL tables of switches, every optional counter, multicast entries past the top, and the SA's other tables. It takes about ten times the requests."},
-			{Name: "never", Text: "Keys, congestion control, what vendstat reads, and the other subnets of this host."},
+			{Name: "with --full", Text: "The SL to VL tables of switches, every optional counter, multicast entries past the top, the SA's other tables, and the settings of congestion control that need no CC_Key. It takes about ten times the requests."},
+			{Name: "never", Text: "Keys, congestion logs, what vendstat reads, and the other subnets of this host."},
 		}}},
 		Examples: []app.Example{
 			{Args: "--interval 10s sick.ibsnap", Text: "Two samples of the counters, so that check and top can tell what is rising."},

@@ -45,6 +45,10 @@ var (
 		"ibqueryerrors", "ibqueryerrors -r --details --data", "ibqueryerrors --counters --switch", "ibqueryerrors -D 0,1", "ibqueryerrors -k --dry-run",
 		"ibqueryerrors -G 0x0002c903000000d0",
 	}
+	replayedCongestion = []string{
+		"ibccquery CP HOST", "ibccquery CI HOST", "ibccquery CI SWITCH", "ibccquery CK HOST", "ibccquery SS SWITCH", "ibccquery SP SWITCH", "ibccquery SP SWITCH 3",
+		"ibccquery CS HOST", "ibccquery CT HOST", "ibccquery TI SWITCH",
+	}
 	// The JSON of these is full of times and rates.
 	replayedWatches = []string{"check --interval 100ms", "top -n 1 -i 100ms --sort name"}
 	replayedSample  = []string{"exporter --once"} // it goes on to a second sample if there is one
@@ -126,8 +130,8 @@ func (r replayLab) equal(forms []string, lists ...[]string) {
 var asText, asTextAndJSON = []string{""}, []string{"", " --json"}
 
 func TestLabReplayCoversEveryCommand(t *testing.T) {
-	lines := slices.Concat(replayedNodes, replayedSweeps, replayedCounters, replayedWatches, replayedSample, replayedRecords, replayedHost,
-		[]string{"snapshot", "diff", "ibccquery", "vendstat"}) // the last two read what is never captured
+	lines := slices.Concat(replayedNodes, replayedSweeps, replayedCounters, replayedWatches, replayedSample, replayedRecords, replayedHost, replayedCongestion,
+		[]string{"snapshot", "diff", "vendstat"}) // the last reads what is never captured
 	for _, c := range commands.All() {
 		if c.Is(app.Reads) && !slices.ContainsFunc(lines, func(line string) bool { return strings.Fields(line)[0] == c.Name }) {
 			t.Errorf("%s is not compared with its replay", c.Name)
@@ -171,6 +175,21 @@ func TestLabReplayNoise(t *testing.T) {
 			"ibqueryerrors --skip-sl --data --details -r", "ibqueryerrors --skip-sl --counters",
 			"smpquery -D pkeys 0,1 2", "smpquery -D sl2vl 0,1 2", "smpquery -D sl2vl 0", "smpquery -D vlarb 0,1 2", "smpquery -D gi 0,1,3",
 		})
+	})
+}
+
+func TestLabReplayCongestion(t *testing.T) {
+	const key = "5ec2e75ec2e75ec2"
+	wire := replayNoise("") + ibccNoise + " -patch 21:11:2:03 -patch 21:17:0:0082 -patch 21:12:0:" + key
+	labtest.Run(t, labtest.Options{Wire: wire}, func(l *labtest.Lab) {
+		r := replayTake(l, "--full")
+		r.equal(asTextAndJSON, replayedCongestion)
+		l.Expect(r.names.Replace("ibccquery CL HOST --from ")+r.file, 255, "not captured")
+		l.Expect(r.names.Replace("ibccquery -K CK HOST"), 0, key)
+		l.Expect(r.names.Replace("ibccquery -K CK HOST --from ")+r.file, 0, "<not displayed>", "no keys")
+		if raw, _ := hex.DecodeString(key); bytes.Contains(snapshotBody(t, r.file), raw) {
+			t.Error("the snapshot holds the CC_Key")
+		}
 	})
 }
 
