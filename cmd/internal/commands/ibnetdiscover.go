@@ -106,8 +106,8 @@ func (r *ibnetdiscoverRun) run(ctx context.Context, env *app.Env, operands []str
 
 // allowFile refuses to make a listing of a --ports report: read again, its stand-ins would pass for facts.
 func (r *ibnetdiscoverRun) allowFile(env *app.Env) error {
-	text := !env.JSON && !env.Table
-	if whole := !r.ports && r.list == nil; !(text && (whole || r.walk) || whole && r.diff != "") {
+	text, whole := !env.JSON && !env.Table, !r.ports && r.list == nil
+	if needsIdentity := text && (whole || r.walk) || whole && r.diff != ""; !needsIdentity {
 		return nil
 	}
 	return env.Require(fabric.UnknownIdentity, "node GUIDs, models and LMCs were", "--ports, --list, --table and --json show what it holds, and 'ibkit diff' compares it")
