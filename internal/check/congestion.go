@@ -32,8 +32,12 @@ func (j *judge) congestion() {
 		worst := behind[neck][0]
 		f := Finding{
 			Kind: Congestion, Ports: j.ports(ends(neck)...), Weight: j.stalled(worst),
-			Summary: fmt.Sprintf("its far end takes only %.0f of %.0f Gb/s", j.history[neck].sent, rateOf(neck).gbps()),
-			Advice:  "no cable is at fault; look at the receiver's load and its PCIe link",
+			Measures: []Measure{compared(j.atPort(neck), quantityTransmit, j.history[neck].sent, rateOf(neck).gbps())},
+			Summary:  fmt.Sprintf("its far end takes only %.0f of %.0f Gb/s", j.history[neck].sent, rateOf(neck).gbps()),
+			Advice:   "no cable is at fault; look at the receiver's load and its PCIe link",
+		}
+		for _, p := range behind[neck] {
+			f.Measures = append(f.Measures, figure(j.atPort(p), quantityStalled, j.stalled(p)))
 		}
 		if j.load(neck) >= fullLink {
 			f.Summary = fmt.Sprintf("full, at %.0f of %.0f Gb/s", j.history[neck].sent, rateOf(neck).gbps())

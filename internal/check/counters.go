@@ -89,6 +89,8 @@ func (t tally) rise() string {
 	return t.words(t.Value)
 }
 
+func (t tally) total() string { return t.words(t.counter.Value) }
+
 // history is what the counters of one port say.
 type history struct {
 	tallies []tally

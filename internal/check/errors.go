@@ -35,6 +35,7 @@ func (j *judge) restarts(ports []*fabric.Port) {
 		}
 		for _, p := range own {
 			f.Ports = append(f.Ports, j.cable(p)...)
+			f.Counters = append(f.Counters, j.counts(filtered(j.history[p.Peer].tallies, func(t tally) bool { return t.meaning == outage }))...)
 		}
 		j.add(f)
 	}
@@ -49,7 +50,7 @@ func (j *judge) flaps(p *fabric.Port, downs []tally) {
 		most = last
 	}
 	f := Finding{
-		Kind: LinkFlapping, Severity: Error, Weight: float64(most.Value),
+		Kind: LinkFlapping, Severity: Error, Weight: float64(most.Value), Counters: j.counts(downs),
 		Summary: fmt.Sprintf("the link went down %s in %s", times(most.Value), brief(most.elapsed)),
 		Advice:  "reseat the cable at both ends; if it goes on, replace it",
 	}
@@ -70,11 +71,13 @@ func (j *judge) damage(p *fabric.Port, rising []tally) {
 	if len(rising) == 0 {
 		return
 	}
-	f := Finding{Kind: LinkErrors, Summary: "the link takes errors", Evidence: []string{j.byEnd(rising, tally.rise) + " in " + brief(rising[0].elapsed)}}
+	f := Finding{
+		Kind: LinkErrors, Summary: "the link takes errors", Counters: j.counts(rising),
+		Evidence: []string{j.byEnd(rising, tally.rise) + " in " + brief(rising[0].elapsed)},
+	}
 	for _, t := range rising {
-		bits := bitsIn(t.port, t.elapsed)
-		if t.name == symbolErrors && bits > 0 {
-			f.Weight = max(f.Weight, float64(t.Value)/bits)
+		if ber := t.ber(rateOf(t.port).gbps()); ber > 0 {
+			f.Weight = max(f.Weight, ber)
 		} else if j.Settings.exceeded(t) {
 			f.Severity = Warning
 		}
@@ -100,7 +103,7 @@ func (j *judge) drops(p *fabric.Port, rising []tally) {
 	}
 	f := Finding{
 		Kind: PacketDrops, Summary: j.byEnd(rising, tally.rise) + " in " + brief(rising[0].elapsed),
-		Advice: noiseAdvice,
+		Advice: noiseAdvice, Counters: j.counts(rising),
 	}
 	if slices.ContainsFunc(ends(p), stuck) {
 		f.cause = j.unconfiguredBecause(ends(p)...)
@@ -120,7 +123,7 @@ func (j *judge) saturated(p *fabric.Port, full []tally) {
 	}
 	at := full[0].port
 	j.addOnCable(p, Finding{
-		Kind: Saturated, Severity: Warning, Weight: float64(len(full)),
+		Kind: Saturated, Severity: Warning, Weight: float64(len(full)), Counters: j.counts(full),
 		Summary:  "an error counter is full, and can show no more",
 		Evidence: []string{j.byEnd(full, func(t tally) string { return fmt.Sprintf("%s has stopped at %s", t.name, thousands(t.counter.Value)) })},
 		Advice:   fmt.Sprintf("clear the port's counters with 'perfquery -R %s %d', and check again", address(at), at.Number),
@@ -134,8 +137,8 @@ func (j *judge) oldErrors(p *fabric.Port, old []tally) {
 		return
 	}
 	f := Finding{
-		Kind: OldErrors, Summary: j.byEnd(old, func(t tally) string { return t.words(t.counter.Value) }) + ", from before",
-		Advice: oldErrorsAdvice,
+		Kind: OldErrors, Summary: j.byEnd(old, tally.total) + ", from before",
+		Advice: oldErrorsAdvice, Counters: j.counts(old),
 	}
 	for _, t := range old {
 		f.Weight += float64(t.counter.Value)

@@ -56,6 +56,9 @@ func (j *judge) firmwareOutliers() {
 			Kind: FirmwareOutlier, Nodes: j.nodes(nodesOf[b]...), Subject: series(mapped(nodesOf[b], j.name)),
 			Summary: fmt.Sprintf("firmware %s, where %d boards of the same type have %s", b.Version, seen[usual], usual),
 			Advice:  "nothing, if an upgrade is under way",
+			Measures: mapped(nodesOf[b], func(n *fabric.Node) Measure {
+				return comparedText(j.atNode(n), quantityFirmware, b.Version.String(), usual.String())
+			}),
 		}
 		if compareVersions(b.Version, usual) < 0 {
 			f.Severity, f.Advice = Warning, fmt.Sprintf("install %s for the board %s", usual, b.Board)

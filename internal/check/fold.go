@@ -26,6 +26,7 @@ func (j *judge) drop(gone map[*Finding]bool) {
 // absorb notes that f stands for other too.
 func (f *Finding) absorb(other *Finding) {
 	f.Severity = max(f.Severity, other.Severity)
+	f.Counters, f.Measures = append(f.Counters, other.Counters...), append(f.Measures, other.Measures...)
 	for _, kind := range append([]Kind{other.Kind}, other.Also...) {
 		if kind != f.Kind && !slices.Contains(f.Also, kind) {
 			f.Also = append(f.Also, kind)
@@ -62,6 +63,7 @@ func (j *judge) foldCables() {
 			lead = "also, at " + f.Subject + ": "
 		}
 		owner.absorb(f)
+		owner.Counters = countedOnce(owner.Counters)
 		owner.Evidence, gone[f] = slices.Concat(owner.Evidence, []string{lead + f.Summary}, f.Evidence), true
 	}
 	j.drop(gone)

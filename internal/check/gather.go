@@ -19,6 +19,8 @@ type Observations struct {
 	Fabric *fabric.Fabric
 	// Counters is of ports of Fabric. Earlier is a reading before it, which may be of another graph.
 	Counters, Earlier *fabric.Reading
+	// Before is the graph of a snapshot that Earlier is from. The links that it has and Fabric lacks are reported.
+	Before *fabric.Fabric
 	// Routed means that the unicast tables of the switches were read.
 	Routed bool
 	// Managers holds what the ports that run a subnet manager said of it. If it is nil,
@@ -43,13 +45,14 @@ type Scope struct {
 	Interval time.Duration
 	// Earlier, if set, takes the place of the first sample. With no Interval, only one more is taken.
 	Earlier    *fabric.Reading
+	Before     *fabric.Fabric // see Observations
 	SkipRoutes bool
 }
 
 // Gather reads all that the checks need of a discovered fabric. It sends only queries, and fails only if ctx
 // ends or the local adapter does.
 func Gather(ctx context.Context, client *umad.Client, f *fabric.Fabric, scope Scope) (*Observations, error) {
-	o := &Observations{Fabric: f}
+	o := &Observations{Fabric: f, Before: scope.Before}
 	if f.Unknown.Has(fabric.UnknownSettings) {
 		return o, nil // a listing holds no more
 	}

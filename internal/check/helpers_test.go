@@ -6,6 +6,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fabrictest"
+	"ibkit/umad"
 	"ibkit/umad/mad"
 )
 
@@ -16,14 +17,14 @@ type rig struct {
 	options Options
 	// amend changes what was gathered, for what a recording cannot hold.
 	amend func(*Observations)
+	scope Scope
 }
 
 func newRig(hosts int) *rig {
 	return &rig{Tree: fabrictest.FatTree(fabrictest.Options{Hosts: hosts, Samples: 2})}
 }
 
-// check reads the tree through a client, as the command does. Routes have tests of their own.
-func (r *rig) check(t *testing.T) *Report {
+func (r *rig) discover(t *testing.T) (*umad.Client, *fabric.Fabric) {
 	t.Helper()
 	r.Fabric.Index()
 	client := r.Client(t)
@@ -31,7 +32,15 @@ func (r *rig) check(t *testing.T) *Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	o, err := Gather(t.Context(), client, f, Scope{SkipRoutes: true})
+	return client, f
+}
+
+// check reads the tree through a client, as the command does. Routes have tests of their own.
+func (r *rig) check(t *testing.T) *Report {
+	t.Helper()
+	client, f := r.discover(t)
+	r.scope.SkipRoutes = true
+	o, err := Gather(t.Context(), client, f, r.scope)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -47,7 +47,7 @@ func (j *judge) narrow() {
 		case f.Pairs != nil: // broken routes, which were followed among these hosts alone
 		case f.Kind == LocalPortDown || f.Kind == NoMaster || f.Kind == ManyMasters:
 		case slices.ContainsFunc(unseenHosts(f), func(key string) bool { return j.Job.keys[key] }):
-		case (!j.Routed || crossings.Unknown > 0 && pairs == 0) && len(own) == 0 && slices.ContainsFunc(places[i], betweenSwitches):
+		case (!j.Routed || crossings.Unknown > 0 && pairs == 0) && len(own) == 0 && slices.ContainsFunc(places[i], j.betweenSwitches):
 			f.Evidence = slices.Insert(f.Evidence, 0, "these hosts may use it; not all their routes could be followed")
 		case pairs > 0:
 			f.Pairs = &pairs
@@ -65,8 +65,13 @@ func (j *judge) narrow() {
 // pairsWith counts the pairs, among all ports, that have one of some at either end.
 func pairsWith(some, all int) int { return all*(all-1) - (all-some)*(all-some-1) }
 
-func betweenSwitches(p *fabric.Port) bool {
-	return p.Node.IsSwitch() && (p.Peer == nil || p.Peer.Node.IsSwitch())
+// betweenSwitches reports whether p's cable may join two switches.
+func (j *judge) betweenSwitches(p *fabric.Port) bool {
+	if p.Peer != nil {
+		return p.Node.IsSwitch() && p.Peer.Node.IsSwitch()
+	}
+	o, _ := j.occupant(p)
+	return p.Node.IsSwitch() && (o.Switch || o.Host == "")
 }
 
 // placeOf returns where a finding is, as ports that stand for their cables, or port 0 for a switch.
@@ -105,10 +110,10 @@ func (j *judge) reachOf(f *Finding) []*fabric.Port {
 	return place
 }
 
-// mostCrossedFirst puts faults before notes. A fault that has no count may concern every pair.
+// mostCrossedFirst puts faults before notes. An error or a missing node that has no count may concern every pair.
 func mostCrossedFirst(a, b *Finding) int {
 	pairs := func(f *Finding) int {
-		if f.Pairs == nil && f.Severity == Error {
+		if f.Pairs == nil && (f.Severity == Error || f.Kind == MissingNode) {
 			return math.MaxInt
 		}
 		return *cmp.Or(f.Pairs, new(0))
@@ -156,7 +161,8 @@ func (j *judge) lackingHosts(findings []*Finding) []*Finding {
 			j.add(Finding{
 				Kind: MissingAdapter, Severity: Warning, Subject: h.name, Nodes: []Node{{Name: h.name}},
 				Summary: fmt.Sprintf("has %s in the fabric, where most of these hosts have %d", count(h.ports, "port", "ports"), usual), Evidence: evidence,
-				Advice: fmt.Sprintf("run 'ibkit check --local --expect %d' there", usual),
+				Advice:   fmt.Sprintf("run 'ibkit check --local --expect %d' there", usual),
+				Measures: []Measure{compared(&Place{Name: h.name}, quantityPorts, h.ports, usual)},
 			})
 		}
 	}

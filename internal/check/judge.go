@@ -23,10 +23,10 @@ type Options struct {
 // rules are the checks. Each adds findings, or says why it cannot run. A rule may leave out what the findings
 // of earlier ones explain.
 var rules = []func(*judge){
-	(*judge).layPlan, (*judge).localPort, (*judge).disabledPorts, (*judge).silentNodes,
+	(*judge).layPlan, (*judge).recall, (*judge).localPort, (*judge).disabledPorts, (*judge).silentNodes,
 	(*judge).managers, (*judge).duplicateGUIDs, (*judge).duplicateLIDs, (*judge).missingLIDs,
 	(*judge).stuckLinks, (*judge).degradedLinks, (*judge).mismatchedLinks, (*judge).counters,
-	(*judge).comparePlan, (*judge).sameTierLinks, (*judge).rails, (*judge).uplinks,
+	(*judge).comparePlan, (*judge).sameTierLinks, (*judge).lostLinks, (*judge).rails, (*judge).uplinks,
 	(*judge).routes, (*judge).firmwareOutliers,
 }
 
@@ -45,6 +45,8 @@ type judge struct {
 	planned            map[*fabric.Port]Occupant // what the plan has behind ports without a known peer
 	history            map[*fabric.Port]*history // nil if no counters were read
 	plan               *comparison               // nil without a plan
+	past               *past                     // nil without the graph of a snapshot
+	departed           map[adapterName]bool      // the adapters that a finding says have gone since then
 	absent             []fabric.Tier             // those that lack a switch
 	railed             bool                      // hosts have their adapters on different leaves
 	darkSwitch         bool                      // a switch is silent
@@ -57,6 +59,7 @@ func Judge(o *Observations, options Options) *Report {
 	j := &judge{
 		Observations: o, Options: options, tiers: o.Fabric.Tiers(),
 		shunned: map[*fabric.Node]*Finding{}, explained: map[*fabric.Port]*Finding{}, claimed: map[*fabric.Port]bool{}, planned: map[*fabric.Port]Occupant{},
+		departed: map[adapterName]bool{},
 	}
 	for _, rule := range rules {
 		rule(j)

@@ -42,8 +42,10 @@ func (j *judge) cable(p *fabric.Port) []Port {
 }
 
 // nearEnd returns the end by which a cable is known: the same one, whichever is given.
-func (j *judge) nearEnd(p *fabric.Port) *fabric.Port {
-	q := p.Peer
+func (j *judge) nearEnd(p *fabric.Port) *fabric.Port { return j.nearOf(p, p.Peer) }
+
+// nearOf is nearEnd for a cable that joins p and q, or did.
+func (j *judge) nearOf(p, q *fabric.Port) *fabric.Port {
 	switch {
 	case q == nil:
 		return p

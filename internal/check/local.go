@@ -59,6 +59,7 @@ func (j *hostJudge) choose(o *HostObservations) {
 		j.chosen, lacking = j.Expected.choose(ports)
 		j.Wanted = max(j.Expected.Ports, len(filtered(ports, j.Expected.metBy)))
 		f.Summary = fmt.Sprintf("it has %s, expected %d", count(len(ports), "port", "ports"), j.Expected.Ports)
+		f.Measures = []Measure{compared(nil, quantityPorts, len(ports), j.Expected.Ports)}
 	}
 	if others := filtered(o.ports, func(p *HostPort) bool { return !slices.Contains(ports, p) }); len(others) > 0 {
 		f.Evidence = []string{"not InfiniBand, and so not counted: " + series(mapped(others, (*HostPort).label))}
@@ -81,8 +82,8 @@ func (j *hostJudge) heard(f *Finding) bool {
 func (j *hostJudge) addOnPort(p *HostPort, found []*Finding) {
 	for _, f := range found {
 		f.Subject = p.label()
-		if p.Port <= math.MaxUint8 {
-			f.Ports = []Port{{Name: p.Device, NodeGUID: p.guid, Port: mad.PortNum(p.Port)}}
+		if at := p.place(); at.Port != nil {
+			f.Ports = []Port{{Name: at.Name, NodeGUID: at.NodeGUID, Port: *at.Port}}
 		}
 	}
 	if found = filtered(found, j.heard); len(found) == 0 {
@@ -104,6 +105,7 @@ func (j *hostJudge) state(p *HostPort) []*Finding {
 		return nil
 	}
 	f := &Finding{Kind: LocalPortDown, Severity: Error, Summary: "the port is down", Advice: "check the cable and the switch's port"}
+	f.Measures = []Measure{stateMeasure(p.place(), *p.State)}
 	switch {
 	case *p.State == mad.PortInit || *p.State == mad.PortArmed:
 		f.Kind, f.Summary = LinkStuck, fmt.Sprintf("the link is up but stuck in %s, so it carries no data", *p.State)
@@ -129,24 +131,26 @@ func (j *hostJudge) rate(p *HostPort) []*Finding {
 		}
 	}
 	f := &Finding{Kind: LinkDegraded, Severity: Warning, Advice: "reseat the cable at both ends; if it stays slow, check the switch's port, then replace the cable"}
+	m := Measure{At: p.place(), Quantity: quantityRate, Actual: p.Gbps, ActualText: p.Link}
 	switch usual := rates.commonest(cmp.Compare); {
 	case j.Expected != nil && j.Expected.Gbps != nil:
 		if j.Expected.metBy(p) {
 			return nil
 		}
-		f.Summary = fmt.Sprintf("runs at %s, expected %g Gb/s", p.speed(), *j.Expected.Gbps)
+		f.Summary, m.Expected = fmt.Sprintf("runs at %s, expected %g Gb/s", p.speed(), *j.Expected.Gbps), j.Expected.Gbps
 	case p.rate.Gbps < usual:
-		f.Summary = fmt.Sprintf("runs at %s, where ports of the same model run at %g Gb/s", p.speed(), usual)
+		f.Summary, m.Expected = fmt.Sprintf("runs at %s, where ports of the same model run at %g Gb/s", p.speed(), usual), &usual
 	case p.Link != nil && p.rate.Width == mad.Width1x && p.rate.Speed != mad.XDR:
 		f.Summary = fmt.Sprintf("runs at %s, on a single lane", p.speed())
 	default:
 		return nil
 	}
+	f.Measures = []Measure{m}
 	return []*Finding{f}
 }
 
 func (j *hostJudge) counters(p *HostPort) (found []*Finding) {
-	var old []string
+	var old []tally
 	for _, r := range p.counters.Since(p.earlier, p.elapsed) {
 		t := tally{errorCounter: errorCounterNamed(r.Counter.Name), Delta: r.Delta, counter: r.Counter, elapsed: p.elapsed}
 		switch {
@@ -162,20 +166,29 @@ func (j *hostJudge) counters(p *HostPort) (found []*Finding) {
 			}
 			found = append(found, &Finding{
 				Kind: Saturated, Severity: severity, Summary: fmt.Sprintf("%s has stopped at %s, and can show no more", t.name, thousands(r.Counter.Value)),
-				Advice: fmt.Sprintf("as root, clear the port's counters with 'perfquery -C %s -P %d -R', and check again", p.Device, p.Port),
+				Advice:   fmt.Sprintf("as root, clear the port's counters with 'perfquery -C %s -P %d -R', and check again", p.Device, p.Port),
+				Counters: p.counts(t),
 			})
 		default:
-			old = append(old, t.words(r.Counter.Value))
+			old = append(old, t)
 		}
 	}
 	if len(old) > 0 {
-		found = append(found, &Finding{Kind: OldErrors, Summary: series(old) + ", from before", Advice: "nothing for now; a longer --interval catches slow errors"})
+		found = append(found, &Finding{
+			Kind: OldErrors, Summary: series(mapped(old, tally.total)) + ", from before", Counters: p.counts(old...),
+			Advice: "nothing for now; a longer --interval catches slow errors",
+		})
 	}
 	return found
 }
 
+func (p *HostPort) counts(tallies ...tally) []Count {
+	return mapped(tallies, func(t tally) Count { return t.count(p.place(), p.dataGbps()) })
+}
+
 func (j *hostJudge) rising(p *HostPort, t tally) []*Finding {
 	f := &Finding{Kind: PacketDrops, Summary: t.rise() + " in " + brief(t.elapsed), Advice: "run 'ibkit check' on the fabric, to find where they are held up"}
+	f.Counters = p.counts(t)
 	if j.settings.exceeded(t) {
 		f.Severity = Warning
 	} else if t.meaning == noise {
@@ -187,8 +200,7 @@ func (j *hostJudge) rising(p *HostPort, t tally) []*Finding {
 	case damage:
 		f.Kind, f.Advice = LinkErrors, "clean and reseat both ends of the cable; if errors go on, replace it"
 	}
-	if t.name == symbolErrors && p.Gbps != nil && *p.Gbps > 0 {
-		f.Weight = float64(t.Value) / (*p.Gbps * 1e9 * t.elapsed.Seconds())
+	if f.Weight = t.ber(p.dataGbps()); f.Weight > 0 {
 		f.Severity, f.Summary = j.settings.severityOf(f.Weight), f.Summary+", a BER of "+ratio(f.Weight)
 	}
 	return []*Finding{f}
@@ -210,6 +222,8 @@ func (j *hostJudge) pcie(ports []*HostPort) {
 		Evidence: []string{fmt.Sprintf("that carries %.0f Gb/s, and its links run at %g Gb/s", p.PCIe.Gbps(), needed)},
 		Advice:   "see with 'lspci -vv' what the slot offers; if it offers more, reseat the adapter and its riser",
 	}
+	at := &Place{Name: p.Device, NodeGUID: p.guid}
+	f.Measures = []Measure{compared(at, quantityPCIeLanes, p.PCIe.Lanes, p.MaxPCIe.Lanes), compared(at, quantityPCIeGTps, p.PCIe.GTps, p.MaxPCIe.GTps)}
 	if p.PCIe.Lanes >= p.MaxPCIe.Lanes && p.PCIe.Gbps() >= needed {
 		f.Severity, f.Advice = Info, "nothing, if the slot is of an older generation"
 	}

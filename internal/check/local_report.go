@@ -1,7 +1,9 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -41,6 +43,23 @@ const (
 )
 
 func (p *HostPort) label() string { return fmt.Sprintf("%s[%d]", p.Device, p.Port) }
+
+// place has no port if the number is beyond those of InfiniBand.
+func (p *HostPort) place() *Place {
+	at := &Place{Name: p.Device, NodeGUID: p.guid}
+	if p.Port <= math.MaxUint8 {
+		at.Port = new(mad.PortNum(p.Port))
+	}
+	return at
+}
+
+// dataGbps is what the link can carry, or else the rate that it is listed under; 0 if neither is known.
+func (p *HostPort) dataGbps() float64 {
+	if p.Link != nil {
+		return cmp.Or(rate{p.rate.Width, p.rate.Speed}.gbps(), *p.Gbps)
+	}
+	return *cmp.Or(p.Gbps, new(0.0))
+}
 
 func (p *HostPort) active() bool { return p.State != nil && *p.State >= mad.PortActive }
 

@@ -32,9 +32,7 @@ func (o *Observations) readOccupants(ctx context.Context, client *umad.Client, _
 			if record == nil {
 				continue
 			}
-			n := fabric.Node{Info: record.NodeInfo, Description: &record.Description}
-			host, _ := n.Host()
-			known[link.ToLID] = Occupant{n.ShortName(), n.GUID(), host, n.IsSwitch()}
+			known[link.ToLID] = occupantOf(&fabric.Node{Info: record.NodeInfo, Description: &record.Description})
 		}
 		o.Occupants[p] = known[link.ToLID]
 	}

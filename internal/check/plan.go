@@ -14,7 +14,8 @@ type comparison struct {
 	broken   []plannedCable        // those that are not in place
 	settled  map[*fabric.Port]bool // the ports whose cables are as planned, or have a finding
 	mentions map[*fabric.Node]bool
-	spare    map[plannedNode]bool // see lost
+	spare    map[plannedNode]bool     // see lost
+	missed   map[plannedNode]*Finding // the absent nodes, by GUID or else by folded name
 	// A plan may hold only the cables between switches, or only those of adapters.
 	trunks, hosts bool
 }
@@ -33,7 +34,7 @@ func (j *judge) layPlan() {
 	if len(j.Plan) == 0 {
 		return
 	}
-	c := &comparison{directory: j.newDirectory(), settled: map[*fabric.Port]bool{}, mentions: map[*fabric.Node]bool{}, spare: map[plannedNode]bool{}}
+	c := &comparison{directory: j.newDirectory(), settled: map[*fabric.Port]bool{}, mentions: map[*fabric.Node]bool{}, spare: map[plannedNode]bool{}, missed: map[plannedNode]*Finding{}}
 	j.plan = c
 	degree := census[plannedNode]{}
 	all := mapped(j.Plan, c.cable)
@@ -253,7 +254,13 @@ func (j *judge) missingNodes(list []plannedCable) {
 		if len(nodes) > 1 {
 			f.Evidence = append(f.Evidence, "gone with it: "+series(mapped(f.Nodes[1:], func(n Node) string { return n.Name })))
 		}
-		j.add(f)
+		added := j.add(f)
+		for _, n := range nodes {
+			if n.name = foldName(n.name); n.guid != 0 {
+				n.name = ""
+			}
+			j.plan.missed[n] = added
+		}
 	}
 }
 

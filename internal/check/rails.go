@@ -129,9 +129,10 @@ func (j *judge) wrongRail(plan railPlan, m *machine, astray []string, homes map[
 // a port that may be the one: a silent, disabled or unnamed one.
 func (j *judge) missingAdapters(m *machine, homes map[string]*fabric.Node) {
 	missing := filtered(slices.SortedFunc(maps.Keys(homes), natural.Compare), func(adapter string) bool {
-		return m.ports[adapter] == nil && !slices.ContainsFunc(slices.Collect(homes[adapter].Ports()), func(p *fabric.Port) bool {
+		return m.ports[adapter] == nil && !j.departed[adapterName{m.name, adapter}] && !slices.ContainsFunc(slices.Collect(homes[adapter].Ports()), func(p *fabric.Port) bool {
 			if p.Peer == nil {
-				return j.explained[p] != nil && j.explained[p].Severity > Info && j.facing(p) != up
+				o, _ := j.occupant(p)
+				return j.explained[p] != nil && j.explained[p].Severity > Info && j.facing(p) != up && !o.Switch && cmp.Or(o.Host, m.name) == m.name
 			}
 			return p.Peer.Node.IsHost() && boxOf(p.Peer.Node).host == ""
 		})
@@ -144,6 +145,7 @@ func (j *judge) missingAdapters(m *machine, homes map[string]*fabric.Node) {
 		Summary:  fmt.Sprintf("%d of %d adapters are on the fabric", len(m.ports), len(homes)),
 		Evidence: []string{"its neighbours also have " + series(mapped(missing, func(a string) string { return a + " on " + j.name(homes[a]) }))},
 		Advice:   "run 'ibkit check --local' on that host, and check the cable",
+		Measures: []Measure{compared(&Place{Name: m.name}, quantityPorts, len(m.ports), len(homes))},
 	})
 }
 
@@ -159,7 +161,9 @@ func (j *judge) missingRails(machines []*machine) {
 	}
 	usual := strings.Split(kinds.commonest(func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }), separator)
 	lacking := func(m *machine) []string { return filtered(usual, func(a string) bool { return m.ports[a] == nil }) }
-	short := filtered(machines, func(m *machine) bool { return len(m.ports) == len(usual)-1 && len(lacking(m)) == 1 })
+	short := filtered(machines, func(m *machine) bool {
+		return len(m.ports) == len(usual)-1 && len(lacking(m)) == 1 && !j.departed[adapterName{m.name, lacking(m)[0]}]
+	})
 	leaves, group := groupBy(short, func(m *machine) *fabric.Node { return m.ports[m.adapters()[0]].Node })
 	for _, leaf := range leaves {
 		hosts := group[leaf]
@@ -174,6 +178,7 @@ func (j *judge) missingRails(machines []*machine) {
 		}
 		for _, m := range hosts {
 			f.Nodes = append(f.Nodes, j.nodes(m.ports[m.adapters()[0]].Peer.Node)...)
+			f.Measures = append(f.Measures, compared(&Place{Name: m.name}, quantityPorts, len(m.ports), len(usual)))
 		}
 		j.absent = append(j.absent, fabric.Leaf)
 		j.add(f)

@@ -18,6 +18,9 @@ type rate struct {
 func (r rate) String() string { return format.Link(r.width, r.speed) }
 func (r rate) gbps() float64  { return mad.Link{Width: r.width, Speed: r.speed}.DataGbps() }
 
+// nominal is the rate in Gb/s that the link is listed under, as in sysfs.
+func (r rate) nominal() float64 { return mad.Link{Width: r.width, Speed: r.speed}.NominalGbps() }
+
 func compareRates(a, b rate) int {
 	return cmp.Or(cmp.Compare(a.gbps(), b.gbps()), cmp.Compare(a.speed, b.speed))
 }
@@ -154,8 +157,10 @@ func (j *judge) rateAdvice(l ratedLink, want rate) string {
 }
 
 func (j *judge) degraded(l ratedLink, want rate, why, advice string) {
+	m := compared(j.atPort(l.near), quantityRate, l.actual.nominal(), want.nominal())
+	m.ActualText, m.ExpectedText = new(l.actual.String()), new(want.String())
 	j.addOnCable(l.near, Finding{
 		Kind: LinkDegraded, Severity: Warning, Weight: 1 - l.actual.gbps()/want.gbps(), Advice: advice,
-		Summary: fmt.Sprintf("runs at %s, %s", l.actual, why),
+		Summary: fmt.Sprintf("runs at %s, %s", l.actual, why), Measures: []Measure{m},
 	})
 }

@@ -27,11 +27,13 @@ type Finding struct {
 	Subject  string   // where it is, such as "leaf14[17] - spine3[4]"
 	Summary  string   // what is wrong, in one line
 	Evidence []string // further lines, with what follows from it
-	Advice   string   // the next step
-	Ports    []Port   // both ends of each cable concerned, side by side where both are known
-	Nodes    []Node   // the nodes concerned as a whole
-	Also     []Kind   // the kinds of the findings that were folded into this one
-	Pairs    *int     // in a narrowed report, how many pairs cross it; nil if that is not known
+	Counters []Count  // the figures of Summary and Evidence, for programs
+	Measures []Measure
+	Advice   string // the next step
+	Ports    []Port // both ends of each cable concerned, side by side where both are known
+	Nodes    []Node // the nodes concerned as a whole
+	Also     []Kind // the kinds of the findings that were folded into this one
+	Pairs    *int   // in a narrowed report, how many pairs cross it; nil if that is not known
 	// Weight orders findings of one kind and severity, the greatest first.
 	Weight float64 `json:"-"`
 

@@ -79,6 +79,7 @@ func (j *judge) tableHole(b traffic.Break, pairs int) {
 func (j *judge) brokenRoutes(b traffic.Break) Finding {
 	f := Finding{Severity: Error, Weight: float64(b.Pairs), Pairs: j.jobPairs(b.Pairs), Advice: fmt.Sprintf(
 		"follow it with 'ibtracert %d %d'; %s, and if it stays, read its log and check its routing engine", b.Example.From.LID(), b.Example.LID, reroute)}
+	f.Measures = []Measure{figure(nil, quantityCutPairs, b.Pairs)}
 	var names []string
 	for _, n := range b.Switches {
 		f.Nodes = append(f.Nodes, Node{Name: j.name(n), NodeGUID: new(n.GUID()), At: n})
@@ -138,12 +139,14 @@ func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
 	for cause, lost := range explained {
 		cause.Severity, cause.Also = Error, append(cause.Also, Unreachable)
 		cause.Evidence = append(cause.Evidence, "the routes of "+pairShare(lost, pairs)+" lead into it")
+		cause.Measures = append(cause.Measures, figure(nil, quantityCutPairs, lost))
 	}
 	if lost > 0 {
 		j.add(Finding{
 			Kind: Unreachable, Severity: Error, Subject: firstFew(labels), Ports: j.ports(ports...), Weight: float64(lost), Pairs: j.jobPairs(lost),
-			Summary: fmt.Sprintf("routes lead into %s, which cuts %s", count(len(ports), "port that is down", "ports that are down"), pairShare(lost, pairs)),
-			Advice:  "a subnet manager routes round a lost link within seconds, so check again; if it stays, " + reroute,
+			Summary:  fmt.Sprintf("routes lead into %s, which cuts %s", count(len(ports), "port that is down", "ports that are down"), pairShare(lost, pairs)),
+			Advice:   "a subnet manager routes round a lost link within seconds, so check again; if it stays, " + reroute,
+			Measures: []Measure{figure(nil, quantityCutPairs, lost)},
 		})
 	}
 }
@@ -208,6 +211,7 @@ func (j *judge) unbalanced(spreads []traffic.Spread) {
 	var names []string
 	for i, s := range spreads {
 		f.Ports, names = append(f.Ports, j.cable(s.Worst.Port)...), append(names, j.name(s.Switch))
+		f.Measures = append(f.Measures, compared(j.atPort(s.Worst.Port), quantityDestinations, float64(s.Worst.LIDs), math.Ceil(s.Worst.Fair)))
 		if i < shown {
 			f.Evidence = append(f.Evidence, j.spread(s))
 		}

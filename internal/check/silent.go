@@ -21,11 +21,19 @@ type Occupant struct {
 	Switch bool
 }
 
-// occupant returns what the subnet manager or the plan says is behind p.
+func occupantOf(n *fabric.Node) Occupant {
+	host, _ := n.Host()
+	return Occupant{n.ShortName(), n.GUID(), host, n.IsSwitch()}
+}
+
+// occupant returns what the subnet manager, the plan or a snapshot says is behind p.
 func (j *judge) occupant(p *fabric.Port) (Occupant, bool) {
 	o, ok := j.Occupants[p]
 	if !ok {
 		o, ok = j.planned[p]
+	}
+	if !ok {
+		o, ok = j.recalled(p)
 	}
 	o.Name = cmp.Or(j.Names[o.GUID], o.Name, o.GUID.String())
 	return o, ok

@@ -48,11 +48,16 @@ func (j *judge) stuckLinks() {
 		if stuck(a) {
 			j.addOnCable(a, Finding{
 				Kind: LinkStuck, Severity: Error, cause: j.unconfiguredBecause(a, b),
-				Summary: fmt.Sprintf("the link is up but stuck in %s, so it carries no data", a.Info.PortState),
-				Advice:  "if it is still so after the subnet manager's next sweep, look for this port in its log",
+				Summary:  fmt.Sprintf("the link is up but stuck in %s, so it carries no data", a.Info.PortState),
+				Advice:   "if it is still so after the subnet manager's next sweep, look for this port in its log",
+				Measures: []Measure{stateMeasure(j.atPort(a), a.Info.PortState)},
 			})
 		}
 	}
+}
+
+func stateMeasure(at *Place, state mad.PortState) Measure {
+	return comparedText(at, quantityState, state.String(), mad.PortActive.String())
 }
 
 // unconfiguredBecause returns the finding that says why no subnet manager has set these ports up, if there is one.
@@ -134,16 +139,18 @@ func (j *judge) mismatchedLinks() {
 		a = j.nearEnd(a)
 		b = a.Peer
 		var differences []string
-		compare := func(what string, x, y int) {
+		var measures []Measure
+		compare := func(what string, q Quantity, x, y int) {
 			if x != y && x != 0 && y != 0 {
 				differences = append(differences, fmt.Sprintf("%s (%d against %d)", what, x, y))
+				measures = append(measures, figure(j.atPort(a), q, x), figure(j.atPort(b), q, y))
 			}
 		}
-		compare("the MTU", a.Info.NeighborMTU.Bytes(), b.Info.NeighborMTU.Bytes())
-		compare("the number of VLs", a.Info.OperationalVLs.Count(), b.Info.OperationalVLs.Count())
+		compare("the MTU", quantityMTU, a.Info.NeighborMTU.Bytes(), b.Info.NeighborMTU.Bytes())
+		compare("the number of VLs", quantityVLs, a.Info.OperationalVLs.Count(), b.Info.OperationalVLs.Count())
 		if len(differences) > 0 {
 			j.addOnCable(a, Finding{
-				Kind: LinkMismatch, Severity: Warning,
+				Kind: LinkMismatch, Severity: Warning, Measures: measures,
 				Summary:  "the two ends disagree on " + series(differences),
 				Evidence: []string{"packets that only one end allows are dropped"},
 				Advice:   fmt.Sprintf("'ibportstate %s %d reset' has the subnet manager set both ends again", address(a), a.Number),

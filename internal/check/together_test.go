@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"testing"
 
@@ -20,16 +21,24 @@ func TestTwoFaultsAreTwoFindings(t *testing.T) {
 		{name: "a silent host", kind: SilentNode, plant: func(r *rig) { r.Silence(r.Leaves[1].Port(2).Peer.Node) }},
 		{name: "uplinks joined", kind: SameTierLink, plant: func(r *rig) { r.plug(r.Leaves[4].Port(5), r.Leaves[5].Port(6)) }},
 	}
-	for _, hosts := range []int{32, 64} {
+	exact := map[Kind]Kind{MissingUplinks: MissingCable, MissingSwitch: MissingNode} // what a snapshot makes of them
+	for _, c := range []struct {
+		hosts int
+		since bool
+	}{{32, false}, {64, false}, {32, true}} {
 		for i, a := range faults {
 			for _, b := range faults[:i] {
-				r := newRig(hosts)
+				r, want := newRig(c.hosts), []Kind{a.kind, b.kind}
+				if c.since {
+					r.snapshot(t)
+					want = mapped(want, func(k Kind) Kind { return cmp.Or(exact[k], k) })
+				}
 				a.plant(r)
 				b.plant(r)
 				report := r.check(t)
 				got := mapped(report.Findings, func(f *Finding) Kind { return f.Kind })
-				if !slices.Equal(got, []Kind{a.kind, b.kind}) && !slices.Equal(got, []Kind{b.kind, a.kind}) {
-					t.Errorf("%d hosts, %s and %s:\n%s", hosts, a.name, b.name, textOf(report))
+				if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+					t.Errorf("%+v, %s and %s:\n%s", c, a.name, b.name, textOf(report))
 				}
 			}
 		}

@@ -161,6 +161,7 @@ func (j *judge) shortRow(r *row, short map[*fabric.Node]spread) {
 		j.add(Finding{
 			Kind: MissingUplinks, Severity: Warning, Nodes: j.nodes(append([]*fabric.Node{upper}, affected...)...), Weight: 1,
 			Summary:  fmt.Sprintf("lacks cables to %d of the %d switches below it", len(affected), len(r.members)),
+			Measures: mapped(affected, func(n *fabric.Node) Measure { return j.uplinksOf(r, n) }),
 			Evidence: []string{"short of uplinks to it: " + series(mapped(affected, j.name))},
 			Advice:   "so many at once point to this switch, or to a bundle of cables; 'iblinkinfo -S " + upper.GUID().String() + "' shows its ports",
 		})
@@ -182,13 +183,15 @@ func (j *judge) account(r *row, n *fabric.Node, lacks spread, open map[*fabric.N
 		j.claimed[p] = true
 		open[n]--
 		if line := fmt.Sprintf("%s is left with %d of %d uplinks", j.name(n), r.spreads[n].total(), r.norm.total()); f.Kind != SilentNode && !slices.Contains(f.Evidence, line) {
-			f.Evidence = append(f.Evidence, line)
+			f.Evidence, f.Measures = append(f.Evidence, line), append(f.Measures, j.uplinksOf(r, n))
 		}
 		return true
 	}
 	for p := range n.Ports() {
 		if way := j.facing(p); way == sideways || p.Peer == nil && (way == up || p.Up() && j.towardsSwitch(p) == up) {
-			claim(p)
+			if o, _ := j.occupant(p); claim(p) && p.Peer == nil && lacks[j.Fabric.Node(o.GUID)] > 0 {
+				lacks[j.Fabric.Node(o.GUID)]--
+			}
 		}
 	}
 	for _, upper := range j.byName(lacks) {
@@ -223,15 +226,19 @@ func (j *judge) mayJoin(p *fabric.Port, n *fabric.Node) bool {
 	return !p.Up() || p.Peer != nil || j.explained[p] != nil && len(j.explained[p].cables) == 1
 }
 
+func (j *judge) uplinksOf(r *row, n *fabric.Node) Measure {
+	return compared(j.atNode(n), quantityUplinks, r.spreads[n].total(), r.norm.total())
+}
+
 func (j *judge) shortSwitch(r *row, n *fabric.Node, lacks spread) {
 	has, full := r.spreads[n].total(), r.norm.total()
 	uppers := filtered(j.byName(lacks), func(upper *fabric.Node) bool { return lacks[upper] > 0 })
 	f := Finding{
 		Kind: MissingUplinks, Severity: Warning, Subject: j.name(n), Nodes: j.nodes(n), Weight: 1 - float64(has)/float64(full),
 		Summary: fmt.Sprintf("has %d of %d uplinks", has, full),
-		Advice:  "plug in, reseat or replace what is missing",
+		Advice:  "plug in, reseat or replace what is missing", Measures: []Measure{j.uplinksOf(r, n)},
 	}
-	if lacks.total() > full-has {
+	if lacks.total() > full-has || len(uppers) == 0 {
 		j.add(f) // its cables are spread in a way of their own, so it is not known which is missing
 		return
 	}
@@ -244,7 +251,7 @@ func (j *judge) shortSwitch(r *row, n *fabric.Node, lacks spread) {
 		}
 	}
 	switch {
-	case len(here) != full-has:
+	case len(here) != lacks.total():
 	case len(here) == 1 && len(there) == 1:
 		f.Ports = j.ports(here[0], there[0])
 		f.Evidence = []string{fmt.Sprintf("going by the other switches, %s should be cabled to %s", j.label(here[0]), j.label(there[0]))}
@@ -259,7 +266,7 @@ func (j *judge) shortSwitch(r *row, n *fabric.Node, lacks spread) {
 func (j *judge) seatsOf(r *row, n, upper *fabric.Node) []*fabric.Port {
 	numbers := census[*fabric.Port]{}
 	for _, p := range j.tiers.Uplinks(n) {
-		if q := upper.Port(p.Peer.Number); q != nil && idle(q) {
+		if q := upper.Port(p.Peer.Number); j.vacant(q) {
 			numbers[q]++
 		}
 	}

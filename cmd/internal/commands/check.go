@@ -41,7 +41,7 @@ func checkCommand() *app.Command {
 			the evidence and the next step. It needs no plan, and clears no counter.
 
 			It looks for links that are slow, stuck, disabled, flapping or taking errors; for silent nodes; for cabling that departs
-			from the fabric's own tiers or from a plan; for duplicate GUIDs and LIDs, subnet managers and odd firmware; and for
+			from the fabric's own tiers, a plan or a snapshot; for duplicate GUIDs and LIDs, subnet managers and odd firmware; and for
 			broken routes. Errors count only if they rise between two samples. An error loses traffic, a warning costs speed or
 			redundancy, and info leaves the fabric healthy.
 
@@ -59,7 +59,7 @@ func checkCommand() *app.Command {
 		Examples: []app.Example{
 			{Args: "--demo", Text: "Try it on a simulated cluster."},
 			{Args: "--interval 12m", Text: "Watch long enough to see a BER of 1e-14 on a 400 Gb/s link."},
-			{Args: "--since monday.ibsnap --plan cables.csv", Text: "Errors since Monday, and cables that are not where they belong."},
+			{Args: "--since monday.ibsnap --plan cables.csv", Text: "Errors and lost links since Monday, and cables that are not where they belong."},
 			{Args: "--hosts 'gpu[001-064]'", Text: "Why is the job on these hosts slow?"},
 			{Args: "--html fabric.html", Text: "A page to send to whoever goes to the racks."},
 			{Args: "--local --expect 8x400", Text: "Is this host fit for a job, with eight ports of 400 Gb/s?"},
@@ -76,7 +76,7 @@ func checkCommand() *app.Command {
 		Traits:  app.Reads | app.Sweeps | app.Names,
 		Options: append([]app.Option{
 			{Name: "interval", Arg: "TIME", Set: app.Duration(&c.interval), Help: "watch the counters for TIME (default: 2s; a snapshot has its own)"},
-			{Name: "since", Arg: "FILE", Set: app.Given(&c.since, fileName), Help: "take the first sample of the counters from this snapshot"},
+			{Name: "since", Arg: "FILE", Set: app.Given(&c.since, fileName), Help: "report the errors counted and the links lost since this snapshot"},
 			{Name: "plan", Arg: "FILE", Set: app.Given(&c.plan, fileName), Help: "compare the cabling with a listing, a snapshot or a CSV of cables"},
 			{Name: "settings", Arg: "FILE", Set: app.Given(&c.settings, fileName), Help: "silence findings and set thresholds"},
 		}, append(c.views.options(), c.local.options()...)...),
@@ -124,7 +124,7 @@ func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.O
 		options.Plan, err = source.Cables(*c.plan)
 	}
 	if c.since != nil && err == nil {
-		scope.Earlier, err = lastSample(ctx, env, *c.since)
+		scope.Before, scope.Earlier, err = lastSample(ctx, env, *c.since)
 	}
 	if err == nil {
 		_, err = env.Capture()
@@ -132,26 +132,27 @@ func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.O
 	return options, scope, err
 }
 
-// lastSample returns the counters with which a snapshot ends.
-func lastSample(ctx context.Context, env *app.Env, path string) (*fabric.Reading, error) {
+// lastSample returns the graph of a snapshot, and the counters with which it ends.
+func lastSample(ctx context.Context, env *app.Env, path string) (*fabric.Fabric, *fabric.Reading, error) {
 	capture, err := env.Load(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if capture.Samples == 0 || capture.Fabric == nil {
-		return nil, fault.New(fault.NotCaptured, "%s holds no counters", path).Advise("--since needs a file from 'ibkit snapshot'")
+		return nil, nil, fault.New(fault.NotCaptured, "%s holds no counters", path).Advise("--since needs a file from 'ibkit snapshot'")
 	}
 	f, client, err := env.DiscoverIn(ctx, capture)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer client.Close()
 	for range capture.Samples - 1 {
 		if err := client.Wait(ctx, 0); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return new(fabric.CounterReader).Read(ctx, client, f.CounterPorts())
+	reading, err := new(fabric.CounterReader).Read(ctx, client, f.CounterPorts())
+	return f, reading, err
 }
 
 func (c *checkRun) observe(ctx context.Context, env *app.Env, scope check.Scope) (*check.Observations, error) {

@@ -147,9 +147,59 @@ func TestLabCheckNodesAndStates(t *testing.T) {
 	})
 }
 
+func TestLabCheckSince(t *testing.T) {
+	labtest.Run(t, labtest.Options{Direct: true, Flags: checkTree}, func(l *labtest.Lab) {
+		const since = "--since $SCRATCH/before"
+		for _, c := range []struct {
+			place, kind string
+			texts       []string
+		}{
+			{checkLeaf(2) + "[3]", "missing_node", []string{"node0007 HCA-1", "it hung from leaf002[3]"}},
+			{checkLeaf(3) + "[6]", "missing_cable", []string{"leaf003[6] - spine002[3]", "3 of 4 uplinks"}},
+			{checkSpine(4), "missing_node", []string{"spine004", "leaf001[8]"}},
+			{checkLeaf(6), "missing_node", []string{"leaf006", "spine001[6]", "node0021"}},
+		} {
+			l.Must("ibkit snapshot $SCRATCH/before")
+			settlesOn(l, since, "")
+			l.Console("Unlink " + c.place)
+			resweep(l)
+			settlesOn(l, since, c.kind, append(c.texts, "in the snapshot")...)
+			settlesOn(l, since+" --plan $SCRATCH/before", c.kind, "plan")
+			l.Console("ReLink " + c.place)
+			resweep(l)
+			settlesOn(l, "", "")
+		}
+	})
+}
+
+// checkFirmware has every node tell the version 20.39.1036, since ibsim has no vendor class.
+const checkFirmware = "-noise 0a:0017 -patch 0a:0017:10:101b -patch 0a:0017:76:00000014000000270000040c"
+
+// ibsim keeps no MTU that is set, so the wire changes what one node says.
+func TestLabCheckOddNodes(t *testing.T) {
+	for name, c := range map[string]struct{ patch, ref, shows, kind, measures string }{
+		"firmware": {"0a:0017:80:0000001f@lid20", "vendstat -N 20", "20.31.1036", "firmware_outlier", "[{firmware 0 20.31.1036 20.39.1036}]"},
+		"mtu":      {"01:0015:36:20@lid65535+0103", "smpquery -D pi 0,1,3", "..512", "link_mismatch", "[{mtu 2048  } {mtu 512  }]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// rdma-core asks for ClassPortInfo first, and all boards need one PSID.
+			wire := checkFirmware + " -noise 0a:0001 -patch 0a:0017:56:4d545f30303030303030323233000000 -patch " + c.patch
+			labtest.Run(t, labtest.Options{Wire: wire, Flags: checkTree}, func(l *labtest.Lab) {
+				if out := l.Must("ref " + c.ref); !strings.Contains(out, c.shows) {
+					t.Fatalf("rdma-core does not see it:\n%s", out)
+				}
+				node := "node0003"
+				if name == "firmware" {
+					node = strings.TrimSpace(l.Must(`ref smpquery nd 20 | sed 's/.*\.\.//'`))
+				}
+				wantOneFault(l, "", c.kind, node, c.measures)
+			})
+		})
+	}
+}
+
 func TestLabCheckCounters(t *testing.T) {
-	// ibsim has no PortSamplesControl and no vendor class.
-	wire := "-noise 04:0010 -patch 04:0010:2:ff -noise 0a:0017 -patch 0a:0017:10:101b -patch 0a:0017:76:00000014000000270000040c"
+	wire := "-noise 04:0010 -patch 04:0010:2:ff " + checkFirmware // ibsim has no PortSamplesControl
 	labtest.Run(t, labtest.Options{Wire: wire, Flags: checkTree}, func(l *labtest.Lab) {
 		set := func(node string, port int, counter string, value int) {
 			l.Console(fmt.Sprintf("PerformanceSet %s[%d] PortCounters.%s=%d", node, port, counter, value))
@@ -161,7 +211,7 @@ func TestLabCheckCounters(t *testing.T) {
 
 		before()
 		set(checkSpine(2), 3, "SymbolErrorCounter", 500)
-		wantOneFault(l, since, "link_errors", "leaf003[6] - spine002[3]", "500 symbol errors")
+		wantOneFault(l, since, "link_errors", "leaf003[6] - spine002[3]", "500 symbol errors", "[{{spine002 3} SymbolErrorCounter 500}]")
 		l.Expect("check --interval 1ms", 0, "old_errors")
 		l.Must("ibkit snapshot $SCRATCH/after")
 		l.Expect("check --from $SCRATCH/after "+since, 1, "500 symbol errors")

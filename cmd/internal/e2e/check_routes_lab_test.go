@@ -17,6 +17,20 @@ import (
 type foundFault struct {
 	Kind, Severity, Subject, Summary string
 	Evidence                         []string
+	Counters                         []struct {
+		At struct {
+			Name string
+			Port int
+		}
+		Counter string
+		Delta   int
+	}
+	Measures []struct {
+		Quantity     string
+		Actual       float64
+		ActualText   string `json:"actual_text"`
+		ExpectedText string `json:"expected_text"`
+	}
 }
 
 // faultsFound returns the findings of warning or above.
