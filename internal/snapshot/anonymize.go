@@ -17,7 +17,7 @@ import (
 // vouch for: the SA's service records and the resources of local processes.
 func Anonymize(c *replay.Capture) {
 	delete(c.Tables, mad.ServiceRecord{}.Kind().ID)
-	a := &anonymizer{guids: map[mad.GUID]mad.GUID{}, names: newNamer(), numbers: map[any]uint32{}}
+	a := &anonymizer{guids: map[mad.GUID]mad.GUID{}, vendors: map[mad.GUID]bool{}, names: newNamer(), numbers: map[any]uint32{}}
 	// The first pass only collects, so that stand-ins can keep the order of what they stand for.
 	a.rewrite(c)
 	a.assignGUIDs()
@@ -30,6 +30,7 @@ func Anonymize(c *replay.Capture) {
 type anonymizer struct {
 	replacing bool
 	guids     map[mad.GUID]mad.GUID
+	vendors   map[mad.GUID]bool // the vendorBits of what is known to be a GUID
 	names     *namer
 	numbers   map[any]uint32 // for whatever else needs a stand-in
 }
@@ -42,7 +43,17 @@ func (a *anonymizer) number(thing any) uint32 {
 	return a.numbers[thing]
 }
 
+const vendorBits = 0xffffff << 40
+
 func (a *anonymizer) guid(g mad.GUID) mad.GUID {
+	if !a.replacing {
+		a.vendors[g&vendorBits] = true
+	}
+	return a.interfaceID(g)
+}
+
+// interfaceID is for the low half of a GID, which is a GUID or else any part of an IPv6 address.
+func (a *anonymizer) interfaceID(g mad.GUID) mad.GUID {
 	if a.replacing || g == 0 {
 		return a.guids[g]
 	}
@@ -52,7 +63,7 @@ func (a *anonymizer) guid(g mad.GUID) mad.GUID {
 
 // assignGUIDs keeps each GUID's vendor, and the small distances between those of one device.
 func (a *anonymizer) assignGUIDs() {
-	const vendorBits, near, step = 0xffffff << 40, 16, 0x100
+	const near, step = 16, 0x100
 	var previous, serial mad.GUID
 	for _, g := range slices.Sorted(maps.Keys(a.guids)) {
 		if previous != 0 && g-previous <= near {
@@ -60,7 +71,10 @@ func (a *anonymizer) assignGUIDs() {
 		} else {
 			serial += step - serial%step
 		}
-		a.guids[g], previous = g&vendorBits|serial, g
+		a.guids[g], previous = serial, g
+		if a.vendors[g&vendorBits] {
+			a.guids[g] |= g & vendorBits
+		}
 	}
 }
 
@@ -76,7 +90,7 @@ func (a *anonymizer) gid(g mad.GID) mad.GID {
 	const multicast, groupAt, wellKnown, broadcast, benchmarkNet = 0xff, 6, 0xff, 0xffffffff, 198<<24 | 18<<16
 	switch isIPv4 := netip.AddrFrom16(g).Is4In6(); {
 	case g[0] != multicast && !isIPv4:
-		return mad.MakeGID(a.prefix(g.Prefix()), a.guid(g.GUID()))
+		return mad.MakeGID(a.prefix(g.Prefix()), a.interfaceID(g.GUID()))
 	case !a.replacing:
 	case isIPv4:
 		binary.BigEndian.PutUint32(g[12:], benchmarkNet+a.number(g))

@@ -101,7 +101,7 @@ func TestAnonymousFabricWorksAndLeaksNothing(t *testing.T) {
 func TestAnonymousMachineLeaksNothing(t *testing.T) {
 	host := hosttest.New().Adapter("mlx5_0", privateGUID, 1).Adapter("acme_rail0", privateGUID+8, 1).Adapter("rocex0c42a15ec2e7", privateGUID+16, 1).
 		Set("mlx5_0", "node_desc=acme7 mlx5_0", "device/uevent=DRIVER=mlx5_core\nOF_NAME=acme").
-		Set("rocex0c42a15ec2e7/ports/1", "gids/1=0000:0000:0000:0000:0000:ffff:0a5e:c2e7", "gids/2=2001:5ec2:e700:0000:0000:0000:005e:c2e7", "gid_attrs/ndevs/1=acme0")
+		Set("rocex0c42a15ec2e7/ports/1", "gids/1=0000:0000:0000:0000:0000:ffff:0a5e:c2e7", "gids/2=2001:5ec2:e700:0000:5ec2:e700:005e:c2e7", "gid_attrs/ndevs/1=acme0")
 	host.Recording.LinkList = []verbs.Link{{Name: "acme_rail0"}, {Name: "smi0", SMIParent: "acme_rail0"}}
 	host.Recording.RepliesByDevice = map[string]verbs.Replies{
 		"acme_rail0": {Device: binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(make([]byte, 8), privateGUID+8), privateGUID)},
