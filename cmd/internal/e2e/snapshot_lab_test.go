@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/hex"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"ibkit/cmd/internal/commands"
 	"ibkit/cmd/internal/labtest"
 	"ibkit/umad"
+	"ibkit/umad/mad"
 )
 
 // What a snapshot must repeat. In these lines SWITCH is the LID of leaf001, and HOST that of node0007.
@@ -228,6 +230,30 @@ func TestLabReplayPartitions(t *testing.T) {
 		})
 		l.Expect(path("7", "8", ""), 0, "0x8010")
 		l.Expect(path("7", "8", "--from "+r.file), 255, "partition 0x8010 was not captured")
+	})
+}
+
+// In a chain of switches, a path takes the rate of its slowest link, which is not always that with the lowest number.
+func TestLabReplayMixedRates(t *testing.T) {
+	labtest.Run(t, labtest.Options{Flags: []string{"--topology", topologyData + "rates.topo"}}, func(l *labtest.Lab) {
+		r := replayLab{l, filepath.Join(l.Dir, "fabric.ibsnap"), strings.NewReplacer(), nil}
+		l.Expect("snapshot "+r.file, 0, "7 switches")
+		path := func(from, to int) string {
+			return fmt.Sprintf("saquery PR -n 1 --sgid fe80::2:c903:0:%x1 --dgid fe80::2:c903:0:%x1", from, to)
+		}
+		var lines []string
+		for to := 3; to <= 8; to++ {
+			for from := 3; from < to; from++ {
+				lines = append(lines, path(from, to))
+			}
+			for code := 2; code <= 20; code++ {
+				for _, selector := range []mad.Selector{mad.SelectGreater, mad.SelectLess, mad.SelectExactly} {
+					lines = append(lines, fmt.Sprintf("%s -R %#x", path(1, to), int(selector)<<6|code))
+				}
+			}
+		}
+		l.Expect(path(3, 5), 0, "rate....................0x88") // 12x DDR, though 4x FDR is 56 Gb/s and this is 60
+		r.equal(asText, lines)
 	})
 }
 
