@@ -87,7 +87,7 @@ func (p *perfqueryRun) options() []app.Option {
 		set("vlxmittimecc", 0, perfquery.VLXmitTimeCongestion, "the time spent congested, by virtual lane"),
 		set("smplctl", 'c', perfquery.SamplesControl, "the settings of timed sampling"),
 		{Name: "all_ports", Short: 'a', Set: app.Flag(&p.all), Help: "add up all ports, or those listed"},
-		{Name: "loop_ports", Short: 'l', Set: app.Flag(&p.each), Help: "with -a or port 255, show each port instead of the sum"},
+		{Name: "loop_ports", Short: 'l', Set: app.Flag(&p.each), Help: "with -a or port 255, show every port of the node instead of a sum, whatever PORTS says"},
 		{Name: "reset_after_read", Short: 'r', Set: app.Flag(&p.readAndClear), Help: "clear the counters after reading them"},
 		{Name: "Reset_only", Short: 'R', Set: app.Flag(&p.onlyClear), Help: "clear the counters without reading them"},
 		{Name: "dgid", Arg: "GID", Extra: true, Set: app.Given(&p.gid, mad.ParseGID), Help: "send a global route header to GID, by way of ADDRESS if one is given"},

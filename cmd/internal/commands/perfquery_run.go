@@ -96,7 +96,7 @@ func (p *perfqueryRun) parse(env *app.Env, operands []string) error {
 	if maskErr == nil && p.clears() {
 		maskErr = p.reset.Check(p.query.Attribute)
 	}
-	if (p.all || p.each) && slices.Contains(p.query.Ports, mad.AllPorts) {
+	if p.all && p.each || (p.all || p.each) && slices.Contains(p.query.Ports, mad.AllPorts) {
 		p.query.Ports, p.all = nil, true
 	}
 	p.query.Sum = p.all && !p.each && len(p.query.Ports) != 1

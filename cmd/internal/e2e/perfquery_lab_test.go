@@ -89,6 +89,7 @@ func TestLabPerfqueryAttributes(t *testing.T) {
 		}
 		for _, args := range []string{
 			"", "3", "3 1 0xff", "-l", "-a 3", "3 255", "-a 3 2", "3 1,2,", "-l 3 0x1-03", "-a 3 1-3", "-a -x 3 1,4", "-a -l 3", "-l 3 255",
+			"-a -l 3 0", "-a -l -x 3 2,3",
 			"-a " + perfAdapter, "-a -x " + perfAdapter, "-a " + perfAdapter + " 255", perfAdapter + " 255", "-E -a 3",
 			"-l -x " + perfLeaf + " 1,2,3", "-E " + perfLeaf + " 1", "3 1 -L -P 1 -t 500 -y 0 -Y 0 -e -s 1",
 			"3 5-2", "-t 50 999", "-G 0x1234", "-C none", "--nonsense", "-h", "-V",
@@ -147,7 +148,7 @@ func TestLabPerfqueryResets(t *testing.T) {
 		}
 		for _, args := range []string{
 			"-R", "-r", "-R " + perfLeaf + " 1", "-R 3 2 0x0fff", "-R 3 2 0x2f000", "-r -x 3 1", "-R -a 3", "-R -a -l 3", "-r -a 3 1-3",
-			"-R 3 1,4", "-r -R -a " + perfAdapter, "-R -T 3 1 0x3000000001",
+			"-R -a -l 3 0 0x0fff", "-R 3 1,4", "-r -R -a " + perfAdapter, "-R -T 3 1 0x3000000001",
 		} {
 			sameSets(l, "04", "perfquery "+args, "")
 		}
