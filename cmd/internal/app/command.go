@@ -123,7 +123,7 @@ func (c *Command) statuses() Statuses {
 	case c.Statuses != nil:
 		return *c.Statuses
 	case c.Is(Classic):
-		return Statuses{Help: 2, Usage: 2, Failure: 255}
+		return Statuses{Help: 2, Usage: 2, Failure: statusFatal}
 	}
 	return Statuses{Help: 0, Usage: 2, Failure: 1}
 }

@@ -18,6 +18,9 @@ const (
 	statusClosedPipe  = 141
 )
 
+// statusFatal is that of a fatal error in infiniband-diags.
+const statusFatal = 255
+
 // Usagef returns an error in the command line's form.
 func Usagef(layout string, args ...any) error { return fault.New(fault.Usage, layout, args...) }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"ibkit/internal/fault"
 	"ibkit/internal/version"
 )
 
@@ -94,10 +96,13 @@ func (e *Env) parse(args []string) (operands []string, err error) {
 // badValue gives a bad option value the status that it has in rdma-core, and elsewhere that of usage.
 func (e *Env) badValue(o *Option, err error) error {
 	err = fmt.Errorf("%s: %w", o.spelled(), err)
-	if e.command.Is(Classic) {
+	switch _, explicit := errors.AsType[exitError](err); {
+	case !e.command.Is(Classic):
+		return ExitWith(e.command.statuses().Usage, err)
+	case explicit || errors.Is(err, fault.Usage):
 		return err
 	}
-	return ExitWith(e.command.statuses().Usage, err)
+	return ExitWith(statusFatal, err)
 }
 
 // setter is a flag value that keeps its errors from urfave/cli, which would flatten them to text.

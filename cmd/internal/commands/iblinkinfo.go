@@ -49,7 +49,7 @@ func iblinkinfoCommand() *app.Command {
 			{Args: "--down --filterdownports good.cache", Text: "The ports that have gone down since 'ibnetdiscover --cache good.cache'."},
 			{Args: "-G 0x0002c903000000d0 --table", Text: "The ports of one switch."},
 		},
-		Exits:    []app.Exit{{Status: 255, Text: "The file of --diff or --filterdownports cannot be read."}},
+		Exits:    []app.Exit{{Status: 255, Text: "An option has a bad value, or the file of --diff or --filterdownports cannot be read."}},
 		SeeAlso:  []string{"ibnetdiscover", "ibqueryerrors", "ibportstate"},
 		Common:   app.CommonBut("DdGKL") + "o",
 		Traits:   app.Classic | app.Reads | app.Sweeps | app.Names | app.Tabular,

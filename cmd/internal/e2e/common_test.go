@@ -73,12 +73,24 @@ func TestCommonOptionsReachEveryPacket(t *testing.T) {
 	if err := os.WriteFile(config, []byte("CA=mlx5_1\r\nPort = 2\r\ntimeout=70\r\nm_key=0x1122\r\nsa_key=0x3344\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for _, line := range []string{
+	lines := []string{
 		"smpquery pkeys 7", "smpquery ni -G 8", "smpdump 7 0x11", "sminfo", "ibaddr", "ibportstate 7 1 reset", "perfquery -a 7", "saquery -c",
 		"ibccquery SP 7", "ibccconfig CS 7 0 3 150 1 0 0", "vendstat -N 7", "ibping -c1 7", "ibsysstat 7", "ibidsverify", "check_lft_balance",
-	} {
-		common := commands.All().Find(strings.Fields(line)[0]).Common
+		"ibnetdiscover", "iblinkinfo", "ibqueryerrors", "ibhosts", "ibswitches", "ibrouters", "ibnodes", "ibfindnodesusing 8 1",
+		"ibroute 7", "dump_fts", "dump_lfts", "dump_mfts", "ibtracert 7 8",
+		"check --interval 1ms", "diff " + demoFile, "snapshot " + filepath.Join(t.TempDir(), "file"), "top -i 1ms -n 1", "exporter --once", "topology",
+	}
+	for _, c := range commands.All() {
+		if strings.Contains(c.Common, "C") && !slices.ContainsFunc(lines, func(line string) bool { return commandOf(line).Name == c.Name }) {
+			t.Errorf("%s has no line here", c.Name)
+		}
+	}
+	for _, line := range lines {
+		common := commandOf(line).Common
 		flags, key, slot := "-z "+config, uint64(0x1122), uint16(0)
+		if !strings.Contains(common, "z") {
+			flags = "-C mlx5_1 -P 2 -t 70"
+		}
 		if strings.Contains(common, "y") {
 			flags, key = "-C mlx5_0 "+flags+" -y 0x5566", 0x5566 // the later of a file and an option wins
 		}
@@ -90,11 +102,12 @@ func TestCommonOptionsReachEveryPacket(t *testing.T) {
 			t.Errorf("%s sent nothing: %+v", line, r)
 		}
 		for _, p := range host.sent {
+			keyless := p.Attribute == mad.MCMemberRecord{}.Kind().ID // snapshot asks for the groups both ways
 			switch {
 			case p.from != "mlx5_1 port 2",
 				p.Method != mad.MethodGetTable && p.Timeout > 70*time.Millisecond,
 				p.Class.SMP() && binary.BigEndian.Uint64(p.MAD[24:]) != key,
-				p.Class == mad.ClassSA && binary.BigEndian.Uint64(p.MAD[36:]) != 0x3344,
+				p.Class == mad.ClassSA && !keyless && binary.BigEndian.Uint64(p.MAD[36:]) != 0x3344,
 				!p.Class.SMP() && p.PKeyIndex != slot:
 				t.Errorf("%s %s: %s sent %x under slot %d, to wait %s", line, flags, p.from, p.MAD[:44], p.PKeyIndex, p.Timeout)
 			}
