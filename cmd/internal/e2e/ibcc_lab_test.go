@@ -69,6 +69,7 @@ func TestLabIbccconfig(t *testing.T) {
 		l.Expect(fmt.Sprintf(line, 33)+" --dry-run", 0, "# Would set SwitchPortCongestionSetting", "Port:............................33\n")
 		l.Expect(fmt.Sprintf(line, 41), 255, "has no port 41")
 		l.Expect("ibccconfig --dry-run CK 1 0x77 0 0 1", 0, "<not displayed>")
+		l.Expect("ibccconfig --dry-run -K CK 1 0x77 0 0 1", 0, "0x0000000000000077")
 		if sets := l.Sets(); len(sets) > 0 {
 			t.Errorf("sent %v", sets)
 		}
