@@ -43,6 +43,23 @@ func TestLabGoInstall(t *testing.T) {
 	})
 }
 
+// installRPM installs the .rpm below a root of its own, which holds no library, and removes it again.
+func installRPM(l *labtest.Lab) {
+	const rpm = "rpm --root $SCRATCH/root --dbpath /db "
+	l.Must(rpm + "--install $SCRATCH/ibkit-9.8.7-1.$(uname -m).rpm && " + rpm + "--verify ibkit")
+	works(l, "$SCRATCH/root/usr/bin/ibkit")
+	if got := l.Must("/usr/sbin/chroot $SCRATCH/root /usr/bin/ibkit --version"); got != "ibkit 9.8.7\n" {
+		l.T.Errorf("the version is %q", got)
+	}
+	// A package that claims a folder of the system's can conflict with its owner.
+	if folders := l.Must(rpm + `--query --list --verbose ibkit | awk '/^d/ && !/ibkit/'`); folders != "" {
+		l.T.Errorf("the .rpm claims:\n%s", folders)
+	}
+	if left := l.Must(rpm + "--erase ibkit && cd $SCRATCH/root && find usr ! -type d -o -name '*ibkit*'"); left != "" {
+		l.T.Errorf("left behind:\n%s", left)
+	}
+}
+
 // It installs the .deb on this machine, and removes it again.
 func TestLabRelease(t *testing.T) {
 	labtest.Run(t, labtest.Options{Direct: true}, func(l *labtest.Lab) {
@@ -67,6 +84,8 @@ func TestLabRelease(t *testing.T) {
 				}
 			}
 		}
+
+		installRPM(l)
 
 		l.Must("dpkg -s infiniband-diags ibverbs-utils")
 		defer l.Must("dpkg --purge ibkit")
