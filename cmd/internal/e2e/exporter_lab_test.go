@@ -94,8 +94,8 @@ func startExporter(l *labtest.Lab, options string) (d *daemon, address string, p
 	return d, address, func() string { return fetch(address + "/metrics") }
 }
 
-// startPrometheus has Debian's Prometheus scrape target with our rules, and returns a way to query it.
-func startPrometheus(l *labtest.Lab, target string) func(query string) string {
+// startPrometheus has Debian's Prometheus scrape target with our rules, and returns a way to call its API.
+func startPrometheus(l *labtest.Lab, target string) func(call string) string {
 	config := fmt.Sprintf("global: {scrape_interval: 1s, evaluation_interval: 1s}\nrule_files: [%s]\n"+
 		"scrape_configs: [{job_name: infiniband, static_configs: [{targets: [%q]}]}]\n", labtest.Path(l.T, "packaging/prometheus/ibkit.rules.yml"), target)
 	if err := os.WriteFile(filepath.Join(l.Dir, "prometheus.yml"), []byte(config), 0o600); err != nil {
@@ -103,7 +103,7 @@ func startPrometheus(l *labtest.Lab, target string) func(query string) string {
 	}
 	d := startDaemon(l, "prometheus", "prometheus --config.file $SCRATCH/prometheus.yml --storage.tsdb.path $SCRATCH/tsdb --web.listen-address 127.0.0.1:0")
 	address := await(l.T, d.output, `msg="Listening on" address=(\S+)`)[1]
-	return func(query string) string { return fetch(address + "/api/v1/query?query=" + url.QueryEscape(query)) }
+	return func(call string) string { return fetch(address + "/api/v1/" + call) }
 }
 
 const (
@@ -112,14 +112,15 @@ const (
 )
 
 func TestLabExporter(t *testing.T) {
-	labtest.Run(t, labtest.Options{}, func(l *labtest.Lab) {
+	labtest.Run(t, labtest.Options{Wire: noiseOn("04", "10")}, func(l *labtest.Lab) {
 		l.Must("promtool check rules " + labtest.Path(t, "packaging/prometheus/ibkit.rules.yml"))
 		l.Must("promtool test rules " + labtest.Path(t, "packaging/prometheus/ibkit.rules_test.yml"))
 		scrapesAreFree(l)
 
 		l.Must("touch $SCRATCH/settings && ibkit topology --format csv --output $SCRATCH/plan")
 		exporter, address, page := startExporter(l, "--interval 500ms --rediscover 2s -t 100 --textfile $SCRATCH/ib.prom --plan $SCRATCH/plan --settings $SCRATCH/settings")
-		query := startPrometheus(l, address)
+		api := startPrometheus(l, address)
+		query := func(text string) string { return api("query?query=" + url.QueryEscape(text)) }
 		await(t, func() string { return query(`count_over_time(infiniband_sweep_success[1m]) > 2`) }, `"value"`)
 		l.Console("PerformanceSet "+watchedLeaf+"[5] PortCounters.SymbolErrorCounter=7777", "PerformanceSet "+watchedLeaf+"[5] PortCounters.LinkErrorRecoveryCounter=255")
 		await(t, func() string {
@@ -128,7 +129,7 @@ func TestLabExporter(t *testing.T) {
 		await(t, func() string { return query(`ALERTS{alertstate="firing"}`) }, `InfinibandSymbolErrors`)
 		await(t, page, `^infiniband_port_saturated_info\{guid="0x0002c903000000d0",port="5",counter="LinkErrorRecoveryCounter"\} 1$`)
 		await(t, page, `^infiniband_subnet_manager_info\{.*state="master"`)
-		dashboardQueries(l, query)
+		dashboardQueries(l, api, address)
 
 		lint := l.Command("promtool check metrics && promtool check metrics <$SCRATCH/ib.prom")
 		lint.Stdin = strings.NewReader(page())
@@ -178,24 +179,46 @@ func scrapesAreFree(l *labtest.Lab) {
 	l.Must("rm " + exporter.log)
 }
 
-// dashboardQueries puts each of the dashboard's questions to Prometheus.
-func dashboardQueries(l *labtest.Lab, query func(string) string) {
+// dashboardQueries puts each of the dashboard's questions to Prometheus, in the form that Grafana would.
+// Each must find something, with the labels that its legend names.
+func dashboardQueries(l *labtest.Lab, api func(call string) string, instance string) {
 	var dashboard struct {
+		Templating struct {
+			List []struct{ Type, Query string }
+		}
 		Panels []struct {
-			Title   string
-			Targets []struct{ Expr string }
+			Targets []struct {
+				Expr, LegendFormat string
+				Instant            bool
+			}
 		}
 	}
 	if err := json.Unmarshal([]byte(l.Must("cat "+labtest.Path(l.T, "packaging/grafana/ibkit-fabric.json"))), &dashboard); err != nil || len(dashboard.Panels) == 0 {
 		l.T.Fatal("the dashboard has no panels: ", err)
 	}
-	variables := strings.NewReplacer(`="$instance"`, `=~".+"`, "$node", ".*", "$__rate_interval", "5m")
-	quiet := regexp.MustCompile(`^(Findings|Time stalled|Discards|Damaged packets|Links that went down)$`) // nothing of theirs was planted
+	for _, variable := range dashboard.Templating.List {
+		if variable.Type == "query" {
+			metric, label, _ := strings.Cut(strings.Trim(strings.TrimPrefix(variable.Query, "label_values"), "()"), ", ")
+			await(l.T, func() string { return api("label/" + label + "/values?match[]=" + metric) }, `"data":\["`+instance+`"\]`)
+		}
+	}
+	for _, counter := range []string{"PortXmitWait", "PortXmitDiscards", "PortRcvErrors", "LinkDownedCounter"} {
+		l.Console("PerformanceSet " + watchedLeaf + "[5] PortCounters." + counter + "=9")
+	}
+	variables := strings.NewReplacer("$instance", instance, "$node", "leaf.*", "$__rate_interval", "2m")
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
-			answer := query(variables.Replace(target.Expr))
-			if !strings.Contains(answer, `"status":"success"`) || !strings.Contains(answer, `"value"`) && !quiet.MatchString(panel.Title) {
-				l.T.Errorf("%s: %s", panel.Title, answer)
+			answer := await(l.T, func() string {
+				call, now := "query?", time.Now().Unix()
+				if !target.Instant {
+					call = fmt.Sprintf("query_range?start=%d&end=%d&step=1&", now-60, now)
+				}
+				return target.Expr + "\n" + api(call+"query="+url.QueryEscape(variables.Replace(target.Expr)))
+			}, `.*"values?":.*`)[0]
+			for _, label := range regexp.MustCompile(`\{\{(\w+)\}\}`).FindAllStringSubmatch(target.LegendFormat, -1) {
+				if !strings.Contains(answer, `"`+label[1]+`":`) {
+					l.T.Errorf("%s has no %s: %.500s", target.Expr, label[0], answer)
+				}
 			}
 		}
 	}
