@@ -26,6 +26,9 @@ func TestEveryCommandHasHelpAndAVersion(t *testing.T) {
 
 // TestSharedOptions gives the commands that read a fabric each option that many of them share.
 func TestSharedOptions(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads the demonstration hundreds of times")
+	}
 	scratch := t.TempDir()
 	names := filepath.Join(scratch, "names")
 	if err := os.WriteFile(names, fmt.Appendf(nil, "%s \"renamed\"\n0x1c34da0300e76d50 \"renamed-too\"\n", demoSwitch), 0o600); err != nil {
