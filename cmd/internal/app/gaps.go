@@ -98,6 +98,9 @@ func (e *Env) ReportMissing(err error) {
 	e.Warn(err)
 }
 
+// Strict reports whether --strict was given.
+func (e *Env) Strict() bool { return e.strict }
+
 // Strictly fails if --strict was given and gaps have been reported. A command need call it only to keep a
 // partial result from replacing a file.
 func (e *Env) Strictly() error { return e.judgeGaps(nil) }

@@ -69,7 +69,7 @@ func checkCommand() *app.Command {
 			{Status: 0, Text: "The fabric is healthy."},
 			{Status: checkFaulty, Text: "There are findings of warning or above."},
 			{Status: checkUsage, Text: "The command line is wrong, or a file that it names cannot be read."},
-			{Status: checkIncomplete, Text: "Nothing was found, but not everything could be seen."},
+			{Status: checkIncomplete, Text: "Nothing was found, but not everything could be seen. So check is always strict, and --strict changes nothing."},
 		},
 		SeeAlso: []string{"snapshot", "diff", "ibqueryerrors", "iblinkinfo"},
 		Common:  "zCPtyvd",

@@ -52,7 +52,7 @@ func snapshotCommand() *app.Command {
 			{Args: "--from sick.ibsnap --anonymize report.ibsnap", Text: "A copy to attach to a bug report."},
 			{Args: "- | ssh laptop 'cat >sick.ibsnap'", Text: "Leave no file on this host."},
 		},
-		Exits:   []app.Exit{{Status: 0, Text: "The file was written, even if parts of the fabric did not answer."}},
+		Exits:   []app.Exit{{Status: 0, Text: "The file was written, even if parts of the fabric did not answer. With --strict, such a file is kept, but the command fails."}},
 		SeeAlso: []string{"check", "diff", "ibnetdiscover"},
 		Common:  "zCPtyYed",
 		Traits:  app.Reads | app.Sweeps,
@@ -105,8 +105,8 @@ func (r *snapshotRun) run(ctx context.Context, env *app.Env, operands []string) 
 // checkLine finds what would otherwise fail only after the sweep.
 func (r *snapshotRun) checkLine(env *app.Env, path string) error {
 	switch {
-	case env.Offline() && (r.options.Interval > 0 || r.options.Full || r.smKey != nil):
-		return app.Usagef("--interval, --full and --smkey need a live fabric")
+	case env.Offline() && (r.options.Interval > 0 || r.options.Full || r.smKey != nil || env.Strict()):
+		return app.Usagef("--interval, --full, --smkey and --strict need a live fabric")
 	case path != "-":
 		return atomicfile.Check(path)
 	case env.JSON || app.IsTerminal(env.Stdout):

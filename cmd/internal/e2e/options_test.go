@@ -68,11 +68,9 @@ func TestSharedOptions(t *testing.T) {
 			asks := c.Name != "diff" && c.Name != "snapshot"
 			expect("debug", "", func(r labtest.Result) bool { return same(r) && strings.Contains(r.Stderr, ", modifier 0x") == asks })
 			expect("table", "", func(r labtest.Result) bool { return r.Status == plain.Status && r.Stdout != plain.Stdout })
-			if c.Name != "snapshot" { // it only copies a file, silent node and all
-				expect("strict", "", func(r labtest.Result) bool {
-					return r.Status != 0 && (c.Name == "check" || strings.Contains(r.Stderr, "--strict was given"))
-				})
-			}
+			expect("strict", "", func(r labtest.Result) bool {
+				return r.Status != 0 && (c.Name == "check" || strings.Contains(r.Stderr, "--strict"))
+			})
 			if c.Is(app.Names) {
 				expect("node-name-map", names+" --json", func(r labtest.Result) bool { return strings.Contains(r.Stdout+r.Stderr, "renamed") })
 			}

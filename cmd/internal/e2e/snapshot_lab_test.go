@@ -208,6 +208,8 @@ func TestLabReplaySick(t *testing.T) {
 		// A stopped subnet manager leaves the routes as they were, leading into the unplugged cable.
 		l.Must(`kill -STOP $(cat $LAB_RUN/opensm.pid)`)
 		l.Console(`Unlink "S-0002c903000000d0"[7]`, `Error "H-0002c903000000a0" 100`, `Error "S-0002c90300000130" 100`)
+		l.Expect("snapshot -t 50 --strict $SCRATCH/partial", 1, "--strict was given")
+		l.Expect("ibswitches --from $SCRATCH/partial", 0, "leaf001")
 		r := replayTake(l, "-t 50 --interval 100ms")
 		var lines []string
 		for _, line := range slices.Concat(replayedWatches[:1], replayedCounters, replayedSweeps, replayedNodes) {
