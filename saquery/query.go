@@ -99,6 +99,9 @@ func decode[T Record](name string, rows [][]byte, incomplete error) (Result[T], 
 		if err := mad.Unmarshal(row, &result.Records[i]); err != nil {
 			return Result[T]{}, err
 		}
+		if r, ok := any(&result.Records[i]).(*mad.PKeyTableRecord); ok {
+			r.Block = r.BlockNumber()
+		}
 	}
 	return result, incomplete
 }

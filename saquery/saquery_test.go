@@ -39,9 +39,12 @@ func TestUnknownFieldIsAnError(t *testing.T) {
 	}
 }
 
-func TestPKeyBlockIsNotSwapped(t *testing.T) {
-	if got := text(fetched(t, mad.PKeyTableRecord{Block: 1}), saquery.Style{}); !strings.Contains(got, "Block......................1\n") {
-		t.Error(got)
+func TestPKeyBlockInEitherByteOrder(t *testing.T) {
+	for _, sent := range []uint16{0x0003, 0x0300} {
+		result := fetched(t, mad.PKeyTableRecord{Block: sent})
+		if got := text(result, saquery.Style{}); result.Records[0].Block != 3 || !strings.Contains(got, "Block......................3\n") {
+			t.Errorf("%#04x: %s", sent, got)
+		}
 	}
 }
 

@@ -28,7 +28,11 @@ func (q query) partitions() (Table, error) {
 	case !q.wasTrusted():
 		return Table{}, q.needsTrust()
 	}
-	return search(q, nil, matcher[mad.PKeyTableRecord](q, "LID"))
+	matches := matcher[mad.PKeyTableRecord](q, "LID")
+	return search(q, nil, func(r *mad.PKeyTableRecord) bool {
+		r.Block = r.BlockNumber()
+		return matches(r)
+	})
 }
 
 func (q query) members() (Table, error) {

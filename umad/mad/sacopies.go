@@ -1,5 +1,7 @@
 package mad
 
+import "math/bits"
+
 // PortInfoRecord is the SA's copy of a port's PortInfo. LID is that of the adapter's port or of the
 // switch's port 0.
 type PortInfoRecord struct {
@@ -79,13 +81,17 @@ func (GUIDInfoRecord) Kind() Kind { return Kind{ClassSA, 0x30} }
 // PKeyTableRecord is the SA's copy of one block of a port's PKeyTable.
 type PKeyTableRecord struct {
 	LID   LID       `mad:"0,16"`
-	Block uint16    `mad:"16,16"`
+	Block uint16    `mad:"16,16"` // in a reply, see BlockNumber
 	Port  PortNum   `mad:"32,8"`
 	Table PKeyTable `mad:"64,512,comp=4"`
 }
 
 // Kind implements Attribute.
 func (PKeyTableRecord) Kind() Kind { return Kind{ClassSA, 0x33} }
+
+// BlockNumber returns the block that a reply is of. OpenSM sends the field in its own host's byte order. No port
+// has near 256 blocks, so the smaller reading is the one that is meant.
+func (r PKeyTableRecord) BlockNumber() uint16 { return min(r.Block, bits.ReverseBytes16(r.Block)) }
 
 // VLArbitrationTableRecord is the SA's copy of one block of a port's VLArbitrationTable.
 type VLArbitrationTableRecord struct {

@@ -24,10 +24,9 @@ const (
 
 // The differences in docs/compatibility.md that random bytes bring out, and a count that keeps rising.
 var (
-	saqueryActivity  = labtest.Drop(`ActCount`)
-	saqueryPKeyBlock = labtest.Drop(`Block`)
-	saqueryLongName  = labtest.Filter{Pattern: `^(\t\tNodeDescription\.{9}.{63}).$`, Replacement: "$1"}
-	saqueryRawName   = labtest.Filter{Pattern: `^\t\tServiceName(?s:.*?)^(\t\tServiceData8\.1\.)`, Replacement: "$1"}
+	saqueryActivity = labtest.Drop(`ActCount`)
+	saqueryLongName = labtest.Filter{Pattern: `^(\t\tNodeDescription\.{9}.{63}).$`, Replacement: "$1"}
+	saqueryRawName  = labtest.Filter{Pattern: `^\t\tServiceName(?s:.*?)^(\t\tServiceData8\.1\.)`, Replacement: "$1"}
 )
 
 // Without the kernel, rdma-core reads garbage in a packet's last 32 bytes. These leave them out.
@@ -90,20 +89,17 @@ func TestLabSaqueryNoise(t *testing.T) {
 	for _, attribute := range strings.Fields("11 12 13 14 15 17 18 20 30 31 33 35 36 38 f3") {
 		wire += " -noise 03:" + attribute
 	}
+	const secondPKeyBlock = " -patch 03:33:2:0100"                                                           // as OpenSM sends it
 	for name, flags := range map[string]string{"first": "-seed 1", "second": "-seed 2 -patch 03:f3:46:00"} { // a vendor's trap
 		t.Run(name, func(t *testing.T) {
-			labtest.Run(t, labtest.Options{Wire: wire + " " + flags}, func(l *labtest.Lab) {
+			labtest.Run(t, labtest.Options{Wire: wire + secondPKeyBlock + " " + flags}, func(l *labtest.Lab) {
 				saquerySeedTwo(l)
 				for _, args := range []string{
 					"CPI", "NR", "PIR", "SL2VL 17/1", "PKTR", "VLAR", "IIR", "LR 17", "SR", "PR --src-to-dst 5:1", "MCMR",
 					"LFTR", "MFTR", "GIR", "SWIR 17", "SMIR", "-s", "-g", "-m",
 				} {
-					filters := []labtest.Filter{saqueryLongName, saqueryRawName, saqueryLastWord}
-					if args == "PKTR" {
-						filters = append(filters, saqueryPKeyBlock)
-					}
 					line := "saquery -K --smkey 1 " + args
-					l.Same(line, filters...)
+					l.Same(line, saqueryLongName, saqueryRawName, saqueryLastWord)
 					var result struct{ Records []map[string]any }
 					l.JSON(line, &result)
 					rows := strings.Count(l.Expect(line+" --table", 0).Stdout, "\n") - 1
@@ -126,7 +122,7 @@ func TestLabSaqueryRequests(t *testing.T) {
 		saquerySeedTwo(l)
 		for _, args := range []string{
 			"", "NR 5", "noderecord 0x11", "7", "-N", "-D", "--list", "-c", "CPI", "-s", "-g", "-m", "-m 0xc000", "-m 0xc005", "-S", "-I", "-x", "-p",
-			"PIR 17/3", "PIR 17/0/128", "PIR 1//0", "SL2VL 17/1/2", "SL2VL 17//2", "PKTR 17/1/0 --smkey 1", "PKTR 5", "VLAR 17/1/3",
+			"PIR 17/3", "PIR 17/0/128", "PIR 1//0", "SL2VL 17/1/2", "SL2VL 17//2", "PKTR 17/1/0 --smkey 1", "PKTR 1/1/1 --smkey 1", "PKTR 5", "VLAR 17/1/3",
 			"LR 17/1", "LR 17/5 2/1", "-x 5", "LFTR 17/0", "LFTR 17/300", "MFTR 17/0/0", "MFTR 17/2/300", "GIR 5/0", "SWIR 17", "NR 999",
 			"SMIR -C ibsim0 -P 1 1", "IIR " + saqueryOwnGID, "-I " + saqueryFirstGID, "MCMR --smkey 1 --gid " + saqueryOwnGID,
 			"--src-to-dst 5:1", "PR --src-to-dst 5:0x11", "--src-to-dst :1", "--sgid-to-dgid " + saqueryOwnGID + "-" + saqueryFirstGID,
@@ -193,10 +189,9 @@ func TestLabSaqueryOperands(t *testing.T) {
 func TestLabSaqueryKernel(t *testing.T) {
 	labtest.Run(t, labtest.Options{Kernel: true, Flags: []string{"--opensm", "--lmc 1"}}, func(l *labtest.Lab) {
 		saquerySeedTwo(l)
-		for _, alias := range []string{"PIR", "SL2VL", "VLAR", "PR", "LFTR", "MFTR", "GIR", "SWIR", "SR -K", "IIR -K"} {
+		for _, alias := range []string{"PIR", "SL2VL", "PKTR", "VLAR", "PR", "LFTR", "MFTR", "GIR", "SWIR", "SR -K", "IIR -K"} {
 			l.SameLive("saquery --smkey 1 " + alias)
 		}
-		l.SameLive("saquery --smkey 1 PKTR", saqueryPKeyBlock)
 		for _, args := range []string{
 			"NR", "LR", "-D", "-s", "MCMR --smkey 1", "-m --smkey 1" + saqueryNameMap, "-m 0xc000 --smkey 1", "-g",
 			"-L twin" + saqueryNameMap, "-l twin" + saqueryNameMap, "-G leaf002", "-O 3", "-O 2" + saqueryNameMap, "'node0007 HCA-1'", "-N leaf001",

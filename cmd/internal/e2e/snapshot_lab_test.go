@@ -71,7 +71,8 @@ var (
 		"saquery -G 'node0007 HCA-1'", "saquery -U 0x0002c903000000e0", "saquery SR", "saquery SR --service_id 0x1061149", "saquery IIR", "saquery IIR " + saqueryOwnGID,
 		"saquery -g", "saquery -m", "saquery MCMR", "saquery MCMR --gid " + saqueryOwnGID, "saquery PKTR", "saquery --smkey 1 IIR",
 		"saquery --smkey 1 -m", "saquery --smkey 1 MCMR", "saquery --smkey 1 MCMR --gid " + saqueryOwnGID, "saquery --smkey 1 MCMR --mlid 0xc000 -M 0x84",
-		"saquery --smkey 1 PKTR", "saquery --smkey 1 PKTR SWITCH/1/0", "saquery PR -n 1", "saquery PR --slid HOST", "saquery PR --dlid HOST",
+		"saquery --smkey 1 PKTR", "saquery --smkey 1 PKTR SWITCH/1/0", "saquery --smkey 1 PKTR HOST/1/1",
+		"saquery PR -n 1", "saquery PR --slid HOST", "saquery PR --dlid HOST",
 		"saquery PR --sgid " + saqueryFirstGID + " -n 1", "saquery PR --dgid " + saqueryFirstGID + " -n 3", "saquery PR --dgid " + saqueryBroadcast,
 	}
 	replayedInFull = []string{"smpquery sl2vl SWITCH 2", "perfquery -c SWITCH 3", "perfquery -X SWITCH 3", "perfquery -D HOST 1", "perfquery -T SWITCH 3", "perfquery --vlxmitcounters SWITCH 3"}
