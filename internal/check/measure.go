@@ -46,6 +46,8 @@ const (
 	quantityVLs          Quantity = "vls"
 	quantityFirmware     Quantity = "firmware"
 	quantityUplinks      Quantity = "uplinks"
+	quantityCables       Quantity = "cables"
+	quantityRail         Quantity = "rail"
 	quantityPorts        Quantity = "ports"
 	quantityTransmit     Quantity = "transmit_gbps"
 	quantityStalled      Quantity = "stalled"

@@ -59,6 +59,15 @@ func TestFindingsCarryTheirFigures(t *testing.T) {
 		"leaf004 - uplinks 3 4 - -":       func(r *rig) { r.Unplug(r.Leaves[3].Port(6)) },
 		"leaf002 3 state - - Init Active": func(r *rig) { r.Leaves[1].Port(3).Info.PortState = mad.PortInit },
 		"gpu02 - ports 3 4 - -":           func(r *rig) { r.rail(); r.powerOff(r.Hosts[5]) },
+		"spine001 - cables 0 1 - -\nspine002 - cables 2 1 - -": func(r *rig) {
+			r.powerOff(r.Leaves[7])
+			r.plug(r.Leaves[2].Port(5), r.Spines[1].Port(8))
+			r.asListing()
+		},
+		"leaf003 2 rail - - mlx5_1 mlx5_2\nleaf002 2 rail - - mlx5_2 mlx5_1": func(r *rig) {
+			r.rail()
+			r.exchange(r.Hosts[5].Port(1), r.Hosts[9].Port(1))
+		},
 	} {
 		r := newRig(32)
 		plant(r)

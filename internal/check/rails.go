@@ -114,6 +114,7 @@ func (j *judge) wrongRail(plan railPlan, m *machine, astray []string, homes map[
 		p := m.ports[adapter]
 		f.Ports = append(f.Ports, j.cable(p)...)
 		f.Evidence = append(f.Evidence, fmt.Sprintf("%s is on %s, where other hosts have %s", adapter, j.label(p), plan.rail[p.Node]))
+		f.Measures = append(f.Measures, comparedText(j.atPort(p), quantityRail, adapter, plan.rail[p.Node]))
 		moves = append(moves, adapter+" to "+j.name(homes[adapter]))
 	}
 	f.Advice = "move " + series(moves)

@@ -288,6 +288,7 @@ func (j *judge) uneven(r *row, n *fabric.Node) {
 	for _, upper := range j.byName(r.norm) {
 		if has[upper] != r.norm[upper] {
 			odd = append(odd, fmt.Sprintf("%d to %s (others have %d)", has[upper], j.name(upper), r.norm[upper]))
+			f.Measures = append(f.Measures, compared(j.atNode(upper), quantityCables, has[upper], r.norm[upper]))
 		}
 		if has[upper] < r.norm[upper] {
 			under = append(under, j.name(upper))
