@@ -147,7 +147,10 @@ func (j *judge) counters() {
 	case j.listing():
 		j.skip(topicCounters, notInListing)
 		return
-	case j.Counters == nil || len(j.Counters.Samples) == 0:
+	case j.cacheFile():
+		j.skip(topicCounters, notInCache)
+		return
+	case !sampled(j.Counters):
 		j.skip(topicCounters, "none could be read")
 		return
 	}

@@ -26,6 +26,9 @@ func (j *judge) firmwareOutliers() {
 	case j.listing():
 		j.skipOptional(topicFirmware, notInListing)
 		return
+	case j.cacheFile():
+		j.skipOptional(topicFirmware, notInCache)
+		return
 	case len(j.Firmware) == 0:
 		j.skipOptional(topicFirmware, "only Mellanox devices tell their versions, and none did")
 		return

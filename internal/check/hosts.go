@@ -133,8 +133,16 @@ func unseenHosts(f *Finding) []string {
 // one of the findings names them. It returns the silent nodes that may be the reason.
 func (j *judge) lackingHosts(findings []*Finding) []*Finding {
 	named := map[string]bool{}
-	for _, key := range slices.Concat(mapped(findings, unseenHosts)...) {
-		named[key] = true
+	wanted := census[string]{}
+	for _, name := range j.Job.absent {
+		wanted[hostKey(name)]++
+	}
+	for _, f := range findings {
+		for _, key := range unseenHosts(f) {
+			if named[key] = true; f.Kind == MissingNode && wanted[key] > 0 {
+				f.absorb(&Finding{Kind: MissingHost, Severity: Error})
+			}
+		}
 	}
 	suspects := filtered(findings, func(f *Finding) bool { return f.Kind == SilentNode && len(f.Nodes) == 0 })
 	var evidence []string

@@ -43,6 +43,15 @@ func ranking(r *Report) string {
 	}), "; ")
 }
 
+func TestAJobSeesALostLinkThatItsRoutesLeadInto(t *testing.T) {
+	tree := routedTree()
+	tree.Unplug(tree.Leaves[0].Port(5))
+	o := &Observations{Fabric: tree.Fabric, Routed: true}
+	if got := ranking(judgeJob(t, o, "node[0001,0005]")); got != "missing_uplinks leaf001 2" {
+		t.Error(got)
+	}
+}
+
 func TestAJobSeesItsOwnFindingsByPairs(t *testing.T) {
 	tree := routedTree()
 	holdInInit(tree.Leaves[0].Port(5), tree.Leaves[5].Port(5), tree.Leaves[1].Port(1), tree.Leaves[6].Port(1))

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"ibkit/umad/mad"
-	"ibkit/umad/sysfs"
 )
 
 // hostJudge is one run of the rules for a host.
@@ -25,7 +24,7 @@ func JudgeHost(o *HostObservations, expected *Expectation, settings Settings) *H
 		p.Fitness = Ignored
 	}
 	for _, p := range j.chosen {
-		if p.Fitness = Good; p.Err != nil {
+		if p.Fitness = Good; p.Err != nil || p.infiniBand() && p.earlier == nil {
 			p.Fitness = Unknown
 		}
 		j.addOnPort(p, slices.Concat(j.state(p), j.rate(p), j.counters(p)))
@@ -43,7 +42,7 @@ func JudgeHost(o *HostObservations, expected *Expectation, settings Settings) *H
 
 // choose picks the ports to judge. Those of other link layers count only on a host without InfiniBand.
 func (j *hostJudge) choose(o *HostObservations) {
-	ports := filtered(o.ports, func(p *HostPort) bool { return p.LinkLayer == nil || *p.LinkLayer == sysfs.InfiniBand })
+	ports := filtered(o.ports, (*HostPort).infiniBand)
 	if len(ports) == 0 {
 		ports = o.ports
 	}
@@ -243,7 +242,9 @@ func (j *hostJudge) cover(o *HostObservations) {
 	c.PortsKnown, c.PortsRead = len(j.chosen), len(j.chosen)
 	skip := func(check Topic, reason string, lacks func(*HostPort) bool) {
 		if ports := filtered(j.chosen, lacks); len(ports) > 0 {
-			c.Skipped = append(c.Skipped, Skip{check, reason + series(mapped(ports, (*HostPort).label)), true})
+			// A virtual device has no PCIe link, and most that are not InfiniBand have none of these counters.
+			optional := check == topicPCIe || !slices.ContainsFunc(ports, (*HostPort).infiniBand)
+			c.Skipped = append(c.Skipped, Skip{check, reason + series(mapped(ports, (*HostPort).label)), optional})
 		}
 	}
 	skip(topicPCIe, "sysfs has no link for ", func(p *HostPort) bool { return p.PCIe == nil || p.MaxPCIe == nil })
@@ -261,5 +262,5 @@ func (j *hostJudge) cover(o *HostObservations) {
 			c.Interval = &p.elapsed
 		}
 	}
-	c.Complete = c.PortsRead == c.PortsKnown && len(o.unread) == 0
+	c.Complete = c.PortsRead == c.PortsKnown && !slices.ContainsFunc(c.Skipped, Skip.needed)
 }

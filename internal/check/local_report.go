@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ibkit/umad/mad"
+	"ibkit/umad/sysfs"
 )
 
 // HostReport says whether a host is fit for a job.
@@ -60,6 +61,9 @@ func (p *HostPort) dataGbps() float64 {
 	}
 	return *cmp.Or(p.Gbps, new(0.0))
 }
+
+// infiniBand is true too of a port whose link layer was not read.
+func (p *HostPort) infiniBand() bool { return p.LinkLayer == nil || *p.LinkLayer == sysfs.InfiniBand }
 
 func (p *HostPort) active() bool { return p.State != nil && *p.State >= mad.PortActive }
 

@@ -29,7 +29,7 @@ func setOn(dir string, files ...string) func(*hosttest.Host) {
 
 func withStorage(then func(*hosttest.Host)) func(*hosttest.Host) {
 	return func(h *hosttest.Host) {
-		h.Adapter("mlx5_8", 0x800, 2).Set("mlx5_8", "board_id=storage", "ports/1/rate=200 Gb/sec (4X HDR)", "ports/2/state=1: DOWN")
+		h.Adapter("mlx5_8", 0x800, 2).Set("mlx5_8", "board_id=storage", "ports/1/rate=200 Gb/sec (4X HDR)", "ports/2/state=1: DOWN", "ports/1/counters/symbol_error=0")
 		then(h)
 	}
 }
@@ -67,7 +67,12 @@ func TestEachFaultOfAHostIsOneFinding(t *testing.T) {
 		"old errors":               {before: setOn(counters, "symbol_error=5"), want: "info old_errors mlx5_3[1]; 4/4"},
 		"saturated":                {before: setOn(counters, "symbol_error=65535"), want: "warning counter_saturated mlx5_3[1]; 3/4"},
 		"a narrow counter is full": {before: setOn(counters, "link_downed=255"), want: "info counter_saturated mlx5_3[1]; 4/4"},
-		"unreadable":               {expect: "4x400", before: setOn(port, "rate=?"), want: "3/4 incomplete"},
+		"no counters":              {before: setOn(counters, "symbol_error=N/A (no PMA)", "link_downed=N/A (no PMA)", "port_xmit_discards=N/A (no PMA)", "VL15_dropped=N/A (no PMA)"), want: "3/4 incomplete"},
+		"RoCE without counters": {before: func(h *hosttest.Host) {
+			clear(h.Files)
+			h.Adapter("rxe0", 0x100, 1).Set("rxe0/ports/1", "link_layer=Ethernet")
+		}, want: "1/1"},
+		"unreadable": {expect: "4x400", before: setOn(port, "rate=?"), want: "3/4 incomplete"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := gpuHost()

@@ -18,7 +18,9 @@ type adapterName struct{ host, adapter string }
 
 // losses returns the links of the snapshot that are down for no known reason. A cable that was moved is not lost.
 func (j *judge) losses() (list []lostLink) {
-	dark := func(p *fabric.Port) bool { return p.Peer == nil && p.Info != nil && !p.Up() && j.explained[p] == nil }
+	dark := func(p *fabric.Port) bool {
+		return p.Peer == nil && (p.Info != nil || j.listing()) && !p.Up() && j.explained[p] == nil
+	}
 	for p := range j.Fabric.Ports() {
 		far := j.past.was[p]
 		if far == nil || j.past.unclear[far.Node] {

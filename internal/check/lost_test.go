@@ -3,6 +3,7 @@ package check
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -129,8 +130,30 @@ func TestAJobsLostHostComesFirst(t *testing.T) {
 	var seen *Observations
 	r.amend = func(o *Observations) { seen = o }
 	r.check(t)
-	if got := ranking(judgeJob(t, seen, "node[0001-0008]")); got != "missing_node node0007 HCA-1; link_degraded leaf001[3] - node0003 HCA-1[1] 12" {
-		t.Error(got)
+	report := judgeJob(t, seen, "node[0001-0008]")
+	if got := ranking(report); got != "missing_node node0007 HCA-1; link_degraded leaf001[3] - node0003 HCA-1[1] 12" {
+		t.Fatal(got)
+	}
+	if f := report.Findings[0]; f.Severity != Error || !slices.Equal(f.Also, []Kind{MissingHost}) {
+		t.Error(f.Severity, f.Also)
+	}
+}
+
+func TestASnapshotThatCannotBeComparedIsNamed(t *testing.T) {
+	for want, amend := range map[string]func(*Observations){
+		"has no node of this fabric": func(o *Observations) { o.Before = fabrictest.Random(1) },
+		"is not older":               func(o *Observations) { o.Earlier = o.Counters },
+		"has no node GUIDs":          func(o *Observations) { o.Fabric.Unknown = fabric.UnknownSettings | fabric.UnknownIdentity },
+	} {
+		r := newRig(32)
+		r.snapshot(t)
+		r.powerOff(r.Hosts[6])
+		r.amend = amend
+		report := r.check(t)
+		wantNothing(t, report)
+		if !slices.ContainsFunc(report.Coverage.Skipped, func(s Skip) bool { return s.Check == topicLostLinks && s.needed() && strings.Contains(s.Reason, want) }) {
+			t.Errorf("no %q in:\n%s", want, textOf(report))
+		}
 	}
 }
 

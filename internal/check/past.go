@@ -27,7 +27,11 @@ func (s *past) port(p *fabric.Port) *fabric.Port {
 
 // recall comes early, so that the snapshot can name what is behind silent and disabled ports.
 func (j *judge) recall() {
-	if j.Before == nil || !precedes(j.Earlier, j.Counters) {
+	if j.Before == nil {
+		return
+	}
+	if reason := j.incomparable(); reason != "" {
+		j.skip(topicLostLinks, reason)
 		return
 	}
 	s := &past{map[*fabric.Node]*fabric.Node{}, map[*fabric.Node]bool{}, map[*fabric.Port]*fabric.Port{}}
@@ -60,10 +64,21 @@ func (j *judge) recall() {
 	}
 }
 
-// precedes reports whether both readings have samples, and a was taken first.
-func precedes(a, b *fabric.Reading) bool {
-	return a != nil && b != nil && len(a.Samples) > 0 && len(b.Samples) > 0 && a.Samples[0].Time.Before(b.Samples[0].Time)
+// incomparable says why the snapshot cannot tell what was lost, if it cannot. A file without counters has no
+// time, and is taken to be the later one.
+func (j *judge) incomparable() string {
+	switch {
+	case j.Fabric.Unknown.Has(fabric.UnknownIdentity):
+		return "a --ports report has no node GUIDs to compare with the snapshot's"
+	case !slices.ContainsFunc(j.Fabric.Nodes, func(n *fabric.Node) bool { return j.Before.Node(n.GUID()) != nil }):
+		return "the snapshot has no node of this fabric; was it anonymized?"
+	case sampled(j.Earlier) && sampled(j.Counters) && !j.Earlier.Samples[0].Time.Before(j.Counters.Samples[0].Time):
+		return "the snapshot is not older than what is checked"
+	}
+	return ""
 }
+
+func sampled(r *fabric.Reading) bool { return r != nil && len(r.Samples) > 0 }
 
 // recalled returns what the snapshot had behind p, unless that has been plugged in elsewhere since.
 func (j *judge) recalled(p *fabric.Port) (Occupant, bool) {

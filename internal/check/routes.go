@@ -15,11 +15,14 @@ const reroute = "have the subnet manager route again (for OpenSM: pkill -HUP ope
 
 // routes judges the forwarding tables. It comes after the rules for links, whose findings explain some broken routes.
 func (j *judge) routes() {
-	if j.listing() {
+	switch {
+	case j.listing():
 		j.skip(topicRoutes, notInListing)
 		return
-	}
-	if !j.Routed {
+	case j.cacheFile():
+		j.skip(topicRoutes, notInCache)
+		return
+	case !j.Routed:
 		j.skip(topicRoutes, "the forwarding tables were not read")
 		return
 	}
@@ -115,22 +118,33 @@ func (j *judge) circle(exits []*fabric.Port) string {
 	return text.String() + j.name(exits[0].Node)
 }
 
-// deadEnds reports routes that lead into idle ports. A stuck link or disabled port has a finding already, which
-// gains the count. The rest have one cause, however many they are: the tables are older than the cabling.
+// blocks reports whether a finding says that its ports carry no data.
+func (f *Finding) blocks() bool {
+	return f.Kind == LinkStuck || f.Kind == PortDisabled || slices.Contains(f.Also, LinkStuck) || f.Kind.loss()
+}
+
+func (k Kind) loss() bool {
+	return k == MissingCable || k == MissingNode || k == MissingUplinks || k == MissingSwitch
+}
+
+// deadEnds reports routes that lead into idle ports. Where a finding says why the port is idle, that gains the
+// count, unless it is silenced. The rest have one cause, however many they are: the tables are older than the cabling.
 func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
-	stuck := map[*fabric.Port]*Finding{}
-	for _, f := range j.report.Findings {
+	const recheck = "a subnet manager routes round a lost link within seconds, so check again; if it stays, " + reroute
+	if len(ends) == 0 {
+		return
+	}
+	blocked := map[*fabric.Port]*Finding{}
+	for _, f := range filtered(j.report.Findings, func(f *Finding) bool { return f.blocks() && !j.Settings.hides(f) }) {
 		for _, p := range f.Ports {
-			if p.At != nil && (f.Kind == LinkStuck || f.Kind == PortDisabled || slices.Contains(f.Also, LinkStuck)) {
-				stuck[p.At] = f
-			}
+			blocked[p.At] = f
 		}
 	}
 	lost, explained := 0, map[*Finding]int{}
 	var ports []*fabric.Port
 	var labels []string
 	for _, end := range ends {
-		if cause := stuck[end.Port]; cause != nil {
+		if cause := blocked[end.Port]; cause != nil {
 			explained[cause] += end.Pairs
 			continue
 		}
@@ -140,12 +154,15 @@ func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
 		cause.Severity, cause.Also = Error, append(cause.Also, Unreachable)
 		cause.Evidence = append(cause.Evidence, "the routes of "+pairShare(lost, pairs)+" lead into it")
 		cause.Measures = append(cause.Measures, figure(nil, quantityCutPairs, lost))
+		if cause.Kind.loss() {
+			cause.Evidence, cause.Pairs = append(cause.Evidence, recheck), j.jobPairs(lost)
+		}
 	}
 	if lost > 0 {
 		j.add(Finding{
 			Kind: Unreachable, Severity: Error, Subject: firstFew(labels), Ports: j.ports(ports...), Weight: float64(lost), Pairs: j.jobPairs(lost),
 			Summary:  fmt.Sprintf("routes lead into %s, which cuts %s", count(len(ports), "port that is down", "ports that are down"), pairShare(lost, pairs)),
-			Advice:   "a subnet manager routes round a lost link within seconds, so check again; if it stays, " + reroute,
+			Advice:   recheck,
 			Measures: []Measure{figure(nil, quantityCutPairs, lost)},
 		})
 	}

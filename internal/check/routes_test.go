@@ -61,6 +61,8 @@ func TestEachRouteFaultIsOneFinding(t *testing.T) {
 			p := tree.Leaves[1].Port(5)
 			p.Info.PortState, p.Peer.Info.PortState = mad.PortInit, mad.PortInit
 		}, LinkStuck, "the routes of 56 of 992 adapter pairs lead into it"},
+		"routes into a lost uplink": {func(tree *fabrictest.Tree) { tree.Unplug(tree.Leaves[1].Port(5)) },
+			MissingUplinks, "the routes of 56 of 992 adapter pairs lead into it"},
 		"a loop": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[7], tree.Hosts[31], 5) }, RoutingLoop, "31 of 992"},
 		"a credit loop": {func(tree *fabrictest.Tree) {
 			bounce(tree, 0, 1, 8, 0, 1)
@@ -86,6 +88,13 @@ func TestEachRouteFaultIsOneFinding(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASilencedCableDoesNotHideStaleRoutes(t *testing.T) {
+	tree := routedTree()
+	tree.Unplug(tree.Leaves[1].Port(5))
+	options := Options{Settings: mustParse(t, "silence missing_uplinks leaf002")}
+	wantOnly(t, Judge(&Observations{Fabric: tree.Fabric, Routed: true}, options), Error, Unreachable, "56 of 992")
 }
 
 func TestSoundRoutesGiveNoFinding(t *testing.T) {

@@ -68,6 +68,46 @@ func TestSilencingALeafLeavesTheLossOfASpine(t *testing.T) {
 	wantNothing(t, r.check(t))
 }
 
+func TestASilenceHidesNoMoreThanItNames(t *testing.T) {
+	leaf := func(r *rig) { r.powerOff(r.Leaves[1]) }
+	silentLeaf := func(r *rig) { r.Silence(r.Leaves[1]) }
+	host := func(r *rig) { r.powerOff(r.Hosts[4]) }
+	hosts := func(r *rig) { host(r); r.powerOff(r.Hosts[5]); r.powerOff(r.Hosts[7]) }
+	cables := func(r *rig) {
+		for _, n := range r.Leaves[2:6] {
+			r.Unplug(n.Port(6))
+		}
+	}
+	for _, c := range []struct {
+		lose     func(*rig)
+		silences string
+		hidden   bool
+	}{
+		{leaf, "missing_node node0005", false},
+		{leaf, "missing_node spine001", false},
+		{leaf, "missing_node node*", false},
+		{leaf, "missing_node leaf002", true},
+		{leaf, "missing_node", true},
+		{silentLeaf, "silent_node spine001", false},
+		{silentLeaf, "* leaf002", true},
+		{host, "missing_node leaf002[1]", true},
+		{hosts, "missing_node node0005", false},
+		{hosts, "missing_node node0005;* node0006", false},
+		{hosts, "missing_node node0005;* node0006;missing_node node0008", true},
+		{hosts, "missing_node node*", true},
+		{cables, "missing_cable leaf003[6]", false},
+		{cables, "missing_cable spine002", true},
+	} {
+		r := newRig(32)
+		r.snapshot(t)
+		c.lose(r)
+		r.options.Settings = mustParse(t, "silence "+strings.ReplaceAll(c.silences, ";", "\nsilence "))
+		if report := r.check(t); (len(report.Silenced) == 1) != c.hidden || len(report.Findings)+len(report.Silenced) != 1 {
+			t.Errorf("%q:\n%s", c.silences, textOf(report))
+		}
+	}
+}
+
 func TestBadSettingsNameTheLineAndTheNextStep(t *testing.T) {
 	for line, want := range map[string]string{
 		"silense *":                       `"silense" is no setting`,

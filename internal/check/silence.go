@@ -126,27 +126,48 @@ func (s Settings) hides(f *Finding) bool {
 	if len(rules) == 0 {
 		return false
 	}
-	subject := whereabouts{names: []string{strings.ToLower(f.Subject)}}
-	var places []whereabouts
-	for _, p := range f.Ports {
+	ports := mapped(f.Ports, func(p Port) whereabouts {
 		var n *fabric.Node
 		if p.At != nil {
 			n = p.At.Node
 		}
-		places = append(places, whereaboutsOf(p.Name, n, &p.Port, p.NodeGUID, p.PortGUID))
+		return whereaboutsOf(p.Name, n, &p.Port, p.NodeGUID, p.PortGUID)
+	})
+	nodes := mapped(f.Nodes, func(n Node) whereabouts { return whereaboutsOf(n.Name, n.At, nil, n.NodeGUID) })
+	named := func(places []whereabouts) bool {
+		return slices.ContainsFunc(rules, func(s silence) bool { return slices.ContainsFunc(places, s.covers) })
 	}
-	for _, n := range f.Nodes {
-		places = append(places, whereaboutsOf(n.Name, n.At, nil, n.NodeGUID))
-		if n.Name == f.Subject {
-			subject = places[len(places)-1]
-		}
+	if i := slices.IndexFunc(f.Nodes, func(n Node) bool { return n.Name == f.Subject }); i >= 0 && named(nodes[i:i+1]) {
+		return true
+	}
+	const cableEnds = 2
+	places := slices.Concat(ports, nodes)
+	wide := len(distinct(mapped(places, func(w whereabouts) string { return w.names[0] }))) > cableEnds
+	if parts := f.Kind.parts(ports, nodes); len(parts) > 1 || len(parts) == 1 && wide {
+		return !slices.ContainsFunc(parts, func(part []whereabouts) bool { return !named(part) })
 	}
 	// All that is wrong with a leaf is not to include the loss of a spine that it hangs from.
-	const cableEnds = 2
-	wide := len(distinct(mapped(places, func(w whereabouts) string { return w.names[0] }))) > cableEnds
+	subject := whereabouts{names: []string{strings.ToLower(f.Subject)}}
 	return slices.ContainsFunc(rules, func(s silence) bool {
 		return s.covers(subject) || (s.kind != anything || !wide) && slices.ContainsFunc(places, s.covers)
 	})
+}
+
+// parts returns the nodes or cables that a finding gathers. Each must be silenced for it to be hidden, or else a
+// host that is out for repair would hide the loss of its leaf.
+func (k Kind) parts(ports, nodes []whereabouts) [][]whereabouts {
+	by := func(places []whereabouts, n int) [][]whereabouts { return slices.Collect(slices.Chunk(places, n)) }
+	switch k {
+	case MissingCable, UnbalancedRoutes:
+		return by(ports, 2)
+	case MissingNode, MissingHost, SilentNode, FirmwareOutlier, ExtraCable:
+		return by(nodes, 1)
+	case Unreachable:
+		return by(slices.Concat(ports, nodes), 1)
+	case MissingUplinks:
+		return by(nodes[min(1, len(nodes)):], 1) // the first of several is the switch above them
+	}
+	return nil
 }
 
 // silence comes before folding, so that hiding one fault of a cable leaves its others in sight. The effects of a

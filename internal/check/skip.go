@@ -3,6 +3,8 @@ package check
 import (
 	"slices"
 	"strings"
+
+	"ibkit/fabric"
 )
 
 // Skip is a check that could not run, or not in full.
@@ -12,6 +14,8 @@ type Skip struct {
 	// Optional marks a check that many fabrics cannot have. Without it a report is still complete.
 	Optional bool
 }
+
+func (s Skip) needed() bool { return !s.Optional }
 
 // Topic names a group of checks. A released value never changes; docs/json.md lists them.
 type Topic string
@@ -25,11 +29,22 @@ const (
 	topicRisingErrors Topic = "rising_errors"
 	topicCongestion   Topic = "congestion"
 	topicPlan         Topic = "plan"
+	topicLostLinks    Topic = "lost_links"
 	topicRoutes       Topic = "routes"
 	topicFirmware     Topic = "firmware"
 	topicPorts        Topic = "ports"
 	topicPCIe         Topic = "pcie"
 )
+
+// Why checks cannot run on the files of ibnetdiscover.
+const (
+	notInListing = "a listing holds only cables, rates and LIDs; 'ibkit snapshot' saves the rest"
+	notInCache   = "a cache file holds only nodes, ports and cables; 'ibkit snapshot' saves the rest"
+)
+
+func (j *judge) listing() bool { return j.Fabric.Unknown.Has(fabric.UnknownSettings) }
+
+func (j *judge) cacheFile() bool { return j.Fabric.Unknown != 0 && !j.listing() }
 
 func (t Topic) words() string {
 	switch t {

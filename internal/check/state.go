@@ -8,11 +8,6 @@ import (
 	"ibkit/umad/mad"
 )
 
-// notInListing is why most checks cannot run on the text of ibnetdiscover.
-const notInListing = "a listing holds only cables, rates and LIDs; 'ibkit snapshot' saves the rest"
-
-func (j *judge) listing() bool { return j.Fabric.Unknown.Has(fabric.UnknownSettings) }
-
 func stuck(p *fabric.Port) bool {
 	return p.Up() && (p.Info.PortState == mad.PortInit || p.Info.PortState == mad.PortArmed)
 }

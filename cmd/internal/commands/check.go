@@ -139,7 +139,7 @@ func lastSample(ctx context.Context, env *app.Env, path string) (*fabric.Fabric,
 		return nil, nil, err
 	}
 	if capture.Samples == 0 || capture.Fabric == nil {
-		return nil, nil, fault.New(fault.NotCaptured, "%s holds no counters", path).Advise("--since needs a file from 'ibkit snapshot'")
+		return nil, nil, fault.New(fault.NotCaptured, "%s holds no counters", path).Advise("--since needs a file from 'ibkit snapshot'; --plan compares the cables of any file")
 	}
 	f, client, err := env.DiscoverIn(ctx, capture)
 	if err != nil {

@@ -129,6 +129,17 @@ func TestLabCheckRoutes(t *testing.T) {
 	})
 }
 
+// With no subnet manager to route round it, a lost uplink is still one finding.
+func TestLabCheckStaleRoutes(t *testing.T) {
+	labtest.Run(t, labtest.Options{Direct: true}, func(l *labtest.Lab) {
+		l.Must(`pid=$(cat $LAB_RUN/opensm.pid); kill -STOP $pid`)
+		defer l.Must(`kill -CONT $(cat $LAB_RUN/opensm.pid)`)
+		l.Console(`Unlink "S-0002c903000000d0"[5]`)
+		l.Must(`echo 'silence no_master_sm' >$SCRATCH/settings`)
+		wantOneFault(l, "-t 100 --settings $SCRATCH/settings", "missing_uplinks", "error", "adapter pairs lead into it")
+	})
+}
+
 // ringListing writes a ring of five switches, each with one host.
 func ringListing(t *testing.T) string {
 	const size = 5

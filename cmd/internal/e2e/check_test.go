@@ -68,3 +68,26 @@ func TestCheckExitStatuses(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckOfTheFilesOfIbnetdiscover(t *testing.T) {
+	tree, dir := fabrictest.FatTree(fabrictest.Options{Hosts: 32, Samples: 1}), t.TempDir()
+	snapshot, listing, cache := filepath.Join(dir, "snapshot"), filepath.Join(dir, "listing"), filepath.Join(dir, "cache")
+	if r := labtest.InProcess(tree, "snapshot "+snapshot); r.Status != 0 {
+		t.Fatal(r)
+	}
+	tree.Unplug(tree.Hosts[6].Port(1))
+	tree.Silence(tree.Hosts[9])
+	tree.Fabric.Index()
+	if err := os.WriteFile(listing, []byte(labtest.InProcess(tree, "ibnetdiscover --cache "+cache).Stdout), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for args, text := range map[string]string{
+		listing + " --since " + snapshot: "node0007 HCA-1: it was on the fabric in the snapshot",
+		cache + " --since " + snapshot:   "node0007 HCA-1: it was on the fabric in the snapshot",
+		cache:                            "unread   NodeInfo of the node behind leaf003[2]: the link is up",
+	} {
+		if r := labtest.InProcess(nil, "check --from "+args); r.Status == 0 || !strings.Contains(r.Stdout, text) {
+			t.Errorf("check --from %s: %+v", args, r)
+		}
+	}
+}

@@ -12,16 +12,18 @@ import (
 
 // The host is cabled to nothing, so whatever succeeds here has sent no MAD.
 func TestCheckLocalHostsAndPage(t *testing.T) {
-	host := hosttest.New().Adapter("mlx5_0", 0x100, 1).Adapter("mlx5_1", 0x200, 1).Set("mlx5_1/ports/1", "rate=200 Gb/sec (2X NDR)")
+	host := hosttest.New().Adapter("mlx5_0", 0x100, 1).Adapter("mlx5_1", 0x200, 1).Set("mlx5_1/ports/1", "rate=200 Gb/sec (2X NDR)").
+		Set("mlx5_0/ports/1/counters", "symbol_error=0")
 	page := filepath.Join(t.TempDir(), "page.html")
 	for _, c := range []struct {
 		args   string
 		status int
 		text   string
 	}{
-		{"--local --expect 2x400", 1, "mlx5_1[1]: runs at 2x NDR (200 Gb/s), expected 400 Gb/s"},
-		{"--local --expect 2x400 --json", 1, `"fitness": "bad"`},
-		{"--local -C mlx5_0", 0, "1 of 1 port good"},
+		{"--local --expect 2x400 --interval 1ms", 1, "mlx5_1[1]: runs at 2x NDR (200 Gb/s), expected 400 Gb/s"},
+		{"--local --expect 2x400 --interval 1ms --json", 1, `"fitness": "bad"`},
+		{"--local -C mlx5_0 --interval 1ms", 0, "1 of 1 port good"},
+		{"--local -C mlx5_1", 3, "counters: sysfs has none for mlx5_1[1]"},
 		{"--local -C mlx5_7", 3, "this machine has mlx5_0, mlx5_1"},
 		{"--local -P 2", 3, "no adapter has a port 2"},
 		{"--local --expect 8x", 2, "write 8x400"},
