@@ -23,13 +23,13 @@ func (f *Fabric) CabledPorts() []*Port {
 	return slices.DeleteFunc(slices.Collect(f.Ports()), func(p *Port) bool { return p.Number == 0 || p.Peer == nil && !p.Up() })
 }
 
-// Detail says which attributes a counter sweep reads.
-type Detail uint8
+// CounterDetail says which attributes a counter sweep reads.
+type CounterDetail uint8
 
 // The levels of detail.
 const (
 	// AllCounters reads every counter at its widest, in as few requests as the port allows.
-	AllCounters Detail = iota
+	AllCounters CounterDetail = iota
 	// ErrorCounters takes one request a port. The traffic counters that come with it may be 32 bits wide.
 	ErrorCounters
 	// BothAttributes reads PortCounters even where PortCountersExtended holds all of it.
@@ -40,7 +40,7 @@ const (
 // one reader should serve repeated sweeps; it is not safe for concurrent use.
 type CounterReader struct {
 	Options
-	Detail Detail
+	Detail CounterDetail
 	// Totals also reads the sum over all ports from the agents that offer it. Such a sample has the port
 	// that was addressed. A sum can hide a saturated port.
 	Totals bool

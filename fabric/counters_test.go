@@ -17,7 +17,7 @@ func TestCountersComeFromTheWidestAttribute(t *testing.T) {
 	const wide = mad.PerfExtended | mad.PerfExtendedErrors
 	for _, c := range []struct {
 		caps         mad.PerfCaps
-		detail       fabric.Detail
+		detail       fabric.CounterDetail
 		requests     int    // for each port
 		errors, data uint64 // the model answers with the width
 	}{

@@ -182,10 +182,10 @@ func portInTurn(n *Node, after, i int) *Port {
 // describe asks for those of the node's own attributes that are missing.
 func (d *discovery) describe(n *Node) {
 	if n.Description == nil {
-		d.Ask(n, Read(nil, n.Route, mad.NodeDescription{}, 0, func(v *mad.NodeDescription) { n.Description = &v.Text }))
+		d.Ask(n, NewQuestion(nil, n.Route, mad.NodeDescription{}, 0, func(v *mad.NodeDescription) { n.Description = &v.Text }))
 	}
 	if n.IsSwitch() && n.Switch == nil {
-		d.Ask(n, Read(nil, n.Route, mad.SwitchInfo{}, 0, func(v *mad.SwitchInfo) { n.Switch = v }))
+		d.Ask(n, NewQuestion(nil, n.Route, mad.SwitchInfo{}, 0, func(v *mad.SwitchInfo) { n.Switch = v }))
 	}
 }
 
@@ -201,11 +201,11 @@ func (d *discovery) enter(n *Node, info mad.NodeInfo, route umad.Address) *Port 
 }
 
 func (d *discovery) portQuestion(p *Port, route umad.Address) Question {
-	return Read(p, route, mad.PortInfo{}, uint32(p.Number), func(info *mad.PortInfo) {
+	return NewQuestion(p, route, mad.PortInfo{}, uint32(p.Number), func(info *mad.PortInfo) {
 		info.MKey = 0
 		p.Info = info
 		if d.mayBeFDR10(p) {
-			q := Read(p, route, mad.MlnxExtPortInfo{}, uint32(p.Number), func(v *mad.MlnxExtPortInfo) { p.Vendor = v })
+			q := NewQuestion(p, route, mad.MlnxExtPortInfo{}, uint32(p.Number), func(v *mad.MlnxExtPortInfo) { p.Vendor = v })
 			q.Refused = func() {} // then it is QDR
 			d.Ask(p.Node, q)
 		}

@@ -36,7 +36,7 @@ func readTables(ctx context.Context, client *umad.Client, switches []*Node, opti
 			ask(s, n, options)
 			continue
 		}
-		s.Ask(n, Read(nil, n.Route, mad.SwitchInfo{}, 0, func(info *mad.SwitchInfo) {
+		s.Ask(n, NewQuestion(nil, n.Route, mad.SwitchInfo{}, 0, func(info *mad.SwitchInfo) {
 			n.Switch = info
 			ask(s, n, options)
 		}))
@@ -50,7 +50,7 @@ func askUnicast(s *Sweep, n *Node, options TableOptions) {
 	last := min(options.Last, n.Switch.LinearFDBTop, mad.MaxUnicastLID)
 	first, count := blockRange(int(options.First), int(last), unicastBlock)
 	s.AskEach(n, mad.ClassSubnet, count, func(i int) Question {
-		return Read(nil, n.Route, mad.LinearForwardingTable{}, uint32(first+i), func(block *mad.LinearForwardingTable) {
+		return NewQuestion(nil, n.Route, mad.LinearForwardingTable{}, uint32(first+i), func(block *mad.LinearForwardingTable) {
 			table.SetBlock(first+i, block)
 		})
 	})
@@ -69,7 +69,7 @@ func askMulticast(s *Sweep, n *Node, options TableOptions) {
 	positions := n.maskPositions()
 	s.AskEach(n, mad.ClassSubnet, count*positions, func(i int) Question {
 		modifier := multicastModifier(first+i/positions, i%positions)
-		return Read(nil, n.Route, mad.MulticastForwardingTable{}, modifier, func(block *mad.MulticastForwardingTable) {
+		return NewQuestion(nil, n.Route, mad.MulticastForwardingTable{}, modifier, func(block *mad.MulticastForwardingTable) {
 			table.SetBlock(modifier, block)
 		})
 	})

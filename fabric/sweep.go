@@ -130,9 +130,9 @@ func (s *Sweep) Run(ctx context.Context) ([]Gap, error) {
 	return s.gaps, nil
 }
 
-// Read returns a question that gets an attribute and passes it to keep. Like [umad.Query], it sends the
+// NewQuestion returns a question that gets an attribute and passes it to keep. Like [umad.Query], it sends the
 // fields of ask, such as a PortSelect.
-func Read[T mad.Attribute](about *Port, to umad.Address, ask T, modifier uint32, keep func(*T)) Question {
+func NewQuestion[T mad.Attribute](about *Port, to umad.Address, ask T, modifier uint32, keep func(*T)) Question {
 	return readTimed(about, to, ask, modifier, func(value *T, _ time.Time) { keep(value) })
 }
 

@@ -86,7 +86,7 @@ func askManagers(ctx context.Context, client *umad.Client, f *fabric.Fabric, opt
 	sweep := fabric.NewSweep(client, "asking subnet managers", options)
 	for p := range f.EndPorts() {
 		if runsSM(p) {
-			sweep.Ask(p.Node, fabric.Read(p, p.Route(), mad.SMInfo{}, 0, func(info *mad.SMInfo) {
+			sweep.Ask(p.Node, fabric.NewQuestion(p, p.Route(), mad.SMInfo{}, 0, func(info *mad.SMInfo) {
 				info.SMKey = 0
 				managers[p] = *info
 			}))

@@ -71,8 +71,8 @@ func (s surveyor) settings() {
 		return
 	}
 	s.blocks(adapterBlock{}, 0, 0)
-	s.sweep.Ask(n, fabric.Read(s.port, to, Info{}, 0, func(info *Info) {
-		s.sweep.Ask(n, fabric.Read(s.port, to, tableBlock{}, 0, func(first *tableBlock) {
+	s.sweep.Ask(n, fabric.NewQuestion(s.port, to, Info{}, 0, func(info *Info) {
+		s.sweep.Ask(n, fabric.NewQuestion(s.port, to, tableBlock{}, 0, func(first *tableBlock) {
 			s.blocks(tableBlock{}, 1, min(int(first.Limit)/entriesPerBlock, int(info.ControlTableCap)-1))
 		}))
 	}))

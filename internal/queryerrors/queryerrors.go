@@ -207,6 +207,6 @@ func (r *Result) counts(s *fabric.Sample, selected mad.PortNum, details *fabric.
 // askDetails asks for the causes of one error, if that is among those reported.
 func askDetails[T mad.Attribute](s *fabric.Sweep, p *fabric.Port, to umad.Address, counts *Counts, errorName string, ask T) {
 	if counts.Errors.Named(errorName) != nil {
-		s.Ask(p.Node, fabric.Read(p, to, ask, 0, func(v *T) { counts.Details[format.Key(errorName)] = mad.CountersOf(v) }))
+		s.Ask(p.Node, fabric.NewQuestion(p, to, ask, 0, func(v *T) { counts.Details[format.Key(errorName)] = mad.CountersOf(v) }))
 	}
 }

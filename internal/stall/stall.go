@@ -65,7 +65,7 @@ func (t *Ticks) Learn(ctx context.Context, client *umad.Client, address func(*fa
 		} else if waited(s) {
 			known[k] = answer{}
 			ask := mad.PortSamplesControl{PortSelect: s.Port.Number}
-			q := fabric.Read(s.Port, address(s.Port), ask, 0, func(c *mad.PortSamplesControl) { known[k] = answer{c.Tick, true} })
+			q := fabric.NewQuestion(s.Port, address(s.Port), ask, 0, func(c *mad.PortSamplesControl) { known[k] = answer{c.Tick, true} })
 			q.Refused = func() {}
 			sweep.Ask(s.Port.Node, q)
 		}

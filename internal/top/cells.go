@@ -160,7 +160,7 @@ func (e *End) detail() string {
 		parts = append(parts, e.NodeGUID.String())
 	}
 	for _, c := range e.Errors {
-		parts = append(parts, fmt.Sprintf("%s +%d (+%d now)", c.name(), c.SinceStart, c.New))
+		parts = append(parts, fmt.Sprintf("%s +%d (+%d now)", c.name(), c.SinceStart, c.Delta))
 	}
 	if !e.Read {
 		return strings.Join(append(parts, "not read"), "  ")

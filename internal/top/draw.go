@@ -134,7 +134,7 @@ func (l *Link) style(column int) tcell.Style {
 	case column == columnLoad && load != nil && *load >= busyLoad, column == columnStall && stalled != nil && *stalled >= longStall:
 		return plain.Foreground(tcell.ColorOlive).Bold(true)
 	case column >= columnErrors && l.errors().SinceStart > 0:
-		return plain.Foreground(tcell.ColorRed).Bold(l.errors().New > 0)
+		return plain.Foreground(tcell.ColorRed).Bold(l.errors().Delta > 0)
 	case column == columnNote && l.State != mad.PortActive.String():
 		return plain.Foreground(tcell.ColorRed)
 	default:

@@ -63,7 +63,7 @@ type End struct {
 // ErrorCount is an error counter that has risen since the first frame, or has stopped.
 type ErrorCount struct {
 	Counter    string
-	New        uint64 // in this interval
+	Delta      uint64 // in this interval
 	SinceStart uint64
 	Saturated  bool
 }
@@ -123,7 +123,7 @@ func (e *End) countError(r mad.Rise) {
 		i, e.Errors = len(e.Errors), append(e.Errors, ErrorCount{Counter: r.Counter.Name})
 	}
 	c := &e.Errors[i]
-	c.New, c.SinceStart, c.Saturated = r.Value, plus(c.SinceStart, r.Value), r.Saturated
+	c.Delta, c.SinceStart, c.Saturated = r.Value, plus(c.SinceStart, r.Value), r.Saturated
 }
 
 func plus(a, b uint64) uint64 { return mad.Counter{Value: a, Bits: 64}.Plus(b).Value }

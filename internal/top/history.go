@@ -26,7 +26,7 @@ func (e *End) tally() tally { return tally{e.Errors, e.ErrorsCleared} }
 func (e *End) resume(t tally) {
 	e.Errors, e.ErrorsCleared = slices.Clone(t.errors), t.cleared
 	for i := range e.Errors {
-		e.Errors[i].New = 0
+		e.Errors[i].Delta = 0
 	}
 }
 

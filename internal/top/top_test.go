@@ -90,7 +90,7 @@ func TestRates(t *testing.T) {
 	if len(second.Links) != 24 || second.PortsRead != 47 || *second.Elapsed != fabrictest.Interval {
 		t.Errorf("%d links: %s", len(second.Links), second.summary())
 	}
-	if got := next().Links[1].A.Errors[0]; got.New != 0 || got.SinceStart != 7 || second.Links[1].A.Errors[0].New != 7 {
+	if got := next().Links[1].A.Errors[0]; got.Delta != 0 || got.SinceStart != 7 || second.Links[1].A.Errors[0].Delta != 7 {
 		t.Errorf("an interval later: %+v", got)
 	}
 	for order, want := range map[Order]int{ByLoad: 1, ByTraffic: 1, ByStall: 1, ByErrors: 2, ByName: 1} {

@@ -151,7 +151,7 @@ func (l *Link) stall() (share, ticks *float64) {
 func (l *Link) errors() (sum ErrorCount) {
 	for _, e := range l.ends() {
 		for _, c := range e.Errors {
-			sum.New, sum.SinceStart, sum.Saturated = plus(sum.New, c.New), plus(sum.SinceStart, c.SinceStart), sum.Saturated || c.Saturated
+			sum.Delta, sum.SinceStart, sum.Saturated = plus(sum.Delta, c.Delta), plus(sum.SinceStart, c.SinceStart), sum.Saturated || c.Saturated
 		}
 	}
 	return sum
