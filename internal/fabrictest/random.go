@@ -95,8 +95,12 @@ func Outline(f *fabric.Fabric) string {
 	for _, n := range f.Nodes {
 		fmt.Fprintln(&text, n, n.Info, n.Route, n.Switch != nil && n.Switch.EnhancedPort0)
 		for p := range n.Ports() {
-			if p.Number == 0 || p.Peer != nil {
-				fmt.Fprintln(&text, p, p.GUID, p.LID(), p.LMC(), p.Link().Width, p.Link().Speed, p.Peer)
+			line := fmt.Sprint(p, p.GUID, p.LID(), p.LMC(), p.Link().Width, p.Link().Speed)
+			// Given nil, fmt would recover from a fault in String, which qemu-ppc64le reports at a random address.
+			if p.Peer != nil {
+				fmt.Fprintln(&text, line, p.Peer)
+			} else if p.Number == 0 {
+				fmt.Fprintln(&text, line)
 			}
 		}
 	}
