@@ -157,6 +157,11 @@ func (p *Port) LMC() mad.LMC {
 // Up reports whether the port is known to have a physical link, configured or not.
 func (p *Port) Up() bool { return p.Info != nil && p.Info.PhysState == mad.PhysLinkUp }
 
+// RunsSM reports whether the port says that a subnet manager runs on it. p may be nil.
+func (p *Port) RunsSM() bool {
+	return p != nil && p.Info != nil && p.Info.CapabilityMask.Has(mad.CapIsSM)
+}
+
 // Link returns the port's width and speed, or the zero Link if its PortInfo was not read.
 func (p *Port) Link() mad.Link {
 	if p.Info == nil {

@@ -7,12 +7,11 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
-	"ibkit/umad/mad"
 )
 
 func (j *judge) cover() {
 	c := &j.report.Coverage
-	c.Gaps = slices.Concat(j.Fabric.Gaps, j.Gaps, j.unfiled())
+	c.Gaps = slices.Concat(j.Fabric.Gaps, j.Gaps)
 	if j.Counters != nil {
 		c.Gaps = append(c.Gaps, filtered(j.Counters.Gaps, func(g fabric.Gap) bool { return !notCaptured(g) })...)
 	}
@@ -32,17 +31,6 @@ func (j *judge) cover() {
 	}
 	c.unread = j.unread(c.Gaps)
 	c.Complete = c.PortsRead == c.PortsKnown && len(c.Gaps) == 0 && !slices.ContainsFunc(c.Skipped, Skip.needed)
-}
-
-// unfiled returns a gap for each live port behind which a cache file has no node. The file does not say why.
-func (j *judge) unfiled() []fabric.Gap {
-	if !j.cacheFile() {
-		return nil
-	}
-	err := fault.New(fault.NotCaptured, "the link is up, but the file has no node there; it was silent, or beyond the sweep")
-	return mapped(filtered(j.Fabric.CabledPorts(), func(p *fabric.Port) bool { return p.Peer == nil }), func(p *fabric.Port) fabric.Gap {
-		return fabric.Gap{Via: p, To: p.Route().Then(p.Number), Attribute: "NodeInfo", Kind: mad.NodeInfo{}.Kind(), Err: err}
-	})
 }
 
 // unread words the gaps that no finding tells of, a line for each thing and reason.

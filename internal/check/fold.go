@@ -25,7 +25,7 @@ func (j *judge) drop(gone map[*Finding]bool) {
 
 // absorb notes that f stands for other too.
 func (f *Finding) absorb(other *Finding) {
-	f.Severity = max(f.Severity, other.Severity)
+	f.Severity, f.starved = max(f.Severity, other.Severity), append(f.starved, other.starved...)
 	f.Counters, f.Measures = append(f.Counters, other.Counters...), append(f.Measures, other.Measures...)
 	for _, kind := range append([]Kind{other.Kind}, other.Also...) {
 		if kind != f.Kind && !slices.Contains(f.Also, kind) {

@@ -85,7 +85,7 @@ func askManagers(ctx context.Context, client *umad.Client, f *fabric.Fabric, opt
 	managers := map[*fabric.Port]mad.SMInfo{}
 	sweep := fabric.NewSweep(client, "asking subnet managers", options)
 	for p := range f.EndPorts() {
-		if runsSM(p) {
+		if p.RunsSM() {
 			sweep.Ask(p.Node, fabric.NewQuestion(p, p.Route(), mad.SMInfo{}, 0, func(info *mad.SMInfo) {
 				info.SMKey = 0
 				managers[p] = *info
@@ -105,10 +105,6 @@ func askManagers(ctx context.Context, client *umad.Client, f *fabric.Fabric, opt
 		return record != nil
 	})
 	return managers, gaps, err
-}
-
-func runsSM(p *fabric.Port) bool {
-	return p != nil && p.Info != nil && p.Info.CapabilityMask.Has(mad.CapIsSM)
 }
 
 func (o *Observations) readManagers(ctx context.Context, client *umad.Client, scope Scope) error {

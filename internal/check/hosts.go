@@ -100,14 +100,20 @@ func (j *judge) reachOf(f *Finding) []*fabric.Port {
 		lower := f.Nodes[min(1, len(f.Nodes)-1):] // the first of several is the switch above them
 		return slices.Concat(mapped(lower, func(n Node) []*fabric.Port { return j.tiers.Uplinks(n.At) })...)
 	}
-	for _, p := range filtered(place, func(p *fabric.Port) bool {
-		return f.Severity > Info && p.Number > 0 && p.Peer == nil && p.Node.IsSwitch()
-	}) {
-		if way := j.facing(p); way == up || way == down {
-			place = append(place, j.cabled(p.Node, way)...)
+	if f.Severity == Info {
+		return place
+	}
+	dark := filtered(place, func(p *fabric.Port) bool { return p.Number > 0 && p.Peer == nil && p.Node.IsSwitch() })
+	starved := slices.Clone(f.starved)
+	for _, p := range dark {
+		if j.amongUplinks(p) || p.Up() && j.towardsSwitch(p) == up {
+			starved = append(starved, p.Node)
 		}
 	}
-	return place
+	if len(starved) == 0 && f.Kind == PortDisabled && len(dark) > 0 && j.facing(dark[0]) == down {
+		return append(place, j.cabled(dark[0].Node, down)...) // it may be any of the switches below
+	}
+	return slices.Concat(place, slices.Concat(mapped(distinct(starved), j.tiers.Uplinks)...))
 }
 
 // mostCrossedFirst puts faults before notes. An error or a missing node that has no count may concern every pair.

@@ -113,6 +113,33 @@ func TestAJobFeelsAMissingUplinkOfItsLeaves(t *testing.T) {
 	}
 }
 
+func TestAJobFeelsOnlyTheLossesOfItsOwnLeaves(t *testing.T) {
+	for name, c := range map[string]struct {
+		lose func(*rig)
+		want string
+	}{
+		"its uplink":            {func(r *rig) { r.Unplug(r.Leaves[0].Port(5)) }, "missing_cable leaf001[5] - spine001[1] 32"},
+		"another leaf's uplink": {func(r *rig) { r.Unplug(r.Leaves[5].Port(5)) }, ""},
+		"its uplink, disabled":  {func(r *rig) { r.disable(r.Spines[0].Port(1)) }, "port_disabled spine001[1] 32"},
+		"another's, disabled":   {func(r *rig) { r.disable(r.Spines[0].Port(6)) }, ""},
+		"a spine":               {func(r *rig) { r.powerOff(r.Spines[3]) }, "missing_node spine004 32"},
+		"a leaf of other hosts": {func(r *rig) { r.powerOff(r.Leaves[5]) }, ""},
+	} {
+		r := newRig(32)
+		r.snapshot(t)
+		c.lose(r)
+		fabrictest.Route(r.Fabric)
+		client, f := r.discover(t)
+		o, err := Gather(t.Context(), client, f, r.scope)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := ranking(judgeJob(t, o, "node[0001-0008]")); got != c.want {
+			t.Errorf("%s: %q", name, got)
+		}
+	}
+}
+
 func TestAJobIsToldWhyItIsUnsureOrHasNoHost(t *testing.T) {
 	r := newRig(32)
 	r.Silence(r.Hosts[30])

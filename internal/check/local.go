@@ -24,7 +24,7 @@ func JudgeHost(o *HostObservations, expected *Expectation, settings Settings) *H
 		p.Fitness = Ignored
 	}
 	for _, p := range j.chosen {
-		if p.Fitness = Good; p.Err != nil || p.infiniBand() && p.earlier == nil {
+		if p.Fitness = Good; p.Err != nil || p.infiniBand() && (p.earlier == nil || len(p.unreadCounters()) > 0) {
 			p.Fitness = Unknown
 		}
 		j.addOnPort(p, slices.Concat(j.state(p), j.rate(p), j.counters(p)))
@@ -249,6 +249,8 @@ func (j *hostJudge) cover(o *HostObservations) {
 	}
 	skip(topicPCIe, "sysfs has no link for ", func(p *HostPort) bool { return p.PCIe == nil || p.MaxPCIe == nil })
 	skip(topicCounters, "sysfs has none for ", func(p *HostPort) bool { return p.counters == nil })
+	unread := distinct(slices.Concat(mapped(j.chosen, (*HostPort).unreadCounters)...))
+	skip(topicCounters, "cannot read "+series(unread)+" of ", func(p *HostPort) bool { return len(p.unreadCounters()) > 0 })
 	skip(topicRisingErrors, "there is only one sample of ", func(p *HostPort) bool { return p.counters != nil && p.earlier == nil })
 	for _, err := range o.unread {
 		c.Skipped = append(c.Skipped, Skip{Check: topicPorts, Reason: err.Error()})

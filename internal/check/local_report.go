@@ -67,6 +67,16 @@ func (p *HostPort) infiniBand() bool { return p.LinkLayer == nil || *p.LinkLayer
 
 func (p *HostPort) active() bool { return p.State != nil && *p.State >= mad.PortActive }
 
+// unreadCounters names the counters of faults that a port with counters did not give.
+func (p *HostPort) unreadCounters() (names []string) {
+	for _, c := range slices.Concat(p.earlier, p.counters) {
+		if m := errorCounterNamed(c.Name).meaning; c.Unsupported && m != noError && m != noise {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
 // used reports whether the port has a link, or has lost one.
 func (p *HostPort) used() bool {
 	losses := p.counters.Named(linkDowned)

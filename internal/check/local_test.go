@@ -18,7 +18,7 @@ func gpuHost() *hosttest.Host {
 		name := fmt.Sprint("mlx5_", i)
 		h.Adapter(name, mad.GUID(0x100*(i+1)), 1).
 			Set(name+"/device", "current_link_speed=32.0 GT/s PCIe", "current_link_width=16", "max_link_speed=32.0 GT/s PCIe", "max_link_width=16").
-			Set(name+"/ports/1/counters", "symbol_error=0", "link_downed=0", "port_xmit_discards=0", "VL15_dropped=0")
+			CleanCounters(name + "/ports/1")
 	}
 	return h
 }
@@ -29,7 +29,7 @@ func setOn(dir string, files ...string) func(*hosttest.Host) {
 
 func withStorage(then func(*hosttest.Host)) func(*hosttest.Host) {
 	return func(h *hosttest.Host) {
-		h.Adapter("mlx5_8", 0x800, 2).Set("mlx5_8", "board_id=storage", "ports/1/rate=200 Gb/sec (4X HDR)", "ports/2/state=1: DOWN", "ports/1/counters/symbol_error=0")
+		h.Adapter("mlx5_8", 0x800, 2).Set("mlx5_8", "board_id=storage", "ports/1/rate=200 Gb/sec (4X HDR)", "ports/2/state=1: DOWN").CleanCounters("mlx5_8/ports/1")
 		then(h)
 	}
 }
@@ -67,7 +67,9 @@ func TestEachFaultOfAHostIsOneFinding(t *testing.T) {
 		"old errors":               {before: setOn(counters, "symbol_error=5"), want: "info old_errors mlx5_3[1]; 4/4"},
 		"saturated":                {before: setOn(counters, "symbol_error=65535"), want: "warning counter_saturated mlx5_3[1]; 3/4"},
 		"a narrow counter is full": {before: setOn(counters, "link_downed=255"), want: "info counter_saturated mlx5_3[1]; 4/4"},
-		"no counters":              {before: setOn(counters, "symbol_error=N/A (no PMA)", "link_downed=N/A (no PMA)", "port_xmit_discards=N/A (no PMA)", "VL15_dropped=N/A (no PMA)"), want: "3/4 incomplete"},
+		"an unreadable counter":    {before: setOn(counters, "symbol_error=N/A (no PMA)"), want: "3/4 incomplete"},
+		"a harmless one":           {before: setOn(counters, "VL15_dropped=?"), want: "4/4"},
+		"no counters":              {before: func(h *hosttest.Host) { h.Adapter("mlx5_4", 0x500, 1) }, want: "4/5 incomplete"},
 		"RoCE without counters": {before: func(h *hosttest.Host) {
 			clear(h.Files)
 			h.Adapter("rxe0", 0x100, 1).Set("rxe0/ports/1", "link_layer=Ethernet")

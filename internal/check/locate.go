@@ -124,6 +124,9 @@ func (j *judge) plannedName(e plannedEnd) string {
 	if e.node != nil {
 		return j.name(e.node)
 	}
+	if text := mad.MakeText(e.name); text.String() == e.name { // it is not too long for a description
+		e.name = text.Short()
+	}
 	return cmp.Or(j.Names[e.guid], e.String())
 }
 

@@ -25,7 +25,7 @@ func (j *judge) managers() {
 			followers[p.Info.MasterSMLID]++
 		}
 	}
-	candidates := filtered(slices.Collect(j.Fabric.EndPorts()), runsSM)
+	candidates := filtered(slices.Collect(j.Fabric.EndPorts()), (*fabric.Port).RunsSM)
 	masters := filtered(candidates, func(p *fabric.Port) bool {
 		if j.Managers == nil {
 			return followers[p.LID()] > 0 && p.LID().Unicast()
@@ -75,7 +75,7 @@ func (j *judge) noMaster(candidates []*fabric.Port, last *fabric.Port) {
 		}
 		f.Evidence = append(f.Evidence, "the one on "+j.label(p)+" "+state)
 	}
-	if last != nil && !runsSM(last) {
+	if last != nil && !last.RunsSM() {
 		f.Ports, f.Evidence = append(f.Ports, j.ports(last)...), append(f.Evidence, "the last one ran on "+j.label(last))
 	}
 	waiting := 0

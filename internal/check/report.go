@@ -37,8 +37,9 @@ type Finding struct {
 	// Weight orders findings of one kind and severity, the greatest first.
 	Weight float64 `json:"-"`
 
-	cables []*fabric.Port // the near ends of those whose fault it is; see foldCables
-	cause  *Finding       // the finding that already accounts for this one
+	cables  []*fabric.Port // the near ends of those whose fault it is; see foldCables
+	starved []*fabric.Node // the switches that it is known to cost an uplink
+	cause   *Finding       // the finding that already accounts for this one
 }
 
 // Node is a node in a finding.

@@ -128,9 +128,8 @@ func (k Kind) loss() bool {
 }
 
 // deadEnds reports routes that lead into idle ports. Where a finding says why the port is idle, that gains the
-// count, unless it is silenced. The rest have one cause, however many they are: the tables are older than the cabling.
+// count, unless either is silenced. The rest have one cause, however many they are: the tables are older than the cabling.
 func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
-	const recheck = "a subnet manager routes round a lost link within seconds, so check again; if it stays, " + reroute
 	if len(ends) == 0 {
 		return
 	}
@@ -140,31 +139,27 @@ func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
 			blocked[p.At] = f
 		}
 	}
-	lost, explained := 0, map[*Finding]int{}
-	var ports []*fabric.Port
-	var labels []string
-	for _, end := range ends {
-		if cause := blocked[end.Port]; cause != nil {
-			explained[cause] += end.Pairs
+	causes, endsOf := groupBy(ends, func(end traffic.DeadEnd) *Finding { return blocked[end.Port] })
+	for _, cause := range causes {
+		ports, lost := mapped(endsOf[cause], func(end traffic.DeadEnd) *fabric.Port { return end.Port }), 0
+		for _, end := range endsOf[cause] {
+			lost += end.Pairs
+		}
+		f := Finding{
+			Kind: Unreachable, Severity: Error, Subject: firstFew(mapped(ports, j.label)), Ports: j.ports(ports...), Weight: float64(lost), Pairs: j.jobPairs(lost),
+			Summary:  fmt.Sprintf("routes lead into %s, which cuts %s", count(len(ports), "port that is down", "ports that are down"), pairShare(lost, pairs)),
+			Advice:   "a subnet manager routes round a lost link within seconds, so check again; if it stays, " + reroute,
+			Measures: []Measure{figure(nil, quantityCutPairs, lost)},
+		}
+		if cause == nil || j.Settings.hides(&f) {
+			j.add(f)
 			continue
 		}
-		lost, ports, labels = lost+end.Pairs, append(ports, end.Port), append(labels, j.label(end.Port))
-	}
-	for cause, lost := range explained {
-		cause.Severity, cause.Also = Error, append(cause.Also, Unreachable)
+		cause.absorb(&f)
 		cause.Evidence = append(cause.Evidence, "the routes of "+pairShare(lost, pairs)+" lead into it")
-		cause.Measures = append(cause.Measures, figure(nil, quantityCutPairs, lost))
 		if cause.Kind.loss() {
-			cause.Evidence, cause.Pairs = append(cause.Evidence, recheck), j.jobPairs(lost)
+			cause.Evidence, cause.Pairs = append(cause.Evidence, f.Advice), f.Pairs
 		}
-	}
-	if lost > 0 {
-		j.add(Finding{
-			Kind: Unreachable, Severity: Error, Subject: firstFew(labels), Ports: j.ports(ports...), Weight: float64(lost), Pairs: j.jobPairs(lost),
-			Summary:  fmt.Sprintf("routes lead into %s, which cuts %s", count(len(ports), "port that is down", "ports that are down"), pairShare(lost, pairs)),
-			Advice:   recheck,
-			Measures: []Measure{figure(nil, quantityCutPairs, lost)},
-		})
 	}
 }
 

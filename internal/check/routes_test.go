@@ -90,11 +90,14 @@ func TestEachRouteFaultIsOneFinding(t *testing.T) {
 	}
 }
 
-func TestASilencedCableDoesNotHideStaleRoutes(t *testing.T) {
+func TestALostLinkAndItsStaleRoutesAreSilencedApart(t *testing.T) {
 	tree := routedTree()
 	tree.Unplug(tree.Leaves[1].Port(5))
-	options := Options{Settings: mustParse(t, "silence missing_uplinks leaf002")}
-	wantOnly(t, Judge(&Observations{Fabric: tree.Fabric, Routed: true}, options), Error, Unreachable, "56 of 992")
+	silencing := func(what string) *Report {
+		return Judge(&Observations{Fabric: tree.Fabric, Routed: true}, Options{Settings: mustParse(t, "silence "+what)})
+	}
+	wantOnly(t, silencing("missing_uplinks leaf002"), Error, Unreachable, "56 of 992")
+	wantOnly(t, silencing("unreachable"), Warning, MissingUplinks)
 }
 
 func TestSoundRoutesGiveNoFinding(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"ibkit/internal/cables"
 	"ibkit/internal/fault"
 	"ibkit/internal/textfile"
 	"ibkit/umad/mad"
@@ -106,6 +107,34 @@ func TestASilenceHidesNoMoreThanItNames(t *testing.T) {
 			t.Errorf("%q:\n%s", c.silences, textOf(report))
 		}
 	}
+}
+
+func TestASilencedUplinkHidesNoOther(t *testing.T) {
+	r := newRig(32)
+	r.Unplug(r.Leaves[2].Port(6))
+	r.options.Settings = mustParse(t, "silence * leaf003[6]\nsilence missing_uplinks leaf003[6]")
+	wantNothing(t, r.check(t))
+	r.Unplug(r.Leaves[2].Port(7))
+	wantOnly(t, r.check(t), Warning, MissingUplinks, "has 2 of 4")
+	r.options.Settings = mustParse(t, "silence * leaf003[6]\nsilence * leaf003[7]")
+	wantNothing(t, r.check(t))
+}
+
+func TestAPlannedSwitchHasItsShortName(t *testing.T) {
+	r := newRig(32)
+	const description = "MF0;rack7:MQM8700/U1"
+	r.options.Plan = planOf(r.Fabric)
+	for i := range r.options.Plan {
+		for _, end := range []*cables.End{&r.options.Plan[i].A, &r.options.Plan[i].B} {
+			if end.GUID == r.Leaves[6].GUID() {
+				end.Name = description
+			}
+		}
+	}
+	r.powerOff(r.Leaves[6])
+	wantOnly(t, r.check(t), Warning, MissingNode, " rack7: it is in the plan")
+	r.options.Settings = mustParse(t, "silence * rack7")
+	wantNothing(t, r.check(t))
 }
 
 func TestBadSettingsNameTheLineAndTheNextStep(t *testing.T) {

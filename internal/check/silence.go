@@ -165,7 +165,10 @@ func (k Kind) parts(ports, nodes []whereabouts) [][]whereabouts {
 	case Unreachable:
 		return by(slices.Concat(ports, nodes), 1)
 	case MissingUplinks:
-		return by(nodes[min(1, len(nodes)):], 1) // the first of several is the switch above them
+		if len(nodes) > 1 {
+			return by(nodes[1:], 1) // the first is the switch above them
+		}
+		return by(filtered(ports, func(p whereabouts) bool { return p.names[0] == nodes[0].names[0] }), 1)
 	}
 	return nil
 }

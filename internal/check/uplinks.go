@@ -180,7 +180,7 @@ func (j *judge) account(r *row, n *fabric.Node, lacks spread, open map[*fabric.N
 		if f == nil || f.Severity == Info || j.claimed[p] || open[n] == 0 || p.Node == n && j.beyondNorm(r, p) {
 			return false
 		}
-		j.claimed[p] = true
+		j.claimed[p], f.starved = true, append(f.starved, n)
 		open[n]--
 		if line := fmt.Sprintf("%s is left with %d of %d uplinks", j.name(n), r.spreads[n].total(), r.norm.total()); f.Kind != SilentNode && !slices.Contains(f.Evidence, line) {
 			f.Evidence, f.Measures = append(f.Evidence, line), append(f.Measures, j.uplinksOf(r, n))

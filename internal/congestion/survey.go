@@ -34,7 +34,7 @@ func Survey(ctx context.Context, client *umad.Client, f *fabric.Fabric, options 
 	}
 	for p := range f.EndPorts() {
 		// Under ibsim, OpenSM dies of a request in a class that it has not registered.
-		if !p.LID().Unicast() || f.PortByLID(p.LID()) != p || p.Info.CapabilityMask.Has(mad.CapIsSM) {
+		if !p.LID().Unicast() || f.PortByLID(p.LID()) != p || p.RunsSM() {
 			continue
 		}
 		m := modelOf(p)

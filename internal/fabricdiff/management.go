@@ -50,7 +50,7 @@ func (c *comparison) managers() {
 		c.add(SMChanged, c.ports(old), c.ports(now), "master: %s -> %s", name(old), name(now))
 	}
 	for _, pair := range c.endPorts() {
-		switch was, is := runsSM(pair[0]), runsSM(pair[1]); {
+		switch was, is := pair[0].RunsSM(), pair[1].RunsSM(); {
 		case was && !is && pair[0] != old:
 			c.add(SMChanged, c.ports(pair[0]), nil, "the standby at %s has stopped", c.label(pair[0]))
 		case is && !was && pair[1] != now:
@@ -59,16 +59,12 @@ func (c *comparison) managers() {
 	}
 }
 
-func runsSM(p *fabric.Port) bool {
-	return p != nil && p.Info != nil && p.Info.CapabilityMask.Has(mad.CapIsSM)
-}
-
 // master returns the port that the local one takes its orders from, if a subnet manager still runs there.
 func master(f *fabric.Fabric) *fabric.Port {
 	if f.Start == nil || f.Start.Base().Info == nil {
 		return nil
 	}
-	if p := f.PortByLID(f.Start.Base().Info.MasterSMLID); runsSM(p) {
+	if p := f.PortByLID(f.Start.Base().Info.MasterSMLID); p.RunsSM() {
 		return p
 	}
 	return nil

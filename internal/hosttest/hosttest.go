@@ -67,3 +67,10 @@ func Mixed() *Host {
 		Adapter("efa_0", 0x600, 1).Set("efa_0", "node_type=7: unspecified", "board_id", "ports/1/link_layer=Unknown", "ports/1/rate=0 GB/sec").
 		Adapter("bond_0", 0x700, 1).Set("bond_0/ports/1", "link_layer=Ethernet", "gids/0="+mad.GID{}.Expanded())
 }
+
+// CleanCounters gives a port, such as "mlx5_0/ports/1", the error counters that the kernel has, all at zero.
+func (h *Host) CleanCounters(port string) *Host {
+	return h.Set(port+"/counters", "symbol_error=0", "link_error_recovery=0", "link_downed=0", "port_rcv_errors=0",
+		"port_rcv_remote_physical_errors=0", "port_rcv_switch_relay_errors=0", "port_xmit_discards=0", "port_xmit_constraint_errors=0",
+		"port_rcv_constraint_errors=0", "local_link_integrity_errors=0", "excessive_buffer_overrun_errors=0", "VL15_dropped=0")
+}

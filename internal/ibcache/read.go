@@ -162,5 +162,17 @@ func (r *reader) finish(start mad.GUID) (*fabric.Fabric, error) {
 	}
 	f.Start.Node.Route, f.Start.Node.Info.PortGUID = umad.ByPath(""), f.Start.GUID
 	f.Index()
+	f.Gaps = Gaps(f)
 	return f, nil
+}
+
+// Gaps returns a gap for each live port behind which a cache file has no node. The file does not say why.
+func Gaps(f *fabric.Fabric) (gaps []fabric.Gap) {
+	err := fault.New(fault.NotCaptured, "the link is up, but the file has no node there; it was silent, or beyond the sweep")
+	for _, p := range f.CabledPorts() {
+		if p.Peer == nil {
+			gaps = append(gaps, fabric.Gap{Via: p, To: p.Route().Then(p.Number), Attribute: "NodeInfo", Kind: mad.NodeInfo{}.Kind(), Err: err})
+		}
+	}
+	return gaps
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"ibkit/fabric"
 	"ibkit/internal/guard"
@@ -13,12 +14,13 @@ import (
 
 // Impact is what disabling a port would do to the fabric.
 type Impact struct {
-	Port     End
-	Peer     *End     // nil if no cable is known there
-	CutOff   []Node   // the host adapters that would lose the rest of the fabric
-	Uplinks  *Uplinks // nil unless the cable is a switch's uplink
-	Undo     *string  // the command that enables the port again; nil if none would reach it from here
-	Complete bool     // the whole fabric could be read
+	Port           End
+	Peer           *End     // nil if no cable is known there
+	CutOff         []Node   // the host adapters that would lose the rest of the fabric
+	ManagersCutOff []Node   // those of them that run a subnet manager
+	Uplinks        *Uplinks // nil unless the cable is a switch's uplink
+	Undo           *string  // the command that enables the port again; nil if none would reach it from here
+	Complete       bool     // the whole fabric could be read
 }
 
 // Node names a node.
@@ -105,6 +107,9 @@ func impactOf(f *fabric.Fabric, cable guard.Cable, names namemap.Map) *Impact {
 	impact.Peer = &End{named(p.Peer.Node), p.Peer.Number}
 	for _, n := range p.CutOff() {
 		impact.CutOff = append(impact.CutOff, named(n))
+		if slices.ContainsFunc(slices.Collect(n.Ports()), (*fabric.Port).RunsSM) {
+			impact.ManagersCutOff = append(impact.ManagersCutOff, named(n))
+		}
 	}
 	tiers := f.Tiers()
 	for _, lower := range []*fabric.Port{p, p.Peer} {

@@ -85,6 +85,8 @@ func TestDryRunTellsTheImpact(t *testing.T) {
 		tree.Unplug(leaf.Port(5 + number))
 	}
 	expect("Hosts cut off: 4\n  \"mapped\"", "node0008", "0 of 1")
+	tree.Hosts[4].Port(1).Info.CapabilityMask |= mad.CapIsSM
+	expect(tree.Hosts[4].GUID().String() + "), which runs a subnet manager")
 	tree.Silence(tree.Hosts[11])
 	expect("Part of the fabric could not be read")
 }

@@ -3,6 +3,7 @@ package portstate
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"ibkit/format"
 	"ibkit/umad/mad"
@@ -100,7 +101,11 @@ func (i *Impact) writeText(w io.Writer) {
 		fmt.Fprintf(w, "\nCable:         %s to %s\nHosts cut off: %d\n", i.Port, i.Peer, len(i.CutOff))
 	}
 	for _, n := range i.CutOff {
-		fmt.Fprintf(w, "  %s\n", n)
+		if slices.Contains(i.ManagersCutOff, n) {
+			fmt.Fprintf(w, "  %s, which runs a subnet manager\n", n)
+		} else {
+			fmt.Fprintf(w, "  %s\n", n)
+		}
 	}
 	if u := i.Uplinks; u != nil {
 		fmt.Fprintf(w, "Uplinks left:  %d of %d on %s\n", u.Remaining, u.Now, u.Switch)

@@ -131,7 +131,7 @@ func deriveGUIDs(q query, p *fabric.Port) ([]mad.GUIDInfoRecord, bool) {
 func deriveManagers(q query, p *fabric.Port) ([]mad.SMInfoRecord, bool) {
 	a, held := q.Get(p.Node, KeyOf(p, mad.SMInfo{}.Kind(), 0, nil, 0))
 	if !held || !a.OK() {
-		return nil, held || q.settingsKnown() && !p.Info.CapabilityMask.Has(mad.CapIsSM)
+		return nil, held || q.settingsKnown() && !p.RunsSM()
 	}
 	return []mad.SMInfoRecord{{LID: p.LID(), SMInfo: *decode[mad.SMInfo](a.Data)}}, true
 }

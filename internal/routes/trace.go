@@ -2,6 +2,7 @@ package routes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -206,6 +207,11 @@ func (t *Tracer) cross(ctx context.Context, from Stop, out mad.PortNum) (Hop, er
 		to = umad.ByPath(route.Path[:len(route.Path)-1])
 	}
 	next, err := t.stop(ctx, to)
+	if errors.Is(err, umad.ErrTimeout) && from.node.IsSwitch() {
+		if port, err := umad.Get[mad.PortInfo](ctx, t.Client, route, uint32(out)); err == nil && port.PortState == mad.PortDown {
+			return Hop{}, badRoute("the path leads into %s port %d, which is down (%s)", from.node, out, port.PhysState)
+		}
+	}
 	if err != nil {
 		return Hop{}, fmt.Errorf("the node behind %s port %d: %w", from.node, out, err)
 	}

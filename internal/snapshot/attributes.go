@@ -80,7 +80,7 @@ func otherPorts(p *fabric.Port) []uint32 {
 }
 
 func ifManager(p *fabric.Port) []uint32 {
-	return when(p.Base() == p && p.Info.CapabilityMask.Has(mad.CapIsSM), 0)
+	return when(p.Base() == p && p.RunsSM(), 0)
 }
 
 func ifExtended(p *fabric.Port) []uint32 {

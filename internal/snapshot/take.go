@@ -129,7 +129,7 @@ func (t *taker) addresses(ctx context.Context) error {
 				continue
 			}
 			s.Ask(p.Node, question(p, umad.ByLID(p.LID()), mad.NodeInfo{}, 0))
-			if p.Info.CapabilityMask.Has(mad.CapIsSM) {
+			if p.RunsSM() {
 				s.Ask(p.Node, question(p, umad.ByLID(p.LID()), mad.SMInfo{}, 0))
 			}
 		}

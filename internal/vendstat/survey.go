@@ -6,7 +6,6 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/umad"
-	"ibkit/umad/mad"
 )
 
 // Firmware is the version that a node runs, and the board that it was built for.
@@ -24,7 +23,7 @@ func Survey(ctx context.Context, client *umad.Client, f *fabric.Fabric, options 
 	seen := map[uint16]int{}
 	for p := range f.EndPorts() {
 		n := p.Node
-		if n.Info.VendorID != mellanox || n.IsAggregationNode() || !p.LID().Unicast() || f.PortByLID(p.LID()) != p || p.Info.CapabilityMask.Has(mad.CapIsSM) {
+		if n.Info.VendorID != mellanox || n.IsAggregationNode() || !p.LID().Unicast() || f.PortByLID(p.LID()) != p || p.RunsSM() {
 			continue
 		}
 		if seen[n.Info.DeviceID]++; seen[n.Info.DeviceID] <= scouts {

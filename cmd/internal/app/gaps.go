@@ -41,7 +41,7 @@ func (e *Env) ReportGaps(gaps []fabric.Gap) {
 		}
 	}
 	if unlisted > 0 {
-		e.Notef("warning: and %d more like these, which --json lists", unlisted)
+		e.Notef("warning: and %d more like these", unlisted)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/demo"
 	"ibkit/internal/fault"
+	"ibkit/internal/ibcache"
 	"ibkit/internal/replay"
 	"ibkit/internal/source"
 	"ibkit/umad"
@@ -154,6 +155,7 @@ func discover(ctx context.Context, client *umad.Client, capture *replay.Capture,
 		return fabric.Discover(ctx, client, scope)
 	}
 	if scope.MaxHops == 0 && (scope.From == umad.Address{} || scope.From == umad.ByPath("")) {
+		capture.Fabric.Gaps = ibcache.Gaps(capture.Fabric) // a file that was packed as a snapshot has lost them
 		return capture.Fabric, nil
 	}
 	f, err := fabric.Discover(ctx, client, scope)
@@ -166,6 +168,6 @@ func discover(ctx context.Context, client *umad.Client, capture *replay.Capture,
 			p.Vendor = listed.Node.Port(p.Number).Vendor
 		}
 	}
-	f.Gaps = slices.DeleteFunc(f.Gaps, func(g fabric.Gap) bool { return errors.Is(g.Err, umad.ErrNotCaptured) })
+	f.Gaps = slices.DeleteFunc(f.Gaps, func(g fabric.Gap) bool { return g.Node != nil && errors.Is(g.Err, umad.ErrNotCaptured) })
 	return f, nil
 }

@@ -137,6 +137,10 @@ func TestLabCheckStaleRoutes(t *testing.T) {
 		l.Console(`Unlink "S-0002c903000000d0"[5]`)
 		l.Must(`echo 'silence no_master_sm' >$SCRATCH/settings`)
 		wantOneFault(l, "-t 100 --settings $SCRATCH/settings", "missing_uplinks", "error", "adapter pairs lead into it")
+		const traces = `for lid in $(seq 2 19); do ibkit ibtracert -f -t 100 1 $lid; done 2>&1; true`
+		if out := l.Must(traces); !strings.Contains(out, "port 5, which is down") {
+			t.Errorf("ibtracert:\n%s", out)
+		}
 	})
 }
 

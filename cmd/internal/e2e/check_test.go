@@ -90,4 +90,10 @@ func TestCheckOfTheFilesOfIbnetdiscover(t *testing.T) {
 			t.Errorf("check --from %s: %+v", args, r)
 		}
 	}
+	labtest.InProcess(nil, "snapshot --from "+cache+" "+snapshot)
+	for _, file := range []string{cache, snapshot} {
+		if r := labtest.InProcess(nil, "topology --strict --from "+file); r.Status == 0 || !strings.Contains(r.Stderr, "port 2: the link is up, but the file has no node") {
+			t.Errorf("topology --from %s: %+v", file, r)
+		}
+	}
 }

@@ -13,7 +13,7 @@ import (
 // The host is cabled to nothing, so whatever succeeds here has sent no MAD.
 func TestCheckLocalHostsAndPage(t *testing.T) {
 	host := hosttest.New().Adapter("mlx5_0", 0x100, 1).Adapter("mlx5_1", 0x200, 1).Set("mlx5_1/ports/1", "rate=200 Gb/sec (2X NDR)").
-		Set("mlx5_0/ports/1/counters", "symbol_error=0")
+		CleanCounters("mlx5_0/ports/1")
 	page := filepath.Join(t.TempDir(), "page.html")
 	for _, c := range []struct {
 		args   string
