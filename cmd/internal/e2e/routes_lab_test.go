@@ -85,10 +85,22 @@ func TestLabRoutesWithFaults(t *testing.T) {
 		l.Same("ibroute -t 50 -D 0,1")
 		l.Expect("ibroute -t 50 -D 0,1 --strict", 255, "19 valid lids", "mad_rpc: _do_madrpc failed; dport (Lid ", "the node at LID ", "(gaps: 2)")
 		l.Expect("dump_fts -t 50 --strict", 255, "bad status 110", `"leaf003"`)
-		lid := regexp.MustCompile(`(0x\w+) \d+ : \(unknown`).FindStringSubmatch(l.Ours("ibroute -t 50 -D 0,1").Stdout)[1]
-		l.Same("ibtracert -t 50 -f 1 " + lid)
-		l.Same("ibtracert -t 50 1 " + lid)
-		l.Expect("ibtracert -t 50 -f 1 "+lid, 255, "the node behind")
+		unknown := regexp.MustCompile(`(0x\w+) \d+ : \(unknown`).FindAllStringSubmatch(l.Ours("ibroute -t 50 -D 0,1").Stdout, -1)
+		if len(unknown) != 2 {
+			t.Fatalf("want the unplugged host and the silent one, got %q", unknown)
+		}
+		var causes string
+		for _, match := range unknown {
+			lid := match[1]
+			l.Same("ibtracert -t 50 -f 1 " + lid)
+			l.Same("ibtracert -t 50 1 " + lid)
+			causes += l.Expect("ibtracert -t 50 -f 1 "+lid, 255).Stderr
+		}
+		for _, cause := range []string{`"leaf002" (0x0002c903000000e0) port 1, which is down`, "the node behind"} {
+			if strings.Count(causes, cause) != 1 {
+				t.Errorf("want %q once in:\n%s", cause, causes)
+			}
+		}
 
 		l.Console(`Error "S-0002c90300000100" 100 25`) // its forwarding table alone
 		l.Expect("ibroute -t 50 -D 0,1,5", 255, "LinearForwardingTable", "no forwarding table could be read")
