@@ -144,11 +144,8 @@ func (h *history) note(p *fabric.Port, r mad.Rise) {
 // counters judges each cable by the counters of both its ends.
 func (j *judge) counters() {
 	switch {
-	case j.listing():
-		j.skip(topicCounters, notInListing)
-		return
-	case j.cacheFile():
-		j.skip(topicCounters, notInCache)
+	case j.partialFile():
+		j.skip(topicCounters, j.notInFile())
 		return
 	case !sampled(j.Counters):
 		j.skip(topicCounters, "none could be read")

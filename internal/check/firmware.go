@@ -23,11 +23,8 @@ func compareVersions(a, b vendstat.Version) int { return slices.Compare(a[:], b[
 // firmwareOutliers compares like boards only, and makes one finding of all that share an odd version.
 func (j *judge) firmwareOutliers() {
 	switch {
-	case j.listing():
-		j.skipOptional(topicFirmware, notInListing)
-		return
-	case j.cacheFile():
-		j.skipOptional(topicFirmware, notInCache)
+	case j.partialFile():
+		j.skipOptional(topicFirmware, j.notInFile())
 		return
 	case len(j.Firmware) == 0:
 		j.skipOptional(topicFirmware, "only Mellanox devices tell their versions, and none did")

@@ -138,14 +138,14 @@ func unseenHosts(f *Finding) []string {
 // lackingHosts reports the job's hosts that are absent, or have fewer ports than is usual among them, unless
 // one of the findings names them. It returns the silent nodes that may be the reason.
 func (j *judge) lackingHosts(findings []*Finding) []*Finding {
-	named := map[string]bool{}
-	wanted := census[string]{}
+	named, wanted := map[string]bool{}, map[string]bool{}
 	for _, name := range j.Job.absent {
-		wanted[hostKey(name)]++
+		wanted[hostKey(name)] = true
 	}
 	for _, f := range findings {
 		for _, key := range unseenHosts(f) {
-			if named[key] = true; f.Kind == MissingNode && wanted[key] > 0 {
+			named[key] = true
+			if f.Kind == MissingNode && wanted[key] {
 				f.absorb(&Finding{Kind: MissingHost, Severity: Error})
 			}
 		}

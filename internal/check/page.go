@@ -73,7 +73,7 @@ func (r *Report) writePageHeader(w io.Writer, o *Observations) {
 			fmt.Fprintf(w, "<p class=\"aside\"><b>%s</b> %s</p>\n", word, rest)
 		}
 	}
-	if o.Counters != nil && len(o.Counters.Samples) > 0 {
+	if sampled(o.Counters) {
 		fmt.Fprintf(w, "<p class=\"aside\"><b>read</b> %s UTC</p>\n", o.Counters.Samples[0].Time.UTC().Format(time.DateTime))
 	}
 	fmt.Fprint(w, "</header>\n")

@@ -16,11 +16,8 @@ const reroute = "have the subnet manager route again (for OpenSM: pkill -HUP ope
 // routes judges the forwarding tables. It comes after the rules for links, whose findings explain some broken routes.
 func (j *judge) routes() {
 	switch {
-	case j.listing():
-		j.skip(topicRoutes, notInListing)
-		return
-	case j.cacheFile():
-		j.skip(topicRoutes, notInCache)
+	case j.partialFile():
+		j.skip(topicRoutes, j.notInFile())
 		return
 	case !j.Routed:
 		j.skip(topicRoutes, "the forwarding tables were not read")

@@ -44,7 +44,15 @@ const (
 
 func (j *judge) listing() bool { return j.Fabric.Unknown.Has(fabric.UnknownSettings) }
 
-func (j *judge) cacheFile() bool { return j.Fabric.Unknown != 0 && !j.listing() }
+// partialFile reports whether the fabric comes from a listing or a cache file.
+func (j *judge) partialFile() bool { return j.Fabric.Unknown != 0 }
+
+func (j *judge) notInFile() string {
+	if j.listing() {
+		return notInListing
+	}
+	return notInCache
+}
 
 func (t Topic) words() string {
 	switch t {
