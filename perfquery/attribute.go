@@ -3,7 +3,7 @@ package perfquery
 import (
 	"fmt"
 
-	"ibkit/internal/opa"
+	"ibkit/internal/attr/opa"
 	"ibkit/umad/mad"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"ibkit/internal/attr/opa"
 	"ibkit/internal/fault"
-	"ibkit/internal/opa"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"ibkit/internal/cnum"
 	"ibkit/internal/fault"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
 

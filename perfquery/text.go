@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"ibkit/format"
-	"ibkit/internal/opa"
-	"ibkit/internal/portid"
+	"ibkit/internal/attr/opa"
+	"ibkit/internal/names/portid"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"ibkit/format"
-	"ibkit/internal/cnum"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
 

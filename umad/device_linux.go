@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"ibkit/internal/fault"
-	"ibkit/internal/ioc"
+	"ibkit/umad/internal/ioctl"
 	"ibkit/umad/mad"
 	"ibkit/umad/sysfs"
 )
@@ -133,7 +133,7 @@ func (d *device) register(key agentKey, methods uint64) (uint32, error) {
 		r.RMPP = 1
 	}
 	// REGISTER_AGENT2, there since Linux 3.17, also selects the header that has a P_Key index.
-	switch err := ioc.Call(d.file, ioc.ReadWrite(ioctlMagic, 4, unsafe.Sizeof(r)), unsafe.Pointer(&r)); {
+	switch err := ioctl.Call(d.file, ioctl.ReadWrite(ioctlMagic, 4, unsafe.Sizeof(r)), unsafe.Pointer(&r)); {
 	case errors.Is(err, unix.EPROTONOSUPPORT) && r.QP == 0:
 		return 0, fault.New(fault.Unsupported, "%s cannot send subnet management packets", d.name).
 			Advise("use a physical function, or on a multi-plane adapter run 'rdma dev add NAME type SMI parent DEVICE'")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"ibkit/internal/ibsim"
+	"ibkit/umad/internal/ibsim"
 	"ibkit/umad/mad"
 	"ibkit/umad/sysfs"
 )

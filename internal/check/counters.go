@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
-	"ibkit/internal/stall"
+	"ibkit/internal/survey/stall"
 	"ibkit/umad/mad"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fabrictest"
-	"ibkit/internal/replay"
+	"ibkit/internal/offline/replay"
 	"ibkit/umad/mad"
 )
 

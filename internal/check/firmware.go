@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"ibkit/fabric"
-	"ibkit/internal/vendstat"
+	"ibkit/internal/classic/vendstat"
 	"ibkit/umad"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"ibkit/fabric"
-	"ibkit/internal/natural"
+	"ibkit/internal/text/natural"
 )
 
 // fold leaves one finding for each physical cause.

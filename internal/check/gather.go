@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
-	"ibkit/internal/stall"
+	"ibkit/internal/survey/stall"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"ibkit/fabric"
-	"ibkit/internal/hostlist"
-	"ibkit/internal/traffic"
+	"ibkit/internal/names/hostlist"
+	"ibkit/internal/paths"
 )
 
 // Focus says what a narrowed report is about.
@@ -27,9 +27,9 @@ func (j *judge) narrow() {
 	if j.Job == nil {
 		return
 	}
-	ends, findings := j.Job.among(traffic.Ends(j.Fabric)), j.report.Findings
+	ends, findings := j.Job.among(paths.Ends(j.Fabric)), j.report.Findings
 	places := mapped(findings, j.reachOf)
-	crossings := traffic.Cross(j.Fabric, ends, places)
+	crossings := paths.Cross(j.Fabric, ends, places)
 	ports := len(j.Job.ports)
 	focus := &Focus{Hosts: len(j.Job.hosts), NotFound: j.Job.absent, Ports: ports, Pairs: crossings.Pairs + pairsWith(ports-len(ends), ports)}
 	j.report.Focus, j.report.Findings = focus, nil

@@ -10,8 +10,8 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/fault"
-	"ibkit/internal/hostlist"
-	"ibkit/internal/namemap"
+	"ibkit/internal/names/hostlist"
+	"ibkit/internal/names/namemap"
 	"ibkit/umad/mad"
 )
 

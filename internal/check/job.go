@@ -7,7 +7,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
-	"ibkit/internal/namemap"
+	"ibkit/internal/names/namemap"
 )
 
 // Job is the hosts that a report is narrowed to. See [FindJob].

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"ibkit/fabric"
-	"ibkit/internal/cables"
-	"ibkit/internal/namemap"
-	"ibkit/internal/natural"
+	"ibkit/internal/names/namemap"
+	"ibkit/internal/offline/cables"
+	"ibkit/internal/text/natural"
 )
 
 // Options says how to judge. The zero value is right for most fabrics.

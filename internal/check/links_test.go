@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"ibkit/fabric"
-	"ibkit/internal/vendstat"
+	"ibkit/internal/classic/vendstat"
 	"ibkit/umad/mad"
 )
 

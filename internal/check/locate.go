@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ibkit/fabric"
-	"ibkit/internal/cables"
+	"ibkit/internal/offline/cables"
 	"ibkit/umad/mad"
 )
 

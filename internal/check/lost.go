@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"ibkit/fabric"
-	"ibkit/internal/hostlist"
-	"ibkit/internal/natural"
+	"ibkit/internal/names/hostlist"
+	"ibkit/internal/text/natural"
 )
 
 // lostLink is a link that has gone down: near is of the fabric, and far of the snapshot.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"ibkit/internal/picture"
+	"ibkit/internal/check/picture"
 )
 
 //go:embed page.css

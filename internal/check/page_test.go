@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"ibkit/internal/check/picture"
 	"ibkit/internal/fabrictest"
-	"ibkit/internal/namemap"
-	"ibkit/internal/picture"
+	"ibkit/internal/names/namemap"
 )
 
 func pageOf(o *Observations, options Options) string {

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"ibkit/fabric"
-	"ibkit/internal/cables"
 	"ibkit/internal/fabrictest"
+	"ibkit/internal/offline/cables"
 )
 
 func planOf(f *fabric.Fabric) []cables.Cable { return cables.Of(f, (*fabric.Node).ShortName) }

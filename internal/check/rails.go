@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"ibkit/fabric"
-	"ibkit/internal/hostlist"
-	"ibkit/internal/natural"
+	"ibkit/internal/names/hostlist"
+	"ibkit/internal/text/natural"
 )
 
 // machine is a host with several adapters.

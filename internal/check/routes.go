@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"ibkit/fabric"
-	"ibkit/internal/natural"
-	"ibkit/internal/traffic"
+	"ibkit/internal/paths"
+	"ibkit/internal/text/natural"
 )
 
 const reroute = "have the subnet manager route again (for OpenSM: pkill -HUP opensm)"
@@ -23,12 +23,12 @@ func (j *judge) routes() {
 		j.skip(topicRoutes, "the forwarding tables were not read")
 		return
 	}
-	ends := traffic.Ends(j.Fabric)
-	audit := traffic.Inspect(j.Fabric, j.tiers, ends)
+	ends := paths.Ends(j.Fabric)
+	audit := paths.Inspect(j.Fabric, j.tiers, ends)
 	// The routes of other hosts may be broken without harm to a job, but their load and their deadlocks are shared.
 	cycle, lopsided := audit.CreditLoop, audit.Lopsided
 	if j.Job != nil {
-		audit = traffic.Inspect(j.Fabric, j.tiers, j.Job.among(ends))
+		audit = paths.Inspect(j.Fabric, j.tiers, j.Job.among(ends))
 	}
 	if audit.Unknown > 0 {
 		j.skip(topicRoutes, pairShare(audit.Unknown, audit.Pairs)+" meet a table that was not read or a silent node")
@@ -55,7 +55,7 @@ func pairShare(some, all int) string {
 	return thousands(some) + " of " + count(all, "adapter pair", "adapter pairs")
 }
 
-func (j *judge) routingLoop(b traffic.Break, pairs int) {
+func (j *judge) routingLoop(b paths.Break, pairs int) {
 	f := j.brokenRoutes(b)
 	f.Kind = RoutingLoop
 	f.Summary = fmt.Sprintf("packets for %s go round in a circle, which cuts %s", j.receivers(b), pairShare(b.Pairs, pairs))
@@ -63,7 +63,7 @@ func (j *judge) routingLoop(b traffic.Break, pairs int) {
 	j.add(f)
 }
 
-func (j *judge) tableHole(b traffic.Break, pairs int) {
+func (j *judge) tableHole(b paths.Break, pairs int) {
 	f := j.brokenRoutes(b)
 	f.Kind = Unreachable
 	f.Summary = fmt.Sprintf("no route to %s, which cuts %s", j.receivers(b), pairShare(b.Pairs, pairs))
@@ -76,7 +76,7 @@ func (j *judge) tableHole(b traffic.Break, pairs int) {
 }
 
 // brokenRoutes begins a finding. It names switches and no cables, since the fault is in their tables.
-func (j *judge) brokenRoutes(b traffic.Break) Finding {
+func (j *judge) brokenRoutes(b paths.Break) Finding {
 	f := Finding{Severity: Error, Weight: float64(b.Pairs), Pairs: j.jobPairs(b.Pairs), Advice: fmt.Sprintf(
 		"follow it with 'ibtracert %d %d'; %s, and if it stays, read its log and check its routing engine", b.Example.From.LID(), b.Example.LID, reroute)}
 	f.Measures = []Measure{figure(nil, quantityCutPairs, b.Pairs)}
@@ -89,7 +89,7 @@ func (j *judge) brokenRoutes(b traffic.Break) Finding {
 	return f
 }
 
-func (j *judge) receivers(b traffic.Break) string {
+func (j *judge) receivers(b paths.Break) string {
 	var names []string
 	for _, p := range b.Receivers {
 		names = append(names, j.name(p.Node))
@@ -102,7 +102,7 @@ func firstFew(names []string) string {
 	return series(slices.SortedFunc(slices.Values(names), natural.Compare))
 }
 
-func (j *judge) example(r traffic.Route) string {
+func (j *judge) example(r paths.Route) string {
 	return fmt.Sprintf("the route from %s to %s (LID %d)", j.name(r.From.Node), j.name(r.To.Node), r.LID)
 }
 
@@ -126,7 +126,7 @@ func (k Kind) loss() bool {
 
 // deadEnds reports routes that lead into idle ports. Where a finding says why the port is idle, that gains the
 // count, unless either is silenced. The rest have one cause, however many they are: the tables are older than the cabling.
-func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
+func (j *judge) deadEnds(ends []paths.DeadEnd, pairs int) {
 	if len(ends) == 0 {
 		return
 	}
@@ -136,9 +136,9 @@ func (j *judge) deadEnds(ends []traffic.DeadEnd, pairs int) {
 			blocked[p.At] = f
 		}
 	}
-	causes, endsOf := groupBy(ends, func(end traffic.DeadEnd) *Finding { return blocked[end.Port] })
+	causes, endsOf := groupBy(ends, func(end paths.DeadEnd) *Finding { return blocked[end.Port] })
 	for _, cause := range causes {
-		ports, lost := mapped(endsOf[cause], func(end traffic.DeadEnd) *fabric.Port { return end.Port }), 0
+		ports, lost := mapped(endsOf[cause], func(end paths.DeadEnd) *fabric.Port { return end.Port }), 0
 		for _, end := range endsOf[cause] {
 			lost += end.Pairs
 		}
@@ -192,7 +192,7 @@ func (j *judge) wrongTurn(cycle, ends []*fabric.Port) []string {
 		if !j.tiers.IsUplink(down.Peer) || !j.tiers.IsUplink(up) {
 			continue
 		}
-		if r := traffic.Through(j.Fabric, ends, down, up); r != nil {
+		if r := paths.Through(j.Fabric, ends, down, up); r != nil {
 			return []string{fmt.Sprintf("%s goes down to %s and up again: see 'ibtracert %d %d'", j.example(*r), j.name(r.At), r.From.LID(), r.LID)}
 		}
 	}
@@ -201,7 +201,7 @@ func (j *judge) wrongTurn(cycle, ends []*fabric.Port) []string {
 
 // unbalanced makes one finding of all the switches, since one routing engine has filled their tables. Above
 // the leaves it is only information: minhop and updn do that to every regular tree of three tiers.
-func (j *judge) unbalanced(spreads []traffic.Spread) {
+func (j *judge) unbalanced(spreads []paths.Spread) {
 	const shown = 3
 	if len(spreads) == 0 {
 		return
@@ -210,7 +210,7 @@ func (j *judge) unbalanced(spreads []traffic.Spread) {
 		Kind: UnbalancedRoutes, Severity: Warning,
 		Advice: reroute + ", or use an engine that balances a tree, such as ftree; under adaptive routing this does not matter",
 	}
-	if leaves := slices.DeleteFunc(slices.Clone(spreads), func(s traffic.Spread) bool { return j.tiers.Of(s.Switch) > fabric.Leaf }); len(leaves) > 0 {
+	if leaves := slices.DeleteFunc(slices.Clone(spreads), func(s paths.Spread) bool { return j.tiers.Of(s.Switch) > fabric.Leaf }); len(leaves) > 0 {
 		spreads = leaves
 	} else {
 		f.Severity = Info
@@ -229,7 +229,7 @@ func (j *judge) unbalanced(spreads []traffic.Spread) {
 	j.add(f)
 }
 
-func (j *judge) spread(s traffic.Spread) string {
+func (j *judge) spread(s paths.Spread) string {
 	text := fmt.Sprintf("%s carries %s, where its share is %.0f",
 		j.cableLabel(s.Worst.Port), count(s.Worst.LIDs, "destination", "destinations"), math.Ceil(s.Worst.Fair))
 	idle := 0

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"ibkit/internal/fault"
-	"ibkit/internal/textfile"
+	"ibkit/internal/text/textfile"
 )
 
 const (

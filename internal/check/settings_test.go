@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"ibkit/internal/cables"
 	"ibkit/internal/fault"
-	"ibkit/internal/textfile"
+	"ibkit/internal/offline/cables"
+	"ibkit/internal/text/textfile"
 	"ibkit/umad/mad"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
-	"ibkit/internal/natural"
+	"ibkit/internal/text/natural"
 	"ibkit/umad/mad"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"ibkit/internal/namemap"
+	"ibkit/internal/names/namemap"
 	"ibkit/umad/mad"
 )
 

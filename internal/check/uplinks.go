@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"ibkit/fabric"
-	"ibkit/internal/natural"
+	"ibkit/internal/text/natural"
 )
 
 // spread is how many cables a switch has to each switch above it.

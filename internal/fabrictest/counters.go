@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
-	"ibkit/internal/replay"
+	"ibkit/internal/offline/replay"
 	"ibkit/umad/mad"
 )
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
-	"ibkit/internal/replay"
+	"ibkit/internal/offline/replay"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

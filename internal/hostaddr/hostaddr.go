@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"ibkit/internal/fault"
-	"ibkit/internal/textfile"
+	"ibkit/internal/text/textfile"
 )
 
 const maxHostsSize = 64 << 20

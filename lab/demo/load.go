@@ -10,8 +10,8 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fabrictest"
-	"ibkit/internal/replay"
-	"ibkit/internal/stall"
+	"ibkit/internal/offline/replay"
+	"ibkit/internal/survey/stall"
 	"ibkit/umad/mad"
 )
 

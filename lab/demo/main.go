@@ -12,8 +12,8 @@ import (
 	"os"
 
 	"ibkit/internal/atomicfile"
-	"ibkit/internal/snapshot"
-	"ibkit/internal/source"
+	"ibkit/internal/offline/snapshot"
+	"ibkit/internal/offline/source"
 )
 
 func main() {

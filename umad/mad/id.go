@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"ibkit/internal/cnum"
 	"ibkit/internal/fault"
+	"ibkit/internal/text/cnum"
 )
 
 // GUID is the permanent identifier of a node, port or system.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"ibkit/internal/cnum"
 	"ibkit/internal/fault"
+	"ibkit/internal/text/cnum"
 )
 
 // ServiceID names a service that connections are made to.

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"ibkit/internal/cnum"
 	"ibkit/internal/fault"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
 

@@ -15,9 +15,9 @@ import (
 	"slices"
 	"strings"
 
-	"ibkit/internal/cnum"
 	"ibkit/internal/fault"
-	"ibkit/internal/natural"
+	"ibkit/internal/text/cnum"
+	"ibkit/internal/text/natural"
 )
 
 // maxFileSize is the largest page size, and so the most that a sysfs file holds.

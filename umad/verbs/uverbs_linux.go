@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"ibkit/internal/ioc"
+	"ibkit/umad/internal/ioctl"
 )
 
 // commandHeader is struct ib_uverbs_cmd_hdr, and the address of the reply that follows it.
@@ -101,7 +101,7 @@ func (f *deviceFile) invoke(driver uint32, method uint16, arguments ...argument)
 		}
 		message = append(message, pack(attribute)...)
 	}
-	return ioc.Call(f.file, ioc.ReadWrite(ioctlMagic, 1, methodHeaderSize), unsafe.Pointer(&message[0]))
+	return ioctl.Call(f.file, ioctl.ReadWrite(ioctlMagic, 1, methodHeaderSize), unsafe.Pointer(&message[0]))
 }
 
 func (f *deviceFile) adopt(fd uint32) { f.adopted = append(f.adopted, int(fd)) }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"ibkit/internal/resolve"
+	"ibkit/internal/names/resolve"
 	"ibkit/umad/mad"
 )
 

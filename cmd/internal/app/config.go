@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"ibkit/internal/fault"
-	"ibkit/internal/namemap"
-	"ibkit/internal/textfile"
+	"ibkit/internal/names/namemap"
+	"ibkit/internal/text/textfile"
 )
 
 // The default files, below System.Root.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"ibkit/internal/guard"
-	"ibkit/internal/namemap"
-	"ibkit/internal/replay"
-	"ibkit/internal/resolve"
+	"ibkit/internal/names/namemap"
+	"ibkit/internal/names/resolve"
+	"ibkit/internal/offline/replay"
 	"ibkit/umad"
 )
 

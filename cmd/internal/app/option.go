@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/term"
 
-	"ibkit/internal/cnum"
 	"ibkit/internal/fault"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"ibkit/fabric"
-	"ibkit/internal/demo"
 	"ibkit/internal/fault"
-	"ibkit/internal/ibcache"
-	"ibkit/internal/replay"
-	"ibkit/internal/source"
+	"ibkit/internal/offline/demo"
+	"ibkit/internal/offline/ibcache"
+	"ibkit/internal/offline/replay"
+	"ibkit/internal/offline/source"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

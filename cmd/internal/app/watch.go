@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"ibkit/fabric"
-	"ibkit/internal/watch"
+	"ibkit/internal/survey/watch"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

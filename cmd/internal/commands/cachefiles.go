@@ -7,9 +7,9 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/cachediff"
-	"ibkit/internal/ibcache"
-	"ibkit/internal/nodeview"
+	"ibkit/internal/classic/cachediff"
+	"ibkit/internal/classic/nodeview"
+	"ibkit/internal/offline/ibcache"
 	"ibkit/umad/mad"
 )
 

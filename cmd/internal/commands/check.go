@@ -10,7 +10,7 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/check"
 	"ibkit/internal/fault"
-	"ibkit/internal/source"
+	"ibkit/internal/offline/source"
 )
 
 func init() { register(checkCommand) }

@@ -7,8 +7,8 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
+	"ibkit/internal/classic/ibroute"
 	"ibkit/internal/fault"
-	"ibkit/internal/routes"
 )
 
 func init() { register(lftBalanceCommand) }
@@ -43,7 +43,7 @@ func lftBalanceCommand() *app.Command {
 			{Short: 'e', Set: app.Flag(&c.lenient), Help: "pass the patterns of line boards and of half-filled switches"},
 			{Short: 'v', Set: app.Flag(&c.all), Help: "show balanced switches too"},
 		},
-		Results: []any{routes.Balance{}},
+		Results: []any{ibroute.Balance{}},
 		Run:     c.run,
 	}
 }
@@ -52,9 +52,9 @@ func (c *lftBalance) run(ctx context.Context, env *app.Env, operands []string) (
 	if err := app.Operands(operands, 0, 0); err != nil {
 		return err
 	}
-	var loads []routes.Load
+	var loads []ibroute.Load
 	if c.tables != "" {
-		if loads, err = routes.ReadLoads(c.tables); err != nil {
+		if loads, err = ibroute.ReadLoads(c.tables); err != nil {
 			return err
 		}
 	}
@@ -64,7 +64,7 @@ func (c *lftBalance) run(ctx context.Context, env *app.Env, operands []string) (
 	}
 	gaps := f.Gaps
 	if c.tables == "" {
-		dump, err := dumpFabric(ctx, env, f, routes.Query{})
+		dump, err := dumpFabric(ctx, env, f, ibroute.Query{})
 		if err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (c *lftBalance) run(ctx context.Context, env *app.Env, operands []string) (
 			return fault.New(fault.Incomplete, "no forwarding table could be read")
 		}
 	}
-	balance, err := routes.Weigh(f, loads, c.lenient)
+	balance, err := ibroute.Weigh(f, loads, c.lenient)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/internal/check"
 	"ibkit/internal/fault"
-	"ibkit/internal/watch"
+	"ibkit/internal/survey/watch"
 )
 
 // checkLocal is check --local.

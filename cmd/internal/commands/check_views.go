@@ -8,7 +8,7 @@ import (
 	"ibkit/internal/atomicfile"
 	"ibkit/internal/check"
 	"ibkit/internal/fault"
-	"ibkit/internal/hostlist"
+	"ibkit/internal/names/hostlist"
 )
 
 // checkViews holds the options of check that narrow its report, or give it another form.

@@ -8,8 +8,8 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/fabricdiff"
-	"ibkit/internal/replay"
+	"ibkit/internal/offline/replay"
+	"ibkit/internal/tool/fabricdiff"
 )
 
 func init() { register(diffCommand) }

@@ -12,12 +12,12 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/internal/atomicfile"
 	"ibkit/internal/check"
-	"ibkit/internal/exporter"
 	"ibkit/internal/fault"
 	"ibkit/internal/hostaddr"
 	"ibkit/internal/httpd"
-	"ibkit/internal/source"
-	"ibkit/internal/watch"
+	"ibkit/internal/offline/source"
+	"ibkit/internal/survey/watch"
+	"ibkit/internal/tool/exporter"
 )
 
 func init() { register(exporterCommand) }

@@ -5,9 +5,9 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
+	"ibkit/internal/classic/ibroute"
 	"ibkit/internal/fault"
-	"ibkit/internal/resolve"
-	"ibkit/internal/routes"
+	"ibkit/internal/names/resolve"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -64,7 +64,7 @@ func (c *focus) start(ctx context.Context, env *app.Env, client *umad.Client) (u
 	if err != nil {
 		return address, err
 	}
-	return (&routes.Tracer{Client: client}).RouteTo(ctx, address.LID)
+	return (&ibroute.Tracer{Client: client}).RouteTo(ctx, address.LID)
 }
 
 // port returns the chosen port in a graph from discoverAround or from a cache file.

@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/gids"
+	"ibkit/internal/tool/gids"
 )
 
 func init() { register(gidsCommand) }

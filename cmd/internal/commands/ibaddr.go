@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/cnum"
-	"ibkit/internal/ibaddr"
+	"ibkit/internal/classic/ibaddr"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

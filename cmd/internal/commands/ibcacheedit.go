@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/ibcache"
+	"ibkit/internal/offline/ibcache"
 	"ibkit/umad/mad"
 )
 

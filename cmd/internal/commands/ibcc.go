@@ -7,9 +7,9 @@ import (
 	"math"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/cnum"
-	"ibkit/internal/congestion"
-	"ibkit/internal/resolve"
+	"ibkit/internal/classic/ibcc"
+	"ibkit/internal/names/resolve"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
 
@@ -39,7 +39,7 @@ func (k *ibccKeys) before(run func(context.Context, *app.Env, []string) error) f
 	}
 }
 
-func ibccSection(operations []congestion.Operation, describe func(congestion.Operation) string) []app.Section {
+func ibccSection(operations []ibcc.Operation, describe func(ibcc.Operation) string) []app.Section {
 	section := app.Section{Title: "Operations", Keywords: true}
 	for _, op := range operations {
 		section.Terms = append(section.Terms, app.Term{Name: op.Name + ", " + op.Alias, Text: describe(op)})
@@ -58,7 +58,7 @@ func ibccqueryCommand() *app.Command {
 			case. Without a PORT, or with port 0, SwitchPortCongestionSetting shows every port.
 
 			A node that has no congestion control, or that is sent a wrong CC_Key, may not answer at all.`,
-		Sections: ibccSection(congestion.Operations(), func(op congestion.Operation) string { return op.Summary }),
+		Sections: ibccSection(ibcc.Operations(), func(op ibcc.Operation) string { return op.Summary }),
 		Examples: []app.Example{
 			{Args: "CongestionInfo 3", Text: "What congestion control the node at LID 3 has."},
 			{Args: "SP leaf01 12", Text: "The setting of one port of a switch."},
@@ -68,13 +68,13 @@ func ibccqueryCommand() *app.Command {
 		Common:  app.CommonBut("DK"),
 		Traits:  app.Classic | app.Reads,
 		Options: keys.options(),
-		Results: []any{congestion.Result{}},
+		Results: []any{ibcc.Result{}},
 		Run:     keys.before(ibccquery),
 	}
 }
 
 func ibccquery(ctx context.Context, env *app.Env, operands []string) error {
-	op, err := congestion.Find(congestion.Operations(), operands[0])
+	op, err := ibcc.Find(ibcc.Operations(), operands[0])
 	var port mad.PortNum
 	switch {
 	case err != nil:
@@ -114,7 +114,7 @@ func ibccconfigCommand() *app.Command {
 			CS_RETURN_DELAY and each DELAY are SHIFT:MULTIPLIER. VIOLATIONS 0 clears the count, and any other value
 			leaves it. CACongestionSetting applies its last four values to the service levels in CONTROL_MAP. A BLOCK of
 			the table holds 64 delays, and LIMIT is the index of the last one given, or 0.`,
-		Sections: ibccSection(congestion.Settable(), func(op congestion.Operation) string { return op.Summary + " Values: " + op.Operands + "." }),
+		Sections: ibccSection(ibcc.Settable(), func(op ibcc.Operation) string { return op.Summary + " Values: " + op.Operands + "." }),
 		Examples: []app.Example{
 			{Args: "--dry-run SS 2 0x1f 0x1fffffffff 0 15 8 0 0:0 1", Text: "What turning on marking in a switch would send."},
 			{Args: "CS 7 0 0x3 150 1 0 0", Text: "Make an adapter react on service levels 0 and 1."},
@@ -124,13 +124,13 @@ func ibccconfigCommand() *app.Command {
 		Common:  app.CommonBut("DK"),
 		Traits:  app.Classic | app.Writes,
 		Options: keys.options(),
-		Results: []any{congestion.Change{}},
+		Results: []any{ibcc.Change{}},
 		Run:     keys.before(ibccconfig),
 	}
 }
 
 func ibccconfig(ctx context.Context, env *app.Env, operands []string) error {
-	op, err := congestion.Find(congestion.Settable(), operands[0])
+	op, err := ibcc.Find(ibcc.Settable(), operands[0])
 	if err != nil {
 		return err
 	}

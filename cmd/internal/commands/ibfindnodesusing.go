@@ -5,8 +5,8 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/cnum"
-	"ibkit/internal/routes"
+	"ibkit/internal/classic/ibroute"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
 
@@ -27,7 +27,7 @@ func ibfindnodesusingCommand() *app.Command {
 		Common:   "zCPty",
 		Traits:   app.Classic | app.Reads | app.Sweeps | app.Names,
 		Options:  []app.Option{rediscover},
-		Results:  []any{routes.Users{}},
+		Results:  []any{ibroute.Users{}},
 		Run:      ibfindnodesusing,
 	}
 }
@@ -44,7 +44,7 @@ func ibfindnodesusing(ctx context.Context, env *app.Env, operands []string) erro
 	if err != nil {
 		return err
 	}
-	port, err := routes.FindCable(f, env.Names(), operands[0], number)
+	port, err := ibroute.FindCable(f, env.Names(), operands[0], number)
 	if err != nil {
 		return app.ExitWith(1, err)
 	}
@@ -52,7 +52,7 @@ func ibfindnodesusing(ctx context.Context, env *app.Env, operands []string) erro
 	if err != nil {
 		return err
 	}
-	users, err := routes.Using(ctx, client, f, port, routes.Query{Sweep: env.SweepOptions(), Names: env.Names()})
+	users, err := ibroute.Using(ctx, client, f, port, ibroute.Query{Sweep: env.SweepOptions(), Names: env.Names()})
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/idsverify"
+	"ibkit/internal/classic/ibidsverify"
 )
 
 func init() { register(ibidsverifyCommand) }
@@ -27,7 +27,7 @@ func ibidsverifyCommand() *app.Command {
 		Common:   "zCPty",
 		Traits:   app.Classic | app.Reads | app.Sweeps,
 		Options:  []app.Option{rediscover},
-		Results:  []any{idsverify.Result{}},
+		Results:  []any{ibidsverify.Result{}},
 		Run: func(ctx context.Context, env *app.Env, operands []string) error {
 			if err := app.Operands(operands, 0, 0); err != nil {
 				return err
@@ -36,7 +36,7 @@ func ibidsverifyCommand() *app.Command {
 			if err != nil {
 				return err
 			}
-			result := idsverify.Verify(f)
+			result := ibidsverify.Verify(f)
 			if err := env.Print(result, app.View{Text: result.WriteText}); err != nil || len(result.Faults) == 0 {
 				return err
 			}

@@ -7,11 +7,11 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/cachediff"
+	"ibkit/internal/classic/cachediff"
+	"ibkit/internal/classic/iblinkinfo"
+	"ibkit/internal/classic/nodeview"
 	"ibkit/internal/fault"
-	"ibkit/internal/ibcache"
-	"ibkit/internal/linkinfo"
-	"ibkit/internal/nodeview"
+	"ibkit/internal/offline/ibcache"
 	"ibkit/umad/mad"
 )
 
@@ -23,8 +23,8 @@ type iblinkinfoRun struct {
 	all          bool
 	hops         uint8
 	only         []mad.NodeType
-	filter       linkinfo.Filter
-	style        linkinfo.Style
+	filter       iblinkinfo.Filter
+	style        iblinkinfo.Style
 	baselineFile string
 }
 
@@ -70,7 +70,7 @@ func iblinkinfoCommand() *app.Command {
 			{word: "port", check: cachediff.Cables}, {word: "state", check: cachediff.States},
 			{word: "lid", check: cachediff.LIDs}, {word: "nodedesc", check: cachediff.Descriptions},
 		}, "port,state")...),
-		Results: []any{linkinfo.Report{}, cachediff.Diff{}},
+		Results: []any{iblinkinfo.Report{}, cachediff.Diff{}},
 		Run:     r.run,
 	}
 }
@@ -100,7 +100,7 @@ func (r *iblinkinfoRun) run(ctx context.Context, env *app.Env, operands []string
 	if err != nil {
 		return err
 	}
-	report := linkinfo.Report{Scene: nodeview.New(f, env.Names()), Filter: r.filter}
+	report := iblinkinfo.Report{Scene: nodeview.New(f, env.Names()), Filter: r.filter}
 	if report.Nodes, report.Err = r.choose(report.Scene); report.Err != nil {
 		env.ReportMissing(report.Err)
 	}
@@ -109,7 +109,7 @@ func (r *iblinkinfoRun) run(ctx context.Context, env *app.Env, operands []string
 	}
 	diff.New = report.Scene
 	diff.Compare(r.counterparts(diff.Old, report.Nodes), report.Nodes)
-	return env.Print(*diff, app.View{Text: func(w io.Writer) { linkinfo.WriteDiff(w, *diff, r.filter, r.style) }})
+	return env.Print(*diff, app.View{Text: func(w io.Writer) { iblinkinfo.WriteDiff(w, *diff, r.filter, r.style) }})
 }
 
 // read sweeps as little as the options allow.

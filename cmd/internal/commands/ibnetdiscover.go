@@ -9,10 +9,10 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/cachediff"
-	"ibkit/internal/ibcache"
-	"ibkit/internal/listing"
-	"ibkit/internal/nodeview"
+	"ibkit/internal/classic/cachediff"
+	"ibkit/internal/classic/nodeview"
+	"ibkit/internal/offline/ibcache"
+	"ibkit/internal/offline/listing"
 	"ibkit/umad/mad"
 )
 

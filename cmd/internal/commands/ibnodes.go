@@ -5,8 +5,8 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/listing"
-	"ibkit/internal/nodeview"
+	"ibkit/internal/classic/nodeview"
+	"ibkit/internal/offline/listing"
 	"ibkit/umad/mad"
 )
 

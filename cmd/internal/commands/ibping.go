@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/ping"
+	"ibkit/internal/classic/ibping"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -19,7 +19,7 @@ const ibpingUnanswered = 1
 
 func ibpingCommand() *app.Command {
 	var (
-		role         = ibpingRole{oui: ping.DefaultOUI}
+		role         = ibpingRole{oui: ibping.DefaultOUI}
 		count uint64 = math.MaxUint64
 		flood bool
 	)
@@ -50,10 +50,10 @@ func ibpingCommand() *app.Command {
 			{Name: "count", Short: 'c', Arg: "N", Set: app.Number(&count), Help: "stop after N probes"},
 			{Name: "flood", Short: 'f', Set: app.Flag(&flood), Help: "send each probe as soon as the last has ended, and print only the summary"},
 		}, role.options()...),
-		Results: []any{ping.Probe{}, ping.Statistics{}, ping.Served{}},
+		Results: []any{ibping.Probe{}, ibping.Statistics{}, ibping.Served{}},
 		Run: func(ctx context.Context, env *app.Env, operands []string) error {
 			if role.server {
-				return role.serve(ctx, env, operands, ping.ServePing)
+				return role.serve(ctx, env, operands, ibping.ServePing)
 			}
 			if err := app.Operands(operands, 1, 1); err != nil {
 				return err
@@ -67,15 +67,15 @@ func ibpingCommand() *app.Command {
 	}
 }
 
-func ibpingRun(ctx context.Context, env *app.Env, target ping.Target, count uint64, flood bool) error {
-	interval, report := time.Second, func(p ping.Probe) error {
+func ibpingRun(ctx context.Context, env *app.Env, target ibping.Target, count uint64, flood bool) error {
+	interval, report := time.Second, func(p ibping.Probe) error {
 		if p.Error != nil {
 			env.Notef("probe %d: %v", p.Sequence, p.Error)
 		}
 		return env.Stream(p, app.View{Text: func(w io.Writer) { p.WriteText(w, target.To) }})
 	}
 	if flood {
-		interval, report = 0, func(ping.Probe) error { return nil }
+		interval, report = 0, func(ibping.Probe) error { return nil }
 	}
 	stats, err := target.Ping(ctx, count, interval, report)
 	err = cmp.Or(err, env.Stream(stats, app.View{Text: func(w io.Writer) { stats.WriteText(w, target.To) }}))
@@ -98,13 +98,13 @@ func (r *ibpingRole) options() []app.Option {
 	}
 }
 
-func (r *ibpingRole) target(ctx context.Context, env *app.Env, address string) (ping.Target, error) {
+func (r *ibpingRole) target(ctx context.Context, env *app.Env, address string) (ibping.Target, error) {
 	client, to, err := env.Resolve(ctx, address)
-	return ping.Target{Client: client, To: to, OUI: r.oui}, err
+	return ibping.Target{Client: client, To: to, OUI: r.oui}, err
 }
 
-// ibpingServer is ping.ServePing or ping.ServeSysstat.
-type ibpingServer func(context.Context, *umad.Client, mad.OUI, func(ping.Served)) error
+// ibpingServer is ibping.ServePing or ibping.ServeSysstat.
+type ibpingServer func(context.Context, *umad.Client, mad.OUI, func(ibping.Served)) error
 
 func (r *ibpingRole) serve(ctx context.Context, env *app.Env, operands []string, serve ibpingServer) error {
 	if err := app.Operands(operands, 0, 0); err != nil {
@@ -114,7 +114,7 @@ func (r *ibpingRole) serve(ctx context.Context, env *app.Env, operands []string,
 	if err != nil {
 		return err
 	}
-	err = serve(ctx, client, r.oui, func(s ping.Served) {
+	err = serve(ctx, client, r.oui, func(s ibping.Served) {
 		if env.Verbose > 0 {
 			env.Notef("%s from LID %d", s.Operation, s.LID)
 		}

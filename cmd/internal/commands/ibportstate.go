@@ -8,8 +8,8 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/cnum"
-	"ibkit/internal/portstate"
+	"ibkit/internal/classic/ibportstate"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
 
@@ -46,31 +46,31 @@ func ibportstateCommand() *app.Command {
 		SeeAlso: []string{"iblinkinfo", "smpquery", "check"},
 		Common:  app.CommonLetters,
 		Traits:  app.Classic | app.Reads | app.Writes,
-		Results: []any{portstate.Result{}},
+		Results: []any{ibportstate.Result{}},
 		Run:     ibportstateRun,
 	}
 }
 
 func ibportstateSections() []app.Section {
 	actions, settings := app.Section{Title: "Operations", Keywords: true}, app.Section{Title: "Settings", Keywords: true}
-	for _, a := range portstate.Actions() {
+	for _, a := range ibportstate.Actions() {
 		actions.Terms = append(actions.Terms, app.Term{Name: a.Word, Text: a.Help})
 	}
-	for _, s := range portstate.Settings() {
+	for _, s := range ibportstate.Settings() {
 		settings.Terms = append(settings.Terms, app.Term{Name: s.Word + " N", Text: s.Help})
 	}
 	return []app.Section{actions, settings}
 }
 
-func ibportstateOperands(operands []string) (mad.PortNum, portstate.Change, error) {
+func ibportstateOperands(operands []string) (mad.PortNum, ibportstate.Change, error) {
 	if err := app.Operands(operands, 2, len(operands)); err != nil {
-		return 0, portstate.Change{}, err
+		return 0, ibportstate.Change{}, err
 	}
 	number, err := cnum.Parse[mad.PortNum]("port", operands[1])
 	if err != nil {
-		return 0, portstate.Change{}, err
+		return 0, ibportstate.Change{}, err
 	}
-	change, err := portstate.Parse(operands[2:], func(text string) (key mad.Key, err error) {
+	change, err := ibportstate.Parse(operands[2:], func(text string) (key mad.Key, err error) {
 		err = app.Key(&key, "new M_Key")(text)
 		return key, err
 	})
@@ -90,19 +90,19 @@ func ibportstateRun(ctx context.Context, env *app.Env, operands []string) error 
 	if err != nil {
 		return err
 	}
-	reader := portstate.Reader{Client: client, SkipFDR10: env.SkipFDR10}
+	reader := ibportstate.Reader{Client: client, SkipFDR10: env.SkipFDR10}
 	port, err := reader.Read(ctx, to, number)
 	if err != nil {
 		return err
 	}
-	var result portstate.Result
+	var result ibportstate.Result
 	if !change.Writes() {
 		result = reader.Query(ctx, port)
 	} else if result, err = ibportstateChange(ctx, env, port, change); err != nil {
 		return err
 	}
 	err = env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, env.Classic()) }})
-	for _, p := range []*portstate.Port{port, result.Peer} {
+	for _, p := range []*ibportstate.Port{port, result.Peer} {
 		if p != nil && p.VendorError != nil {
 			env.Warn(p.VendorError)
 		}
@@ -113,11 +113,11 @@ func ibportstateRun(ctx context.Context, env *app.Env, operands []string) error 
 	return cmp.Or(err, result.Error)
 }
 
-func ibportstateChange(ctx context.Context, env *app.Env, port *portstate.Port, change portstate.Change) (portstate.Result, error) {
+func ibportstateChange(ctx context.Context, env *app.Env, port *ibportstate.Port, change ibportstate.Change) (ibportstate.Result, error) {
 	result, err := port.Plan(ctx, change)
 	result.DryRun = env.DryRun
 	if err == nil && (env.DryRun || !env.Force) {
-		err = env.Refuse(result.Judge(ctx, portstate.Survey{
+		err = env.Refuse(result.Judge(ctx, ibportstate.Survey{
 			Names:    env.Names,
 			Discover: func(ctx context.Context) (*fabric.Fabric, error) { return env.Discover(ctx, fabric.DiscoverOptions{}) },
 		}))

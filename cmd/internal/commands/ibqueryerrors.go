@@ -11,9 +11,9 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
+	"ibkit/internal/classic/ibqueryerrors"
 	"ibkit/internal/fault"
-	"ibkit/internal/ibcache"
-	"ibkit/internal/queryerrors"
+	"ibkit/internal/offline/ibcache"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -25,8 +25,8 @@ const thresholdsPath = "etc/infiniband-diags/error_thresholds"
 // errorsRun is one run of ibqueryerrors.
 type errorsRun struct {
 	focus
-	query    queryerrors.Query
-	clearing queryerrors.Clearing
+	query    ibqueryerrors.Query
+	clearing ibqueryerrors.Clearing
 	types    []mad.NodeType
 	suppress []string
 
@@ -44,7 +44,7 @@ func ibqueryerrorsCommand() *app.Command {
 			unless a file sets others. The counts run from when they were last cleared, so they may be old. PortXmitWait is
 			listed too, though it shows congestion and not damage.
 
-			The counters are ` + strings.Join(queryerrors.ErrorNames(), ", ") + `.
+			The counters are ` + strings.Join(ibqueryerrors.ErrorNames(), ", ") + `.
 			A threshold file has a line such as SymbolErrorCounter=10 for each; # starts a comment.
 
 			Ports are asked by LID, so a subnet manager must have run, but need not still be running. What does not answer
@@ -66,7 +66,7 @@ func ibqueryerrorsCommand() *app.Command {
 		Common:  app.CommonBut("DLGsK") + "o",
 		Traits:  app.Classic | app.Reads | app.Writes | app.Names | app.Sweeps | app.Scraped,
 		Options: r.options(),
-		Results: []any{queryerrors.Result{}},
+		Results: []any{ibqueryerrors.Result{}},
 		Run:     r.run,
 	}
 }
@@ -119,7 +119,7 @@ func (r *errorsRun) run(ctx context.Context, env *app.Env, operands []string) er
 		return err
 	}
 	r.findServiceLevels(ctx, env, client, chosen)
-	result, err := queryerrors.Run(ctx, client, f, func(n *fabric.Node) bool {
+	result, err := ibqueryerrors.Run(ctx, client, f, func(n *fabric.Node) bool {
 		return (chosen == nil || n == chosen.Node) && (r.types == nil || slices.Contains(r.types, n.Type()))
 	}, r.query)
 	if result == nil {
@@ -150,7 +150,7 @@ func (r *errorsRun) prepare(ctx context.Context, env *app.Env, operands []string
 	if err := r.query.Suppress(strings.Join(r.suppress, ",")); err != nil {
 		env.Warn(err)
 	}
-	r.query.Thresholds, err = queryerrors.LoadThresholds(cmp.Or(r.thresholdFile, env.DefaultFile(thresholdsPath)), env.Warn)
+	r.query.Thresholds, err = ibqueryerrors.LoadThresholds(cmp.Or(r.thresholdFile, env.DefaultFile(thresholdsPath)), env.Warn)
 	switch absent := errors.Is(err, fs.ErrNotExist); {
 	case absent && r.thresholdFile != "":
 		env.Warn(err)

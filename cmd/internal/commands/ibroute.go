@@ -7,9 +7,9 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/cnum"
+	"ibkit/internal/classic/ibroute"
 	"ibkit/internal/fault"
-	"ibkit/internal/routes"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
 
@@ -20,7 +20,7 @@ func init() {
 }
 
 func ibrouteCommand() *app.Command {
-	var query routes.Query
+	var query ibroute.Query
 	return &app.Command{
 		Name:     "ibroute",
 		Group:    app.GroupRoutes,
@@ -39,7 +39,7 @@ func ibrouteCommand() *app.Command {
 		Common:  app.CommonBut("K"),
 		Traits:  app.Classic | app.Reads | app.Names | app.Sweeps,
 		Options: routeOptions(&query),
-		Results: []any{routes.Dump{}},
+		Results: []any{ibroute.Dump{}},
 		Run: func(ctx context.Context, env *app.Env, operands []string) error {
 			if err := app.Operands(operands, 1, 3); err != nil {
 				return err
@@ -51,7 +51,7 @@ func ibrouteCommand() *app.Command {
 			if err != nil {
 				return err
 			}
-			dump, err := routes.Switch(ctx, client, at, query)
+			dump, err := ibroute.Switch(ctx, client, at, query)
 			if err != nil {
 				return err
 			}
@@ -60,11 +60,11 @@ func ibrouteCommand() *app.Command {
 	}
 }
 
-func dumpFTsCommand() *app.Command { return dumpFTs(new(routes.Query)) }
+func dumpFTsCommand() *app.Command { return dumpFTs(new(ibroute.Query)) }
 
 // dumpFTsAs is dump_fts under one of its older names.
 func dumpFTsAs(name, kind string, multicast bool) *app.Command {
-	c := dumpFTs(&routes.Query{Multicast: multicast})
+	c := dumpFTs(&ibroute.Query{Multicast: multicast})
 	c.Name, c.Aliases, c.Summary = name, []string{name + ".sh"}, "dump_fts for the "+kind+" tables"
 	c.Description = "An older name for dump_fts that shows the " + kind + " forwarding table of every switch."
 	c.Examples = []app.Example{{Args: "-n", Text: "Every " + kind + " table, in short form."}}
@@ -72,7 +72,7 @@ func dumpFTsAs(name, kind string, multicast bool) *app.Command {
 	return c
 }
 
-func dumpFTs(query *routes.Query) *app.Command {
+func dumpFTs(query *ibroute.Query) *app.Command {
 	return &app.Command{
 		Name:     "dump_fts",
 		Group:    app.GroupRoutes,
@@ -90,7 +90,7 @@ func dumpFTs(query *routes.Query) *app.Command {
 		Common:  app.CommonBut("KGDLs"),
 		Traits:  app.Classic | app.Reads | app.Names | app.Sweeps,
 		Options: routeOptions(query),
-		Results: []any{routes.Dump{}},
+		Results: []any{ibroute.Dump{}},
 		Run: func(ctx context.Context, env *app.Env, operands []string) error {
 			if err := routeRange(env, query, operands); err != nil {
 				return err
@@ -108,16 +108,16 @@ func dumpFTs(query *routes.Query) *app.Command {
 	}
 }
 
-func dumpFabric(ctx context.Context, env *app.Env, f *fabric.Fabric, query routes.Query) (*routes.Dump, error) {
+func dumpFabric(ctx context.Context, env *app.Env, f *fabric.Fabric, query ibroute.Query) (*ibroute.Dump, error) {
 	client, err := env.Client()
 	if err != nil {
 		return nil, err
 	}
 	query.Sweep, query.Names = env.SweepOptions(), env.Names()
-	return routes.Fabric(ctx, client, f, query)
+	return ibroute.Fabric(ctx, client, f, query)
 }
 
-func routeOptions(query *routes.Query) []app.Option {
+func routeOptions(query *ibroute.Query) []app.Option {
 	return []app.Option{
 		{Name: "all", Short: 'a', Set: app.Flag(&query.All), Help: "also show the LIDs that have no route"},
 		{Name: "no_dests", Short: 'n', Set: app.Flag(&query.NoNames), Help: "do not name the destinations; with -M, show ports as masks"},
@@ -127,7 +127,7 @@ func routeOptions(query *routes.Query) []app.Option {
 
 // routeRange completes a query from the operands FIRST-LID and LAST-LID. It refuses a listing, whose tables would
 // seem to be empty.
-func routeRange(env *app.Env, query *routes.Query, operands []string) (err error) {
+func routeRange(env *app.Env, query *ibroute.Query, operands []string) (err error) {
 	query.Sweep, query.Names = env.SweepOptions(), env.Names()
 	err = app.Operands(operands, 0, 2)
 	for i, lid := range []*mad.LID{&query.First, &query.Last} {
@@ -142,7 +142,7 @@ func routeRange(env *app.Env, query *routes.Query, operands []string) (err error
 }
 
 // printRoutes prints a dump, adding the gaps that discovery has already reported.
-func printRoutes(env *app.Env, dump *routes.Dump, reported []fabric.Gap) error {
+func printRoutes(env *app.Env, dump *ibroute.Dump, reported []fabric.Gap) error {
 	env.ReportGaps(dump.Gaps)
 	empty := dump.Empty() || len(dump.Switches) == 0 && len(reported) > 0
 	dump.Gaps = slices.Concat(reported, dump.Gaps)

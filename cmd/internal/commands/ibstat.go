@@ -7,7 +7,7 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/ibstat"
-	"ibkit/internal/cnum"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad"
 )
 

@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/ping"
+	"ibkit/internal/classic/ibping"
 )
 
 func init() { register(ibsysstatCommand) }
 
 func ibsysstatCommand() *app.Command {
-	role := ibpingRole{oui: ping.DefaultOUI}
+	role := ibpingRole{oui: ibping.DefaultOUI}
 	return &app.Command{
 		Name:     "ibsysstat",
 		Group:    app.GroupQuery,
@@ -34,14 +34,14 @@ func ibsysstatCommand() *app.Command {
 		Common:  app.CommonBut("DKy"),
 		Traits:  app.Classic,
 		Options: role.options(),
-		Results: []any{ping.Status{}, ping.Served{}},
+		Results: []any{ibping.Status{}, ibping.Served{}},
 		Run: func(ctx context.Context, env *app.Env, operands []string) error {
 			if role.server {
-				return role.serve(ctx, env, operands, ping.ServeSysstat)
+				return role.serve(ctx, env, operands, ibping.ServeSysstat)
 			}
-			op, err := ping.OpPing, app.Operands(operands, 1, 2)
+			op, err := ibping.OpPing, app.Operands(operands, 1, 2)
 			if err == nil && len(operands) == 2 {
-				op, err = ping.ParseOperation(operands[1])
+				op, err = ibping.ParseOperation(operands[1])
 			}
 			if err != nil {
 				return err

@@ -6,22 +6,22 @@ import (
 	"io"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/resolve"
-	"ibkit/internal/routes"
+	"ibkit/internal/classic/ibroute"
+	"ibkit/internal/names/resolve"
 	"ibkit/umad/mad"
 )
 
 func init() { register(ibtracertCommand) }
 
 type ibtracert struct {
-	tracer    routes.Tracer
+	tracer    ibroute.Tracer
 	brief     bool
 	mlid      mad.LID
 	pairsFile string
 }
 
 type ibtracertResult struct {
-	Traces []routes.Trace
+	Traces []ibroute.Trace
 }
 
 func ibtracertCommand() *app.Command {
@@ -55,18 +55,18 @@ func ibtracertCommand() *app.Command {
 	}
 }
 
-func (c *ibtracert) pairs(operands []string, mode resolve.Mode) ([]routes.Pair, error) {
+func (c *ibtracert) pairs(operands []string, mode resolve.Mode) ([]ibroute.Pair, error) {
 	if c.pairsFile != "" {
 		if err := app.Operands(operands, 0, 0); err != nil {
 			return nil, err
 		}
-		return routes.LoadPairs(c.pairsFile, mode)
+		return ibroute.LoadPairs(c.pairsFile, mode)
 	}
 	if err := app.Operands(operands, 2, 2); err != nil {
 		return nil, err
 	}
-	pair, err := routes.ParsePair(operands[0], operands[1], mode)
-	return []routes.Pair{pair}, err
+	pair, err := ibroute.ParsePair(operands[0], operands[1], mode)
+	return []ibroute.Pair{pair}, err
 }
 
 func (c *ibtracert) run(ctx context.Context, env *app.Env, operands []string) error {
@@ -107,16 +107,16 @@ func (c *ibtracert) run(ctx context.Context, env *app.Env, operands []string) er
 	return failed
 }
 
-func (c *ibtracert) trace(ctx context.Context, env *app.Env, pair routes.Pair) routes.Trace {
+func (c *ibtracert) trace(ctx context.Context, env *app.Env, pair ibroute.Pair) ibroute.Trace {
 	resolver := resolve.Resolver{Client: c.tracer.Client, Names: env.Names}
 	from, err := resolver.Resolve(ctx, pair.From)
 	if err != nil {
-		return routes.Trace{Error: err}
+		return ibroute.Trace{Error: err}
 	}
 	to, err := resolver.Resolve(ctx, pair.To)
 	switch {
 	case err != nil:
-		return routes.Trace{SourceLID: &from.LID, Error: err}
+		return ibroute.Trace{SourceLID: &from.LID, Error: err}
 	case c.mlid != 0:
 		return c.tracer.Multicast(ctx, c.mlid, from.LID, to.LID, env.Warn)
 	}

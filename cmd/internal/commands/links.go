@@ -6,13 +6,13 @@ import (
 	"os"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/links"
+	"ibkit/internal/tool/symlinks"
 )
 
 func init() { register(linksCommand) }
 
 func linksCommand() *app.Command {
-	var order links.Order
+	var order symlinks.Order
 	return &app.Command{
 		Name:     "links",
 		Group:    app.GroupSetup,
@@ -30,7 +30,7 @@ func linksCommand() *app.Command {
 			{Name: "remove", Set: app.Flag(&order.Remove), Help: "remove the links that lead to this program"},
 			{Name: "dry-run", Set: app.Flag(&order.DryRun), Help: "show what would change, and change nothing"},
 		},
-		Results: []any{links.Result{}},
+		Results: []any{symlinks.Result{}},
 		Run: func(_ context.Context, env *app.Env, operands []string) (err error) {
 			if err = app.Operands(operands, 1, 1); err != nil {
 				return err

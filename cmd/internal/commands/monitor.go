@@ -2,7 +2,7 @@ package commands
 
 import (
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/watch"
+	"ibkit/internal/survey/watch"
 )
 
 func rediscoverOption(schedule *watch.Schedule) app.Option {

@@ -9,9 +9,9 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/format"
-	"ibkit/internal/cnum"
 	"ibkit/internal/fault"
-	"ibkit/internal/resolve"
+	"ibkit/internal/names/resolve"
+	"ibkit/internal/text/cnum"
 	"ibkit/perfquery"
 	"ibkit/umad"
 	"ibkit/umad/mad"

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/resources"
+	"ibkit/internal/tool/resources"
 )
 
 func init() { register(resourcesCommand) }

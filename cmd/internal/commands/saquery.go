@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"ibkit/cmd/internal/app"
+	"ibkit/internal/classic/saforms"
 	"ibkit/internal/fault"
-	"ibkit/internal/resolve"
-	"ibkit/internal/saforms"
+	"ibkit/internal/names/resolve"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

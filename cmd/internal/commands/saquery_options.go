@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/saforms"
+	"ibkit/internal/classic/saforms"
 	"ibkit/umad/mad"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/cnum"
-	"ibkit/internal/sminfo"
+	"ibkit/internal/classic/sminfo"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

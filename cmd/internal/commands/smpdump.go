@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/cnum"
-	"ibkit/internal/smpdump"
+	"ibkit/internal/classic/smpdump"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
 

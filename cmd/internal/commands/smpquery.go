@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/cnum"
-	"ibkit/internal/resolve"
-	"ibkit/internal/smpquery"
+	"ibkit/internal/classic/smpquery"
+	"ibkit/internal/names/resolve"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
 

@@ -9,8 +9,8 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/internal/atomicfile"
 	"ibkit/internal/fault"
-	"ibkit/internal/replay"
-	"ibkit/internal/snapshot"
+	"ibkit/internal/offline/replay"
+	"ibkit/internal/offline/snapshot"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

@@ -9,8 +9,8 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/internal/fault"
-	"ibkit/internal/top"
-	"ibkit/internal/watch"
+	"ibkit/internal/survey/watch"
+	"ibkit/internal/tool/top"
 )
 
 func init() { register(topCommand) }

@@ -8,7 +8,7 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/atomicfile"
 	"ibkit/internal/fault"
-	"ibkit/internal/topology"
+	"ibkit/internal/tool/topology"
 )
 
 func init() { register(topologyCommand) }

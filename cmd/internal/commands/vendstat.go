@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/cnum"
+	"ibkit/internal/classic/vendstat"
 	"ibkit/internal/fault"
-	"ibkit/internal/resolve"
-	"ibkit/internal/vendstat"
+	"ibkit/internal/names/resolve"
+	"ibkit/internal/text/cnum"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )

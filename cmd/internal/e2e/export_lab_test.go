@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"ibkit/cmd/internal/labtest"
-	"ibkit/internal/cables"
-	"ibkit/internal/hostlist"
+	"ibkit/internal/names/hostlist"
+	"ibkit/internal/offline/cables"
 )
 
 // TestLabTopologyExport judges each format by what rdma-core's ibnetdiscover sees.

@@ -15,8 +15,8 @@ import (
 	"unicode/utf8"
 
 	"ibkit/cmd/internal/labtest"
-	"ibkit/internal/demo"
-	"ibkit/internal/replay"
+	"ibkit/internal/offline/demo"
+	"ibkit/internal/offline/replay"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 	"ibkit/umad/verbs"

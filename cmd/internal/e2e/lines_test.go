@@ -45,7 +45,7 @@ func everyLine() []string {
 }
 
 const (
-	demoFile   = "../../../internal/demo/demo.ibsnap"
+	demoFile   = "../../../internal/offline/demo/demo.ibsnap"
 	demoSwitch = "0x1c34da0300e76a00"
 )
 

@@ -19,7 +19,7 @@ import (
 	"ibkit/internal/atomicfile"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/hosttest"
-	"ibkit/internal/snapshot"
+	"ibkit/internal/offline/snapshot"
 	"ibkit/umad/mad"
 )
 

@@ -1,0 +1,130 @@
+// Package ibidsverify finds LIDs and GUIDs that are missing or used twice.
+package ibidsverify
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"ibkit/fabric"
+	"ibkit/umad/mad"
+)
+
+// Result lists the faults, in order of node GUID.
+type Result struct {
+	Faults []Fault
+	Gaps   []fabric.Gap
+}
+
+// Kind is what is wrong with an identifier.
+type Kind string
+
+// The kinds.
+const (
+	NoLID              Kind = "no_lid"
+	NoGUID             Kind = "no_guid"
+	DuplicateLID       Kind = "duplicate_lid"
+	DuplicateNodeGUID  Kind = "duplicate_node_guid"
+	DuplicatePortGUID  Kind = "duplicate_port_guid"
+	PortGUIDIsNodeGUID Kind = "port_guid_is_node_guid"
+)
+
+// Fault is a port with a bad identifier, and the port that had it first.
+type Fault struct {
+	Kind  Kind
+	Port  Port
+	Other *Port
+}
+
+// Port is the identifiers of a port. LID is nil if it was not read.
+type Port struct {
+	NodeType mad.NodeType
+	NodeGUID mad.GUID
+	PortGUID mad.GUID
+	Number   mad.PortNum `json:"port"`
+	LID      *mad.LID
+	Name     string
+}
+
+func describe(p *fabric.Port) *Port {
+	if p == nil {
+		return nil
+	}
+	port := &Port{NodeType: p.Node.Type(), NodeGUID: p.Node.GUID(), PortGUID: p.GUID, Number: p.Number, Name: p.Node.Name()}
+	if p.Info != nil {
+		port.LID = &p.Info.LID
+	}
+	return port
+}
+
+// Verify checks every port that has addresses of its own.
+func Verify(f *fabric.Fabric) Result {
+	r := Result{Gaps: f.Gaps}
+	var previous *fabric.Node
+	for p := range f.EndPorts() {
+		add := func(kind Kind, other *fabric.Port) {
+			r.Faults = append(r.Faults, Fault{kind, *describe(p), describe(other)})
+		}
+		if other := sharingLIDs(f, p); other != nil {
+			add(DuplicateLID, other)
+		} else if p.Info != nil && !p.LID().Unicast() {
+			add(NoLID, nil)
+		}
+		if first := f.Node(p.Node.GUID()); first != p.Node && p.Node != previous {
+			add(DuplicateNodeGUID, firstPort(first))
+		}
+		switch owner := f.Node(p.GUID); {
+		case p.GUID == 0 || p.Node.GUID() == 0:
+			add(NoGUID, nil)
+		case f.PortByGUID(p.GUID) != p:
+			add(DuplicatePortGUID, f.PortByGUID(p.GUID))
+		case owner != nil && p.GUID != p.Node.GUID():
+			add(PortGUIDIsNodeGUID, firstPort(owner))
+		}
+		previous = p.Node
+	}
+	return r
+}
+
+func sharingLIDs(f *fabric.Fabric, p *fabric.Port) *fabric.Port {
+	for i := range p.LMC().Count() {
+		if other := f.PortByLID(p.LID() + mad.LID(i)); p.LID().Unicast() && other != nil && other != p {
+			return other
+		}
+	}
+	return nil
+}
+
+func firstPort(n *fabric.Node) *fabric.Port {
+	for p := range n.Ports() {
+		return p
+	}
+	return nil
+}
+
+// WriteText prints a line for each fault, as ibidsverify does.
+func (r Result) WriteText(w io.Writer) {
+	lid := func(p *Port) string {
+		if p == nil || p.LID == nil {
+			return "unknown"
+		}
+		return fmt.Sprint(*p.LID)
+	}
+	for _, f := range r.Faults {
+		p, kind := &f.Port, strings.ToLower(f.Port.NodeType.String())
+		switch f.Kind {
+		case NoLID:
+			fmt.Fprintf(w, "LID %s found for %s NodeGUID %#x\n", lid(p), kind, uint64(p.NodeGUID))
+		case NoGUID:
+			fmt.Fprintf(w, "%s GUID 0x0 found with LID %s\n", kind, lid(p))
+		case DuplicateLID:
+			fmt.Fprintf(w, "LID %s already defined for NodeGUID %#x\n", lid(p), uint64(f.Other.NodeGUID))
+		case DuplicateNodeGUID:
+			fmt.Fprintf(w, "NodeGUID %#x already defined for LID %s\n", uint64(p.NodeGUID), lid(f.Other))
+		case DuplicatePortGUID:
+			fmt.Fprintf(w, "PortGUID %#x already defined for LID %s\n", uint64(p.PortGUID), lid(f.Other))
+		case PortGUIDIsNodeGUID:
+			fmt.Fprintf(w, "PortGUID %#x is an invalid duplicate of a NodeGUID\n", uint64(p.PortGUID))
+		}
+	}
+}

@@ -1,0 +1,67 @@
+// Package iblinkinfo shows the state of each port and its link, as iblinkinfo does.
+package iblinkinfo
+
+import (
+	"fmt"
+	"strconv"
+
+	"ibkit/fabric"
+	"ibkit/format"
+	"ibkit/internal/classic/nodeview"
+	"ibkit/umad/mad"
+)
+
+const unknown = "Unknown"
+
+// Describe returns the state of a port, as in "( 4X        53.125 Gbps Active/  LinkUp)".
+func Describe(p *fabric.Port) string {
+	if p.Info == nil {
+		return fmt.Sprintf("(%22s %6s/%8s)", "", unknown, unknown)
+	}
+	state, physical := unknown, format.Spell(p.Info.PhysState)
+	if p.Info.PortState != 0 {
+		state = format.Spell(p.Info.PortState)
+	}
+	if isDown(p) {
+		return fmt.Sprintf("(%20s/%8s)", state, physical)
+	}
+	link := p.Link()
+	speed := format.Spell(link.Speed)
+	switch link.Speed {
+	case 0:
+		speed = format.Spell(p.Info.LinkSpeedActive)
+	case mad.FDR10:
+		speed += " (FDR10)"
+	}
+	return fmt.Sprintf("(%3s %18s %6s/%8s)", format.Spell(link.Width), speed, state, physical)
+}
+
+func isDown(p *fabric.Port) bool {
+	return p != nil && p.Info != nil && p.Info.PortState == mad.PortDown
+}
+
+// Hints returns how much better a link could be, as in "(Could be 4X Could be 53.125 Gbps)", or "( )".
+func Hints(p *fabric.Port) string {
+	var wider, faster string
+	width, speed := nodeview.Potential(p)
+	if width != 0 {
+		wider = "Could be " + format.Spell(width)
+	}
+	switch {
+	case speed == mad.FDR10 && p.Link().Speed == mad.QDR:
+		faster = "Could be FDR10 (Found link at QDR but expected speed is FDR10)"
+	case speed == mad.FDR10:
+		faster = "Could be FDR10"
+	case speed != 0:
+		faster = "Could be " + format.Spell(speed)
+	}
+	return "(" + wider + " " + faster + ")"
+}
+
+// Socket returns the number of p on the front of its chassis, or "" if it has none.
+func Socket(s *nodeview.Scene, p *fabric.Port) string {
+	if number := s.Layout.External(p); number != 0 {
+		return strconv.Itoa(number)
+	}
+	return ""
+}

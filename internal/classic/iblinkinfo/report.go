@@ -1,0 +1,101 @@
+package iblinkinfo
+
+import (
+	"io"
+	"slices"
+
+	"ibkit/fabric"
+	"ibkit/format"
+	"ibkit/internal/classic/cachediff"
+	"ibkit/internal/classic/nodeview"
+)
+
+// Filter selects ports. The zero value selects all.
+type Filter struct {
+	DownOnly bool
+	// Baseline, if set, hides the ports that are down in it too.
+	Baseline *fabric.Fabric
+}
+
+func (f Filter) wasDown(p *fabric.Port) bool {
+	if f.Baseline == nil || !isDown(p) {
+		return false
+	}
+	n := f.Baseline.Node(p.Node.GUID())
+	return n != nil && isDown(n.Port(p.Number))
+}
+
+// ports returns the selected ports of n, and whether n is listed: a node keeps its heading even if Baseline
+// hides all of its ports.
+func (f Filter) ports(n *fabric.Node) (ports []*fabric.Port, listed bool) {
+	ports = slices.DeleteFunc(nodeview.Ports(n), func(p *fabric.Port) bool { return f.DownOnly && !isDown(p) })
+	return slices.DeleteFunc(ports, f.wasDown), len(ports) > 0
+}
+
+// Report is the ports of some nodes as the result of a command.
+type Report struct {
+	Scene  *nodeview.Scene
+	Nodes  []*fabric.Node
+	Filter Filter
+	Err    error // why the node that was asked for is not among Nodes
+}
+
+// WriteText writes a line for each port.
+func (r Report) WriteText(w io.Writer, style Style) {
+	o := writer{Style: style, Filter: r.Filter, w: w, scene: r.Scene}
+	for _, n := range r.Nodes {
+		o.node(n)
+	}
+}
+
+func (r Report) nodeViews() (nodes []nodeview.Node) {
+	for _, n := range r.Nodes {
+		if ports, _ := r.Filter.ports(n); len(ports) > 0 {
+			nodes = append(nodes, r.Scene.Detail(n, ports))
+		}
+	}
+	return nodes
+}
+
+// JSONView implements format.Viewer.
+func (r Report) JSONView() any {
+	view := struct {
+		Nodes []nodeview.Node
+		nodeview.Trouble
+		Error error
+	}{Nodes: r.nodeViews(), Error: r.Err}
+	if r.Scene != nil {
+		view.Trouble = r.Scene.Trouble()
+	}
+	return view
+}
+
+// Table has a row for each port.
+func (r Report) Table() format.Table { return nodeview.PortTable(r.nodeViews()) }
+
+// WriteDiff writes the lines of two reports that differ.
+func WriteDiff(w io.Writer, d cachediff.Diff, filter Filter, style Style) {
+	both := writer{Style: style, Filter: filter, w: w, scene: d.Old}
+	old, now := both, both
+	old.mark, now.mark, now.scene = cachediff.OldMark, cachediff.NewMark, d.New
+	for _, c := range d.Changes {
+		switch {
+		case c.New == nil:
+			old.node(c.Old)
+		case c.Old == nil:
+			now.node(c.New)
+		case c.Heading:
+			old.heading(c.Old)
+			now.heading(c.New)
+		default:
+			both.heading(c.Old)
+		}
+		if c.Resized() {
+			c.WriteSizes(w)
+		}
+		for _, p := range c.Ports {
+			old.port(p.Old)
+			now.port(p.New)
+		}
+	}
+}

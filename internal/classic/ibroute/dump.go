@@ -1,0 +1,198 @@
+// Package ibroute reads forwarding tables and follows the paths that they make.
+package ibroute
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"ibkit/fabric"
+	"ibkit/internal/fault"
+	"ibkit/internal/names/namemap"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// Query says which part of the forwarding tables to dump.
+type Query struct {
+	Sweep       fabric.Options
+	First, Last mad.LID // a Last of zero means the end of the table
+	Multicast   bool
+	All         bool // also the entries that lead nowhere
+	NoNames     bool // leave out Destinations
+	Names       namemap.Map
+}
+
+// Dump is the forwarding tables of some switches.
+type Dump struct {
+	Switches     []Table
+	Destinations []Destination // who has the unicast LIDs, in order of LID
+	Gaps         []fabric.Gap
+
+	query   Query
+	fromAll bool // a discovery named the destinations
+}
+
+// Table is one switch's table from FirstLID to LastLID. An entry that could not be read is left out,
+// and has a gap.
+type Table struct {
+	NodeGUID          mad.GUID
+	Name              string
+	NumPorts          mad.PortNum
+	FirstLID, LastLID mad.LID
+	Multicast         []Group
+
+	node *fabric.Node
+	all  bool // also the entries that lead nowhere
+}
+
+// Unicast yields the entries of a unicast table. They are not kept, since a full subnet has 200 million.
+func (t Table) Unicast() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		if t.node == nil || t.FirstLID >= mad.MinMulticastLID {
+			return
+		}
+		for lid := t.FirstLID; lid <= t.LastLID; lid++ {
+			if port, known := t.node.Forward(lid); known && (t.all || t.routes(port)) && !yield(Entry{lid, port}) {
+				return
+			}
+		}
+	}
+}
+
+// JSONView implements format.Viewer.
+func (t Table) JSONView() any {
+	return struct {
+		NodeGUID          mad.GUID
+		Name              string
+		NumPorts          mad.PortNum
+		FirstLID, LastLID mad.LID
+		Unicast           []Entry
+		Multicast         []Group
+	}{t.NodeGUID, t.Name, t.NumPorts, t.FirstLID, t.LastLID, slices.Collect(t.Unicast()), t.Multicast}
+}
+
+// Entry is where a switch sends the packets for a LID. A port that the switch lacks, such as 255, is no route.
+type Entry struct {
+	LID  mad.LID
+	Port mad.PortNum
+}
+
+// Group is where a switch copies the packets for a multicast LID.
+type Group struct {
+	MLID  mad.LID
+	Ports []mad.PortNum
+}
+
+// Switch dumps the table of the switch at an address. It asks each destination for its name, so it needs
+// no discovery.
+func Switch(ctx context.Context, client *umad.Client, at umad.Address, q Query) (*Dump, error) {
+	n, err := readNode(ctx, client, at)
+	if err != nil {
+		return nil, err
+	}
+	if !n.IsSwitch() {
+		return nil, fault.New(fault.BadInput, "%s is not a switch", n).Advise("'ibkit ibswitches' lists the switches")
+	}
+	info, err := umad.Get[mad.SwitchInfo](ctx, client, at, 0)
+	if err != nil {
+		return nil, err
+	}
+	n.Switch = &info
+	d, err := read(ctx, client, []*fabric.Node{n}, q)
+	if err != nil || q.NoNames {
+		return d, err
+	}
+	var unnamed []fabric.Gap
+	d.Destinations, unnamed, err = askDestinations(ctx, client, d.Switches[0], q)
+	d.Gaps = append(d.Gaps, unnamed...)
+	return d, err
+}
+
+// Fabric dumps the table of every switch of f, except where a gap of f says that the size of the table could
+// not be read.
+func Fabric(ctx context.Context, client *umad.Client, f *fabric.Fabric, q Query) (*Dump, error) {
+	failed := map[*fabric.Node]bool{}
+	for _, g := range f.Gaps {
+		failed[g.Node] = true
+	}
+	switches := slices.DeleteFunc(f.Switches(), func(n *fabric.Node) bool { return n.Switch == nil && failed[n] })
+	d, err := read(ctx, client, switches, q)
+	if err != nil {
+		return nil, err
+	}
+	d.fromAll = true
+	if !q.NoNames && !q.Multicast {
+		d.Destinations = destinationsOf(f, q.Names)
+	}
+	return d, nil
+}
+
+func readNode(ctx context.Context, client *umad.Client, at umad.Address) (*fabric.Node, error) {
+	info, err := umad.Get[mad.NodeInfo](ctx, client, at, 0)
+	if err != nil {
+		return nil, err
+	}
+	description, err := umad.Get[mad.NodeDescription](ctx, client, at, 0)
+	if err != nil {
+		return nil, err
+	}
+	n := new(fabric.Fabric).Add(info)
+	n.Route, n.Description = at, &description.Text
+	return n, nil
+}
+
+func read(ctx context.Context, client *umad.Client, switches []*fabric.Node, q Query) (*Dump, error) {
+	readTables, tableOf := fabric.ReadUnicast, unicastTable
+	if q.Multicast {
+		readTables, tableOf = fabric.ReadMulticast, multicastTable
+	}
+	gaps, err := readTables(ctx, client, switches, fabric.TableOptions{Options: q.Sweep, First: q.First, Last: q.Last, PastTop: q.All})
+	if err != nil {
+		return nil, err
+	}
+	d := &Dump{Gaps: gaps, query: q}
+	for _, n := range switches {
+		if n.Switch != nil {
+			t := Table{NodeGUID: n.GUID(), Name: q.Names.Of(n), NumPorts: n.Info.NumPorts, node: n, all: q.All}
+			tableOf(&t, q)
+			d.Switches = append(d.Switches, t)
+		}
+	}
+	return d, nil
+}
+
+func unicastTable(t *Table, q Query) {
+	t.FirstLID, t.LastLID = q.First, min(cmp.Or(q.Last, mad.MaxUnicastLID), mad.MaxUnicastLID, t.node.Switch.LinearFDBTop)
+}
+
+func (t *Table) routes(port mad.PortNum) bool { return port <= t.NumPorts && port != mad.NoRoute }
+
+func multicastTable(t *Table, q Query) {
+	const lastMLID = mad.PermissiveLID - 1
+	info := t.node.Switch
+	end := mad.LID(min(int(mad.MinMulticastLID)+int(info.MulticastFDBCap)-1, int(lastMLID)))
+	if !q.All && info.MulticastFDBTop >= mad.MaxUnicastLID {
+		end = min(end, info.MulticastFDBTop)
+	}
+	t.FirstLID, t.LastLID = max(q.First, mad.MinMulticastLID), min(cmp.Or(q.Last, end), end)
+	for mlid := t.FirstLID; mlid <= t.LastLID; mlid++ {
+		if ports, known := t.node.ForwardMulticast(mlid); known && (q.All || len(ports) > 0) {
+			t.Multicast = append(t.Multicast, Group{mlid, ports})
+		}
+	}
+}
+
+// Empty reports whether something went wrong and no entry at all was read.
+func (d *Dump) Empty() bool {
+	for _, t := range d.Switches {
+		for range t.Unicast() {
+			return false
+		}
+		if len(t.Multicast) > 0 {
+			return false
+		}
+	}
+	return len(d.Gaps) > 0
+}

@@ -1,0 +1,51 @@
+package snapshot
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"ibkit/fabric"
+	"ibkit/format"
+	"ibkit/internal/offline/replay"
+)
+
+// Summary says what was saved.
+type Summary struct {
+	File      string
+	Bytes     int64
+	Time      *time.Time // when it was taken; nil for a listing or cache file
+	Anonymous bool
+	Switches  int
+	Adapters  int // and routers
+	Links     int
+	Samples   int
+	Gaps      []fabric.Gap
+	SAErrors  []error `json:"sa_errors"`
+}
+
+// Summarize describes a capture that was written to a file of that size.
+func Summarize(c *replay.Capture, trouble Trouble, file string, size int64) Summary {
+	s := Summary{File: file, Bytes: size, Anonymous: c.Anonymous, Samples: c.Samples, Gaps: trouble.Gaps, SAErrors: trouble.SA}
+	if !c.Time.IsZero() {
+		s.Time = &c.Time
+	}
+	if f := c.Fabric; f != nil {
+		s.Switches = len(f.Switches())
+		s.Adapters = len(f.Nodes) - s.Switches
+		for range f.Links() {
+			s.Links++
+		}
+	}
+	return s
+}
+
+// WriteText writes one line.
+func (s Summary) WriteText(w io.Writer) {
+	samples := [...]string{"no counters", "one sample of counters", "two samples of counters"}[min(s.Samples, 2)]
+	fmt.Fprintf(w, "%s: %d switches, %d adapters, %d links, %s; %d kB", format.Printable(s.File), s.Switches, s.Adapters, s.Links, samples, (s.Bytes+999)/1000)
+	if missing := len(s.Gaps) + len(s.SAErrors); missing > 0 {
+		fmt.Fprintf(w, "; gaps: %d", missing)
+	}
+	fmt.Fprintln(w)
+}

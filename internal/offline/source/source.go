@@ -1,0 +1,140 @@
+// Package source opens the files that can stand in for a fabric, telling their kinds apart by content.
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"ibkit/fabric"
+	"ibkit/internal/fault"
+	"ibkit/internal/offline/ibcache"
+	"ibkit/internal/offline/listing"
+	"ibkit/internal/offline/replay"
+	"ibkit/internal/offline/snapshot"
+)
+
+// Load reads a snapshot, a listing or --ports report of ibnetdiscover, or a cache file of rdma-core. Any of
+// them may be compressed with gzip, or come from a pipe.
+func Load(path string) (*replay.Capture, error) {
+	capture, err := load(path)
+	return capture, naming(path, err)
+}
+
+// Read is Load for a file that is open already.
+func Read(r io.Reader, name string) (*replay.Capture, error) {
+	capture, err := read(r, 0)
+	return capture, naming(name, err)
+}
+
+func naming(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	return nil
+}
+
+func load(path string) (*replay.Capture, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var size int64
+	if info, err := file.Stat(); err == nil {
+		size = info.Size()
+	}
+	return read(file, size)
+}
+
+const (
+	maxSize   = max(listing.MaxSize, ibcache.MaxSize) // of all but a snapshot, which has limits of its own
+	gzipMagic = "\x1f\x8b"
+)
+
+// read is told the size of the file if that is known, and otherwise 0.
+func read(file io.Reader, size int64) (*replay.Capture, error) {
+	r := bufio.NewReader(file)
+	if magic, _ := r.Peek(len(gzipMagic)); string(magic) == gzipMagic {
+		unpacked, err := gzip.NewReader(r)
+		if err != nil {
+			return nil, explain(err)
+		}
+		r, size = bufio.NewReader(unpacked), 0
+	}
+	if head, _ := r.Peek(snapshot.HeaderSize); snapshot.Detect(head) {
+		return snapshot.Decode(r)
+	}
+	data, err := readAll(r, size)
+	if err != nil {
+		return nil, err
+	}
+	f, err := parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return replay.New(f), nil
+}
+
+// readAll stops early at what it would not parse, so that a large file of another kind costs little.
+func readAll(r io.Reader, size int64) ([]byte, error) {
+	const head = 16 << 20
+	var data bytes.Buffer
+	if size <= maxSize {
+		data.Grow(int(size) + bytes.MinRead)
+		_, err := data.ReadFrom(io.LimitReader(r, head))
+		if err == nil && data.Len() == head && parserOf(data.Bytes()) != nil {
+			if size == 0 { // at once, since doubling would touch four times the memory
+				data.Grow(maxSize + 1 - head + bytes.MinRead)
+			}
+			_, err = data.ReadFrom(io.LimitReader(r, maxSize+1-head))
+		}
+		if err != nil {
+			return nil, explain(err)
+		}
+	}
+	if size > maxSize || data.Len() > maxSize {
+		return nil, fault.New(fault.BadInput, "it is no snapshot, and larger than the limit of %d MiB for a listing or cache file", maxSize>>20).
+			Advise("check that it is the right file")
+	}
+	return data.Bytes(), nil
+}
+
+// explain words the failures of gzip; those of the file itself speak for themselves.
+func explain(err error) error {
+	if _, ofFile := errors.AsType[*fs.PathError](err); ofFile {
+		return err
+	}
+	return fault.New(fault.BadInput, "its compressed data is damaged or cut short: %w", err).Advise("copy the file again")
+}
+
+func parserOf(data []byte) func([]byte) (*fabric.Fabric, error) {
+	switch {
+	case ibcache.Detect(data):
+		return ibcache.Parse
+	case listing.Detect(data) != listing.None:
+		return listing.Parse
+	}
+	return nil
+}
+
+var errOtherKind = errors.New("it is not a snapshot, a listing of ibnetdiscover or a cache file")
+
+func parse(data []byte) (*fabric.Fabric, error) {
+	const advice = "make one with 'ibkit snapshot FILE' or 'ibnetdiscover >FILE'"
+	if len(data) == 0 {
+		return nil, fault.New(fault.BadInput, "it is empty").Advise(advice)
+	}
+	if parser := parserOf(data); parser != nil {
+		return parser(data)
+	}
+	return nil, fault.New(fault.BadInput, "%w", errOtherKind).Advise(advice)
+}

@@ -1,0 +1,113 @@
+// Package paths follows the forwarding tables between host adapters, and tells what becomes of their
+// packets. The routes to one LID form a tree, so it works by destination: the time grows with adapters times
+// switches, and the memory with ports.
+//
+// A pair is ordered, a sender and a receiver. With an LMC, each LID of the receiver makes a pair.
+package paths
+
+import (
+	"cmp"
+	"slices"
+
+	"ibkit/fabric"
+	"ibkit/umad/mad"
+)
+
+// Ends returns the ports of hosts and routers that can take traffic: those that are active, are cabled to
+// a switch, and have a LID to themselves. Any other has a fault that is not one of routing.
+func Ends(f *fabric.Fabric) (ends []*fabric.Port) {
+	shared := map[*fabric.Port]bool{}
+	for p := range f.EndPorts() {
+		for _, lid := range lidsOf(p) {
+			if first := f.PortByLID(lid); first != p {
+				shared[p], shared[first] = true, true
+			}
+		}
+	}
+	for p := range f.EndPorts() {
+		cabled := p.Peer != nil && p.Peer.Node.IsSwitch()
+		if cabled && !p.Node.IsSwitch() && !p.Node.IsAggregationNode() && p.LID().Unicast() && !shared[p] && carries(p) {
+			ends = append(ends, p)
+		}
+	}
+	return ends
+}
+
+func lidsOf(p *fabric.Port) (lids []mad.LID) {
+	for lid := p.LID(); lid.Unicast() && len(lids) < p.LMC().Count(); lid++ {
+		lids = append(lids, lid)
+	}
+	return lids
+}
+
+// carries reports whether p has a cable, of which neither end is known to be short of Active.
+func carries(p *fabric.Port) bool {
+	idle := func(p *fabric.Port) bool {
+		return p.Info != nil && p.Info.PortState >= mad.PortDown && p.Info.PortState < mad.PortActive
+	}
+	return p.Peer != nil && !idle(p) && !idle(p.Peer)
+}
+
+// none stands for no switch, or no channel.
+const none = -1
+
+// network is the switches in arrays, since the walks are too many for maps.
+type network struct {
+	switches []station
+	channels []channel
+	index    map[*fabric.Node]int32
+	homes    []int32 // the switches that have ends
+	ends     int
+}
+
+// station is a switch.
+type station struct {
+	node  *fabric.Node
+	first int32          // the channel of its port 0, which the others follow
+	ends  []*fabric.Port // those cabled to it
+}
+
+// channel is the sending side of a switch's port.
+type channel struct {
+	port *fabric.Port
+	to   int32 // the switch that it carries traffic to, or none
+}
+
+func newNetwork(f *fabric.Fabric, ends []*fabric.Port) *network {
+	net := &network{index: map[*fabric.Node]int32{}, ends: len(ends)}
+	for i, n := range f.Switches() {
+		net.index[n] = int32(i)
+		net.switches = append(net.switches, station{node: n})
+	}
+	for i := range net.switches {
+		s := &net.switches[i]
+		s.first = int32(len(net.channels))
+		for p := range s.node.Ports() {
+			c := channel{port: p, to: none}
+			if carries(p) && p.Peer.Node.IsSwitch() {
+				c.to = net.index[p.Peer.Node]
+			}
+			net.channels = append(net.channels, c)
+		}
+	}
+	for _, p := range ends {
+		home := net.index[p.Peer.Node]
+		if net.switches[home].ends == nil {
+			net.homes = append(net.homes, home)
+		}
+		net.switches[home].ends = append(net.switches[home].ends, p)
+	}
+	slices.SortFunc(net.homes, cmp.Compare)
+	return net
+}
+
+// channelsOf returns the channels of a switch, by port number.
+func (net *network) channelsOf(at int32) []channel {
+	s := &net.switches[at]
+	return net.channels[s.first : s.first+int32(s.node.Info.NumPorts)+1]
+}
+
+// channelOf returns the channel of a switch's port.
+func (net *network) channelOf(p *fabric.Port) int32 {
+	return net.switches[net.index[p.Node]].first + int32(p.Number)
+}

@@ -1,0 +1,65 @@
+// Package topology describes a fabric's cabling to other programs: Slurm, Graphviz and spreadsheets.
+package topology
+
+import (
+	"cmp"
+	"io"
+
+	"ibkit/fabric"
+	"ibkit/internal/names/namemap"
+	"ibkit/internal/offline/cables"
+	"ibkit/umad/mad"
+)
+
+// Result is the cabling, without the aggregation nodes inside switches.
+type Result struct {
+	Nodes  []Node
+	Cables []Cable
+	Slurm  []SlurmSwitch
+	// Unnamed lists the adapters that Slurm leaves out, because their descriptions name no host.
+	Unnamed []mad.GUID
+	Gaps    []fabric.Gap
+
+	list []cables.Cable
+}
+
+// Node is a switch, an adapter or a router.
+type Node struct {
+	NodeGUID mad.GUID
+	NodeType mad.NodeType
+	Name     string
+	Tier     int // 0 for an adapter or a router, 1 for a leaf, and so on up
+}
+
+// Cable joins two ports.
+type Cable struct {
+	A, B End
+	Rate string
+}
+
+// End is one end of a Cable.
+type End struct {
+	NodeGUID mad.GUID
+	Name     string
+	Port     mad.PortNum
+}
+
+// Of describes f.
+func Of(f *fabric.Fabric, names namemap.Map) Result {
+	name := func(n *fabric.Node) string { return cmp.Or(names[n.GUID()], n.Name()) }
+	tiers := f.Tiers()
+	r := Result{Gaps: f.Gaps, list: cables.Of(f, name)}
+	for _, n := range f.Nodes {
+		if !n.IsAggregationNode() {
+			r.Nodes = append(r.Nodes, Node{n.GUID(), n.Type(), name(n), int(tiers.Of(n))})
+		}
+	}
+	for _, c := range r.list {
+		r.Cables = append(r.Cables, Cable{End{c.A.GUID, c.A.Name, c.A.Port}, End{c.B.GUID, c.B.Name, c.B.Port}, c.Rate})
+	}
+	r.Slurm, r.Unnamed = slurmTree(f, tiers, names)
+	return r
+}
+
+// WriteCSV prints the list of cables that check --plan reads.
+func (r Result) WriteCSV(w io.Writer) { _ = cables.Write(w, r.list) } // w keeps its first error
