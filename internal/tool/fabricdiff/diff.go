@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/match"
 	"ibkit/internal/names/namemap"
 	"ibkit/internal/text/natural"
 	"ibkit/umad/mad"
@@ -92,15 +93,13 @@ type comparison struct {
 	Result
 	old, now State
 	names    namemap.Map
-	later    map[*fabric.Node]*fabric.Node // from each old node that is still there, or was replaced
-	earlier  map[*fabric.Node]*fabric.Node
+	match    *match.Match
 }
 
 // Compare lists the differences from old to now.
 func Compare(old, now State, names namemap.Map) Result {
-	c := &comparison{old: old, now: now, names: names}
+	c := &comparison{old: old, now: now, names: names, match: match.Fabrics(old.Fabric, now.Fabric)}
 	c.OldTime, c.NewTime, c.OldGaps, c.NewGaps, c.Summary = old.Time, now.Time, old.Gaps, now.Gaps, map[Kind]int{}
-	c.matchNodes()
 	c.nodes()
 	c.links()
 	c.addresses()

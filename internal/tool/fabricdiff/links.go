@@ -12,12 +12,12 @@ func (c *comparison) links() {
 	explained := map[*fabric.Port]bool{} // the ends of new cables that are accounted for
 	var missing []*fabric.Port
 	for a, b := range c.old.Fabric.Links() {
-		p, q := c.laterPort(a), c.laterPort(b)
+		p, q := c.match.LaterPort(a), c.match.LaterPort(b)
 		switch {
 		case p != nil && q != nil && p.Peer == q:
 			explained[p], explained[q] = true, true
 			c.sameCable(a, p)
-		case c.later[a.Node] == nil || c.later[b.Node] == nil:
+		case c.match.Later(a.Node) == nil || c.match.Later(b.Node) == nil:
 		case b.Node.IsSwitch():
 			missing = append(missing, a)
 		default: // an adapter keeps its cable when the other end moves
@@ -28,7 +28,7 @@ func (c *comparison) links() {
 		c.missingCable(a, explained)
 	}
 	for p, q := range c.now.Fabric.Links() {
-		if !explained[p] && c.earlier[p.Node] != nil && c.earlier[q.Node] != nil {
+		if !explained[p] && c.match.Earlier(p.Node) != nil && c.match.Earlier(q.Node) != nil {
 			c.add(LinkGained, nil, c.ports(p, q), "%s - %s", c.label(p), c.label(q))
 		}
 	}
@@ -36,17 +36,21 @@ func (c *comparison) links() {
 
 func (c *comparison) missingCable(a *fabric.Port, explained map[*fabric.Port]bool) {
 	b := a.Peer
-	for _, stayed := range []*fabric.Port{a, b} {
-		p := c.laterPort(stayed)
-		if p == nil || p.Peer == nil || explained[p] || c.earlier[p.Peer.Node] == nil || stayed == b && !a.Node.IsSwitch() {
+	candidates := []*fabric.Port{a}
+	if a.Node.IsSwitch() {
+		candidates = append(candidates, b)
+	}
+	for _, stayed := range candidates {
+		p := c.match.LaterPort(stayed)
+		if p == nil || p.Peer == nil || explained[p] || c.match.Earlier(p.Peer.Node) == nil {
 			continue
 		}
 		explained[p], explained[p.Peer] = true, true
 		c.add(LinkMoved, c.ports(stayed, stayed.Peer), c.ports(p, p.Peer), "%s: from %s to %s", c.label(p), c.label(stayed.Peer), c.label(p.Peer))
 		return
 	}
-	p, q := c.laterPort(a), c.laterPort(b)
-	if (p == nil || c.undecided(p)) && (q == nil || c.undecided(q)) {
+	p, q := c.match.LaterPort(a), c.match.LaterPort(b)
+	if (p == nil || c.match.Undecided(p)) && (q == nil || c.match.Undecided(q)) {
 		c.NotCompared = append(c.NotCompared, "the link "+c.label(a)+" - "+c.label(b)+", which could not be followed")
 		return
 	}

@@ -12,7 +12,7 @@ import (
 // endPorts returns the old and new form of each port that has addresses on both sides.
 func (c *comparison) endPorts() (pairs [][2]*fabric.Port) {
 	for old := range c.old.Fabric.EndPorts() {
-		if now := c.laterPort(old); now != nil && old.Info != nil && now.Info != nil {
+		if now := c.match.LaterPort(old); now != nil && old.Info != nil && now.Info != nil {
 			pairs = append(pairs, [2]*fabric.Port{old, now})
 		}
 	}
@@ -85,7 +85,7 @@ func (c *comparison) routes() {
 		}
 	}
 	for _, old := range c.old.Fabric.Switches() {
-		if now := c.later[old]; now != nil {
+		if now := c.match.Later(old); now != nil {
 			c.switchRoutes(old, now, lids)
 		}
 	}
