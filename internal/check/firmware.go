@@ -3,22 +3,20 @@ package check
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"ibkit/fabric"
-	"ibkit/internal/classic/vendstat"
+	"ibkit/internal/attr/mlnx"
+	"ibkit/internal/survey"
 	"ibkit/umad"
 )
 
 // Firmware is the version that a node runs, and the board that it was built for.
-type Firmware = vendstat.Firmware
+type Firmware = mlnx.Firmware
 
 func (o *Observations) readFirmware(ctx context.Context, client *umad.Client, scope Scope) (err error) {
-	o.Firmware, err = vendstat.Survey(ctx, client, o.Fabric, scope.Options)
+	o.Firmware, err = survey.Firmware(ctx, client, o.Fabric, scope.Options)
 	return err
 }
-
-func compareVersions(a, b vendstat.Version) int { return slices.Compare(a[:], b[:]) }
 
 // firmwareOutliers compares like boards only, and makes one finding of all that share an odd version.
 func (j *judge) firmwareOutliers() {
@@ -40,7 +38,7 @@ func (j *judge) firmwareOutliers() {
 	}
 	boardOf := func(b build) build { return build{b.model, Firmware{Board: b.Board}} }
 	builds, nodesOf := groupBy(nodes, func(n *fabric.Node) build { return build{modelOf(n), j.Firmware[n]} })
-	versions := censuses[build, vendstat.Version]{}
+	versions := censuses[build, mlnx.Version]{}
 	for _, b := range builds {
 		for range nodesOf[b] {
 			versions.add(boardOf(b), b.Version)
@@ -48,7 +46,7 @@ func (j *judge) firmwareOutliers() {
 	}
 	for _, b := range builds {
 		seen := versions[boardOf(b)]
-		usual := seen.commonest(compareVersions)
+		usual := seen.commonest(mlnx.Version.Compare)
 		if b.Version == usual || !seen.rare(b.Version, usual) {
 			continue
 		}
@@ -60,7 +58,7 @@ func (j *judge) firmwareOutliers() {
 				return comparedText(j.atNode(n), quantityFirmware, b.Version.String(), usual.String())
 			}),
 		}
-		if compareVersions(b.Version, usual) < 0 {
+		if b.Version.Compare(usual) < 0 {
 			f.Severity, f.Advice = Warning, fmt.Sprintf("install %s for the board %s", usual, b.Board)
 		}
 		j.add(f)

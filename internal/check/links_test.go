@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"ibkit/fabric"
-	"ibkit/internal/classic/vendstat"
+	"ibkit/internal/attr/mlnx"
 	"ibkit/umad/mad"
 )
 
@@ -70,11 +70,11 @@ func TestNodeFaults(t *testing.T) {
 		p.Info.CapabilityMask |= mad.CapIsSM
 		r.Set(p, mad.SMInfo{GUID: p.GUID, State: state, Priority: 3}, 0)
 	}
-	firmware := func(odd vendstat.Version) func(*rig) {
+	firmware := func(odd mlnx.Version) func(*rig) {
 		return func(r *rig) {
 			r.amend = func(o *Observations) {
 				for i, n := range o.Fabric.Nodes {
-					o.Firmware[n] = Firmware{Board: "MT_1", Version: vendstat.Version{20, 39, uint32(n.Info.DeviceID)}}
+					o.Firmware[n] = Firmware{Board: "MT_1", Version: mlnx.Version{20, 39, uint32(n.Info.DeviceID)}}
 					if i == 4 || i == 7 {
 						o.Firmware[n] = Firmware{Board: "MT_1", Version: odd}
 					}
@@ -120,8 +120,8 @@ func TestNodeFaults(t *testing.T) {
 		}, Error, NoMaster, "64 links wait"},
 		{"two masters", 0, func(r *rig) { master(r, r.Spines[0].Port(0), mad.SMMaster) }, Error, ManyMasters, "has priority 3"},
 		{name: "a master and a standby", plant: func(r *rig) { master(r, r.Hosts[9].Port(1), mad.SMStandby) }},
-		{"old firmware", 0, firmware(vendstat.Version{20, 31, 1014}), Warning, FirmwareOutlier, "node0005 HCA-1 and node0008 HCA-1: firmware 20.31.1014, where 30 boards"},
-		{"new firmware", 0, firmware(vendstat.Version{20, 40, 1}), Info, FirmwareOutlier, ""},
+		{"old firmware", 0, firmware(mlnx.Version{20, 31, 1014}), Warning, FirmwareOutlier, "node0005 HCA-1 and node0008 HCA-1: firmware 20.31.1014, where 30 boards"},
+		{"new firmware", 0, firmware(mlnx.Version{20, 40, 1}), Info, FirmwareOutlier, ""},
 	})
 }
 

@@ -1,6 +1,11 @@
 package sweep
 
-import "time"
+import (
+	"cmp"
+	"time"
+
+	"ibkit/umad"
+)
 
 const (
 	// failuresToGiveUp is two, because a live node may ignore one attribute.
@@ -82,16 +87,22 @@ func (a *Agent) dropped(times int) {
 	}
 }
 
-func (a *Agent) attempts() int {
-	if a.heard || a.lane.lossy() {
+// attempts is how often r may be sent.
+func (a *Agent) attempts(r *umad.Request) int {
+	switch {
+	case r.Attempts > 0:
+		return r.Attempts
+	case a.heard || a.lane.lossy():
 		return a.engine.client.Attempts() + extraAttempts
 	}
 	return a.engine.client.Attempts()
 }
 
-// patience is how long to wait after that many lost attempts. It doubles up to the full timeout, which
-// the client's last attempt always gets, and starts higher for an agent that is known to be slow.
-func (a *Agent) patience(lost int, timeout time.Duration) time.Duration {
-	halvings := min(max(a.engine.client.Attempts()-1-lost, 0), 2)
-	return min(max(timeout>>halvings, 2*a.slowest), timeout)
+// patience is how long to wait for r after that many lost attempts. It doubles up to the full timeout, which
+// the last regular attempt always gets, and starts higher for an agent that is known to be slow.
+func (a *Agent) patience(r *umad.Request, lost int) time.Duration {
+	client := a.engine.client
+	attemptsLeft := cmp.Or(r.Attempts, client.Attempts()) - 1 - lost
+	halvings := min(max(attemptsLeft, 0), 2)
+	return min(max(client.Timeout()>>halvings, 2*a.slowest), client.Timeout())
 }

@@ -20,7 +20,7 @@ var ErrSkipped error = fault.New(fault.Timeout, "skipped, because the node has s
 // tick is how often the engine looks for late requests and reports progress.
 const tick = 10 * time.Millisecond
 
-// Job is a request and what to do with its outcome.
+// Job is a request and what to do with its outcome. A query that sets Attempts is sent at most that often.
 type Job struct {
 	Request umad.Request
 	Done    func(umad.Reply, error)
@@ -140,7 +140,7 @@ func (e *Engine) send(f *flight) {
 	r := f.Request
 	r.Attempts = 1
 	if f.repeatable() && r.Timeout == 0 {
-		r.Timeout = f.agent.patience(f.lost, e.client.Timeout())
+		r.Timeout = f.agent.patience(&f.Request, f.lost)
 	}
 	f.cancel = e.client.Start(r, func(reply umad.Reply, err error) {
 		f.reply, f.err = reply, err
@@ -182,7 +182,7 @@ func (e *Engine) landAll(f *flight) error {
 func (e *Engine) land(f *flight) {
 	a := f.agent
 	lost := errors.Is(f.err, umad.ErrTimeout)
-	if lost && !a.silent && f.repeatable() && f.lost+1 < a.attempts() {
+	if lost && !a.silent && f.repeatable() && f.lost+1 < a.attempts(&f.Request) {
 		f.lost++
 		a.dropped(f.lost)
 		e.send(f)

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"ibkit/cmd/internal/app"
+	"ibkit/internal/attr/mlnx"
 	"ibkit/internal/classic/vendstat"
 	"ibkit/internal/fault"
 	"ibkit/internal/names/resolve"
@@ -19,7 +20,7 @@ func init() { register(vendstatCommand) }
 type vendstatRun struct {
 	general, xmitWait, groups bool
 	selection                 *vendstat.Selection
-	reads, writes             []vendstat.Register
+	reads, writes             []mlnx.ConfigWord
 }
 
 func vendstatCommand() *app.Command {
@@ -56,11 +57,11 @@ func vendstatCommand() *app.Command {
 	}
 }
 
-func vendstatRegisters(list *[]vendstat.Register, parse func(string) (vendstat.Register, error)) func(string) error {
+func vendstatRegisters(list *[]mlnx.ConfigWord, parse func(string) (mlnx.ConfigWord, error)) func(string) error {
 	return func(text string) error {
 		register, err := parse(text)
-		if *list = append(*list, register); len(*list) > vendstat.MaxRegisters {
-			return app.Usagef("at most %d registers fit in one run", vendstat.MaxRegisters)
+		if *list = append(*list, register); len(*list) > mlnx.MaxConfigWords {
+			return app.Usagef("at most %d registers fit in one run", mlnx.MaxConfigWords)
 		}
 		return err
 	}
@@ -135,7 +136,7 @@ func (v *vendstatRun) ask(ctx context.Context, client *umad.Client, to umad.Addr
 		}
 	case v.general || v.xmitWait:
 		if r.General, err = vendstat.ReadGeneral(ctx, client, to); err == nil && v.xmitWait {
-			r.XmitWaits, r.Err = r.General.ReadXmitWaits(ctx, client, to)
+			r.XmitWaits, r.Err = vendstat.ReadXmitWaits(ctx, client, to, r.General)
 		}
 		if !v.general {
 			r.General = nil

@@ -207,7 +207,7 @@ func TestLabCheckCounters(t *testing.T) {
 		const since = "--since $SCRATCH/before"
 		before := func() { l.Must("ibkit snapshot $SCRATCH/before") }
 		// ibsim hands what is sent to OpenSM's adapter to OpenSM.
-		l.Expect("check --interval 1ms", 0, "128 of 128 ports read", "BER below", "firmware: 1 node did not tell")
+		l.Expect("check --interval 1ms", 0, "128 of 128 ports read", "BER below")
 
 		before()
 		set(checkSpine(2), 3, "SymbolErrorCounter", 500)

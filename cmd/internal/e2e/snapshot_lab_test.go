@@ -200,7 +200,9 @@ func TestLabReplayFirmware(t *testing.T) {
 	labtest.Run(t, labtest.Options{Wire: "-noise 0a:17"}, func(l *labtest.Lab) {
 		r := replayTake(l, "--interval 100ms")
 		r.equal(asText, replayedWatches[:1])
-		l.Expect("check --from "+r.file, 0, "1 node did not tell its version")
+		if out := l.Ours("check --from " + r.file).Stdout; strings.Contains(out, "did not tell") {
+			t.Errorf("a node's version is missing:\n%s", out)
+		}
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 
+	"ibkit/internal/attr/cc"
 	"ibkit/internal/fault"
 	"ibkit/internal/text/cnum"
 	"ibkit/umad"
@@ -60,29 +61,29 @@ func (a agent) portRequest(ctx context.Context, p Port) (umad.Request, error) {
 	if _, err := a.lastPort(ctx); err != nil {
 		return umad.Request{}, err
 	}
-	request := umad.NewSet(a.to, portBlock{}, uint32(p.Port/portsPerBlock))
-	reply, err := a.do(ctx, umad.NewRequest(a.to, portBlock{}, request.Modifier))
+	request := umad.NewSet(a.to, cc.PortBlock{}, uint32(p.Port/cc.PortsPerBlock))
+	reply, err := a.do(ctx, umad.NewRequest(a.to, cc.PortBlock{}, request.Modifier))
 	if err != nil {
 		return umad.Request{}, err
 	}
-	block, err := mad.Decode[portBlock](reply.Data)
+	block, err := mad.Decode[cc.PortBlock](reply.Data)
 	if err != nil {
 		return umad.Request{}, err
 	}
-	block.Ports[p.Port%portsPerBlock] = p.PortSetting
+	block.Ports[p.Port%cc.PortsPerBlock] = p.PortSetting
 	copy(request.Data, reply.Data)
 	mad.Patch(request.Data, &block)
 	return request, nil
 }
 
 func (c *Change) keyInfo(operands []string) error {
-	c.KeyInfo = new(KeyInfo)
+	c.KeyInfo = new(cc.KeyInfo)
 	c.value = c.KeyInfo
 	return fill(c.KeyInfo, operands)
 }
 
 func (c *Change) switchSetting(operands []string) error {
-	c.SwitchSetting = new(SwitchSetting)
+	c.SwitchSetting = new(cc.SwitchSetting)
 	c.value = c.SwitchSetting
 	return fill(c.SwitchSetting, operands)
 }
@@ -94,8 +95,8 @@ func (c *Change) portSetting(operands []string) error {
 }
 
 func (c *Change) adapterSetting(operands []string) error {
-	var block adapterBlock
-	var setting LevelSetting
+	var block cc.AdapterBlock
+	var setting cc.LevelSetting
 	err := cmp.Or(fill(&block.AdapterSetting, operands[:2]), fill(&setting, operands[2:]))
 	for sl := range block.Levels {
 		if block.ControlMap>>sl&1 != 0 {
@@ -108,16 +109,16 @@ func (c *Change) adapterSetting(operands []string) error {
 }
 
 func (c *Change) table(operands []string) (err error) {
-	var block tableBlock
+	var block cc.TableBlock
 	c.value, c.Table = &block, &block.TableHeader
-	c.block, err = cnum.Between[uint16]("block", operands[1], 0, math.MaxUint16/entriesPerBlock)
+	c.block, err = cnum.Between[uint16]("block", operands[1], 0, math.MaxUint16/cc.EntriesPerBlock)
 	if err = cmp.Or(fill(c.Table, operands[:1]), err); err != nil {
 		return err
 	}
-	first, delays := int(c.block)*entriesPerBlock, operands[2:]
+	first, delays := int(c.block)*cc.EntriesPerBlock, operands[2:]
 	switch last := first + len(delays) - 1; {
-	case len(delays) > entriesPerBlock:
-		return fault.New(fault.BadInput, "a block holds %d delays, not %d", entriesPerBlock, len(delays)).Advise("set the blocks one at a time")
+	case len(delays) > cc.EntriesPerBlock:
+		return fault.New(fault.BadInput, "a block holds %d delays, not %d", cc.EntriesPerBlock, len(delays)).Advise("set the blocks one at a time")
 	case block.Limit != 0 && int(block.Limit) != last:
 		return fault.New(fault.BadInput, "the limit is %d, but %d delays in block %d end at index %d", block.Limit, len(delays), c.block, last).
 			Advise("the limit is the index of the last delay given")
@@ -142,8 +143,8 @@ func fill(layout any, operands []string) error {
 }
 
 func fillField(f mad.Field, v reflect.Value, text string) error {
-	if mask, ok := v.Addr().Interface().(*PortMask); ok {
-		return mask.parse(f.Label, text)
+	if mask, ok := v.Addr().Interface().(*cc.PortMask); ok {
+		return parseMask(mask, f.Label, text)
 	}
 	if f.Name == "CreditStarvationReturnDelay" {
 		delay, err := parseDelay(text)
@@ -162,7 +163,7 @@ func fillField(f mad.Field, v reflect.Value, text string) error {
 	return err
 }
 
-func parseDelay(text string) (delay Delay, err error) {
+func parseDelay(text string) (delay cc.Delay, err error) {
 	parts := strings.Split(text, ":")
 	if len(parts) != 2 {
 		return delay, fault.New(fault.BadInput, "%q is not a delay", text).Advise("write it as SHIFT:MULTIPLIER, such as 0:16")
@@ -171,7 +172,7 @@ func parseDelay(text string) (delay Delay, err error) {
 	return delay, err
 }
 
-func (m *PortMask) parse(what, text string) error {
+func parseMask(m *cc.PortMask, what, text string) error {
 	digits := strings.TrimPrefix(strings.ToLower(text), "0x")
 	padding := 2*len(m) - len(digits)
 	if digits != "" && padding >= 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ibkit/internal/attr/cc"
 	"ibkit/internal/fault"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -76,19 +77,19 @@ type Result struct {
 	Operation string
 
 	ClassPortInfo  *mad.ClassPortInfo `json:",omitempty"`
-	Info           *Info              `json:",omitempty"`
-	KeyInfo        *KeyInfo           `json:",omitempty"`
-	SwitchLog      *SwitchLog         `json:",omitempty"`
-	SwitchEvents   []SwitchEvent      `json:",omitempty"`
-	AdapterLog     *AdapterLog        `json:",omitempty"`
-	AdapterEvents  []AdapterEvent     `json:",omitempty"`
-	SwitchSetting  *SwitchSetting     `json:",omitempty"`
+	Info           *cc.Info           `json:",omitempty"`
+	KeyInfo        *cc.KeyInfo        `json:",omitempty"`
+	SwitchLog      *cc.SwitchLog      `json:",omitempty"`
+	SwitchEvents   []cc.SwitchEvent   `json:",omitempty"`
+	AdapterLog     *cc.AdapterLog     `json:",omitempty"`
+	AdapterEvents  []cc.AdapterEvent  `json:",omitempty"`
+	SwitchSetting  *cc.SwitchSetting  `json:",omitempty"`
 	Ports          []Port             `json:",omitempty"`
-	AdapterSetting *AdapterSetting    `json:",omitempty"`
+	AdapterSetting *cc.AdapterSetting `json:",omitempty"`
 	Levels         []Level            `json:",omitempty"`
-	Table          *TableHeader       `json:",omitempty"`
+	Table          *cc.TableHeader    `json:",omitempty"`
 	Entries        []Entry            `json:",omitempty"`
-	Clock          *Clock             `json:",omitempty"`
+	Clock          *cc.Clock          `json:",omitempty"`
 
 	// Err says why Ports or Entries is not whole.
 	Err error `json:"error"`
@@ -99,19 +100,19 @@ type Result struct {
 // Port is the setting of a switch port.
 type Port struct {
 	Port mad.PortNum
-	PortSetting
+	cc.PortSetting
 }
 
 // Level is the setting of a service level.
 type Level struct {
 	SL mad.SL
-	LevelSetting
+	cc.LevelSetting
 }
 
 // Entry is a delay and its place in the table.
 type Entry struct {
 	Index int
-	Delay
+	cc.Delay
 }
 
 // Read carries out a query. A port of 0 means all of them.

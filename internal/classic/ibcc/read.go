@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"ibkit/internal/attr/cc"
 	"ibkit/internal/fault"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -30,45 +31,45 @@ func (a agent) classPortInfo(ctx context.Context, r *Result) (err error) {
 }
 
 func (a agent) info(ctx context.Context, r *Result) (err error) {
-	r.Info, err = get[Info](ctx, a, 0)
+	r.Info, err = get[cc.Info](ctx, a, 0)
 	return err
 }
 
 func (a agent) keyInfo(ctx context.Context, r *Result) (err error) {
-	r.KeyInfo, err = get[KeyInfo](ctx, a, 0)
+	r.KeyInfo, err = get[cc.KeyInfo](ctx, a, 0)
 	return err
 }
 
 func (a agent) switchSetting(ctx context.Context, r *Result) (err error) {
-	r.SwitchSetting, err = get[SwitchSetting](ctx, a, 0)
+	r.SwitchSetting, err = get[cc.SwitchSetting](ctx, a, 0)
 	return err
 }
 
 func (a agent) clock(ctx context.Context, r *Result) (err error) {
-	r.Clock, err = get[Clock](ctx, a, 0)
+	r.Clock, err = get[cc.Clock](ctx, a, 0)
 	return err
 }
 
 func (a agent) log(ctx context.Context, r *Result) error {
-	reply, err := a.do(ctx, umad.NewRequest(a.to, LogHeader{}, 0))
+	reply, err := a.do(ctx, umad.NewRequest(a.to, cc.LogHeader{}, 0))
 	if err != nil {
 		return err
 	}
-	return r.decodeLog(reply.MAD[min(logOffset, len(reply.MAD)):])
+	return r.decodeLog(reply.MAD[min(cc.LogOffset, len(reply.MAD)):])
 }
 
 func (r *Result) decodeLog(data []byte) error {
-	header, err := mad.Decode[LogHeader](data)
+	header, err := mad.Decode[cc.LogHeader](data)
 	switch {
 	case err != nil:
 		return err
-	case header.LogType == logOfSwitch:
-		log, err := mad.Decode[switchEvents](data)
-		r.SwitchLog, r.SwitchEvents = new(SwitchLog), used(log.Events[:])
+	case header.LogType == cc.LogOfSwitch:
+		log, err := mad.Decode[cc.SwitchEvents](data)
+		r.SwitchLog, r.SwitchEvents = new(cc.SwitchLog), used(log.Events[:])
 		return cmp.Or(err, mad.Unmarshal(data, r.SwitchLog))
-	case header.LogType == logOfAdapter:
-		log, err := mad.Decode[adapterEvents](data)
-		r.AdapterLog, r.AdapterEvents = new(AdapterLog), used(log.Events[:])
+	case header.LogType == cc.LogOfAdapter:
+		log, err := mad.Decode[cc.AdapterEvents](data)
+		r.AdapterLog, r.AdapterEvents = new(cc.AdapterLog), used(log.Events[:])
 		return cmp.Or(err, mad.Unmarshal(data, r.AdapterLog))
 	}
 	return fault.New(fault.BadReply, "the congestion log is of type %d, neither a switch's nor an adapter's", header.LogType).
@@ -103,14 +104,14 @@ func (a agent) portSettings(ctx context.Context, r *Result) error {
 	if r.onePort = a.port != 0; r.onePort {
 		last = a.port
 	}
-	for n := int(a.port) / portsPerBlock; n <= int(last)/portsPerBlock; n++ {
-		block, err := get[portBlock](ctx, a, n)
+	for n := int(a.port) / cc.PortsPerBlock; n <= int(last)/cc.PortsPerBlock; n++ {
+		block, err := get[cc.PortBlock](ctx, a, n)
 		if err != nil {
 			r.Err = cmp.Or(r.Err, err)
 			continue
 		}
 		for i, setting := range block.Ports {
-			if port := mad.PortNum(n*portsPerBlock + i); a.port <= port && port <= last {
+			if port := mad.PortNum(n*cc.PortsPerBlock + i); a.port <= port && port <= last {
 				r.Ports = append(r.Ports, Port{port, setting})
 			}
 		}
@@ -122,7 +123,7 @@ func (a agent) portSettings(ctx context.Context, r *Result) error {
 }
 
 func (a agent) adapterSetting(ctx context.Context, r *Result) error {
-	block, err := get[adapterBlock](ctx, a, 0)
+	block, err := get[cc.AdapterBlock](ctx, a, 0)
 	if err != nil {
 		return err
 	}
@@ -135,18 +136,18 @@ func (a agent) adapterSetting(ctx context.Context, r *Result) error {
 
 // table stops at the first block that fails, since a table may claim a thousand of them.
 func (a agent) table(ctx context.Context, r *Result) error {
-	block, err := get[tableBlock](ctx, a, 0)
+	block, err := get[cc.TableBlock](ctx, a, 0)
 	if err != nil {
 		return err
 	}
 	r.Table = &block.TableHeader
 	for i := 0; r.Table.Limit > 0 && i <= int(r.Table.Limit); i++ {
-		if i > 0 && i%entriesPerBlock == 0 {
-			if block, r.Err = get[tableBlock](ctx, a, i/entriesPerBlock); r.Err != nil {
+		if i > 0 && i%cc.EntriesPerBlock == 0 {
+			if block, r.Err = get[cc.TableBlock](ctx, a, i/cc.EntriesPerBlock); r.Err != nil {
 				break
 			}
 		}
-		r.Entries = append(r.Entries, Entry{i, block.Delays[i%entriesPerBlock]})
+		r.Entries = append(r.Entries, Entry{i, block.Delays[i%cc.EntriesPerBlock]})
 	}
 	return nil
 }

@@ -1,120 +1,36 @@
 package vendstat
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"strings"
 
-	"ibkit/format"
+	"ibkit/internal/attr/mlnx"
 	"ibkit/umad"
-	"ibkit/umad/mad"
 )
-
-// GeneralInfo is the part of the attribute that all chips share. The date is in binary-coded decimal.
-type GeneralInfo struct {
-	Revision   uint16   `mad:"64,16"`
-	DeviceID   uint16   `mad:"80,16"`
-	Uptime     uint32   `mad:"288,32"`
-	BuildID    uint32   `mad:"352,32"`
-	Month      uint8    `mad:"384,8"`
-	Day        uint8    `mad:"392,8"`
-	Year       uint16   `mad:"400,16"`
-	PSID       [16]byte `mad:"448,128"`
-	INIVersion uint32   `mad:"576,32"`
-}
-
-// Kind implements mad.Attribute.
-func (GeneralInfo) Kind() mad.Kind { return mad.Kind{Class: class, ID: 0x17} }
-
-// The two places where a GeneralInfo has its versions.
-type (
-	narrowVersions struct {
-		Firmware Version `mad:"328,24"`
-		Software Version `mad:"616,24"`
-	}
-	wideVersions struct {
-		Firmware Version `mad:"608,96"`
-		Software Version `mad:"840,24"`
-	}
-)
-
-// hasWideVersions goes by families of chips, so that it also holds for their later members.
-func (g GeneralInfo) hasWideVersions() bool {
-	within := func(low, high uint16) bool { return low <= g.DeviceID && g.DeviceID <= high }
-	switch g.DeviceID {
-	case 0x01b3, 0x0245, 0xcb20, 0xcf08: // InfiniScale IV, SwitchX, Switch-IB and Switch-IB 2
-		return true
-	}
-	return within(0xc738, 0xc73b) || // SwitchX
-		within(0xd2f0, 0xd2ff) || // Quantum
-		within(0x1003, 0x10ff) || // ConnectX-3 onwards
-		within(0xa2d2, 0xa2ff) || // BlueField
-		within(0x1b00, 0x1bff) // the same chips in Bull's products
-}
-
-// Version is a major, a minor and a patch number.
-type Version [3]uint32
-
-func (v Version) String() string { return fmt.Sprintf("%02d.%02d.%02d", v[0], v[1], v[2]) }
-
-// General describes a chip and its firmware.
-type General struct {
-	DeviceID        uint16
-	Revision        uint16
-	Uptime          uint32 // in seconds
-	FirmwareVersion Version
-	FirmwareBuildID uint32
-	FirmwareDate    string // YYYY-MM-DD
-	PSID            string
-	INIVersion      uint32
-	SoftwareVersion Version
-
-	classicDate string
-}
 
 // ReadGeneral asks a chip what it is.
-func ReadGeneral(ctx context.Context, client *umad.Client, to umad.Address) (*General, error) {
-	if _, err := do(ctx, client, umad.ClassPortInfoRequest(to, class)); err != nil {
+func ReadGeneral(ctx context.Context, client *umad.Client, to umad.Address) (*mlnx.General, error) {
+	if _, err := do(ctx, client, umad.ClassPortInfoRequest(to, mlnx.Class)); err != nil {
 		return nil, err
 	}
-	data, err := do(ctx, client, umad.NewRequest(to, GeneralInfo{}, 0))
+	data, err := do(ctx, client, umad.NewRequest(to, mlnx.GeneralInfo{}, 0))
 	if err != nil {
 		return nil, err
 	}
-	return DecodeGeneral(data)
+	return mlnx.DecodeGeneral(data)
 }
 
-// DecodeGeneral reads the answer to a request for GeneralInfo.
-func DecodeGeneral(data []byte) (*General, error) {
-	info, infoErr := mad.Decode[GeneralInfo](data)
-	versions, err := mad.Decode[wideVersions](data)
-	if !info.hasWideVersions() {
-		var narrow narrowVersions
-		narrow, err = mad.Decode[narrowVersions](data)
-		versions = wideVersions(narrow)
-	}
-	if err = cmp.Or(infoErr, err); err != nil {
-		return nil, err
-	}
-	psid, _, _ := strings.Cut(string(info.PSID[:]), "\x00")
-	return &General{
-		DeviceID: info.DeviceID, Revision: info.Revision, Uptime: info.Uptime,
-		FirmwareVersion: versions.Firmware, FirmwareBuildID: info.BuildID, SoftwareVersion: versions.Software,
-		PSID: format.Printable(psid), INIVersion: info.INIVersion,
-		FirmwareDate: fmt.Sprintf("%04x-%02x-%02x", info.Year, info.Month, info.Day),
-		classicDate:  fmt.Sprintf("%02x/%02x/%04x", info.Month, info.Day, info.Year),
-	}, nil
-}
-
-func (g *General) writeText(w io.Writer) {
+func writeGeneral(w io.Writer, g *mlnx.General) {
+	year, monthAndDay, _ := strings.Cut(g.FirmwareDate, "-")
+	month, day, _ := strings.Cut(monthAndDay, "-")
 	fmt.Fprintf(w, "hw_dev_rev:  0x%04x\n", g.Revision)
 	fmt.Fprintf(w, "hw_dev_id:   0x%04x\n", g.DeviceID)
 	fmt.Fprintf(w, "hw_uptime:   0x%08x\n", g.Uptime)
 	fmt.Fprintf(w, "fw_version:  %s\n", g.FirmwareVersion)
 	fmt.Fprintf(w, "fw_build_id: 0x%04x\n", g.FirmwareBuildID)
-	fmt.Fprintf(w, "fw_date:     %s\n", g.classicDate)
+	fmt.Fprintf(w, "fw_date:     %s/%s/%s\n", month, day, year)
 	fmt.Fprintf(w, "fw_psid:     '%s'\n", g.PSID)
 	fmt.Fprintf(w, "fw_ini_ver:  %d\n", int32(g.INIVersion))
 	fmt.Fprintf(w, "sw_version:  %s\n", g.SoftwareVersion)

@@ -7,28 +7,11 @@ import (
 	"strconv"
 	"strings"
 
+	"ibkit/internal/attr/mlnx"
 	"ibkit/internal/fault"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
-
-// CounterGroupInfo says what each group of optional counters can count. The modifier is the port.
-type CounterGroupInfo struct {
-	Count uint8      `mad:"88,8"`
-	Masks [55]uint32 `mad:"96,1760"` // as many as fit
-}
-
-// Kind implements mad.Attribute.
-func (CounterGroupInfo) Kind() mad.Kind { return mad.Kind{Class: class, ID: 0x90} }
-
-// CounterGroupConfig chooses what the groups count. The modifier is the port.
-type CounterGroupConfig struct {
-	Group0 uint8 `mad:"120,8"`
-	Group1 uint8 `mad:"152,8"`
-}
-
-// Kind implements mad.Attribute.
-func (CounterGroupConfig) Kind() mad.Kind { return mad.Kind{Class: class, ID: 0x91} }
 
 // CounterGroups has a mask for each of a port's groups.
 type CounterGroups struct {
@@ -38,7 +21,7 @@ type CounterGroups struct {
 
 // ReadCounterGroups asks what a port's groups can count.
 func ReadCounterGroups(ctx context.Context, client *umad.Client, to umad.Address, port mad.PortNum) (*CounterGroups, error) {
-	info, err := call[CounterGroupInfo](ctx, client, umad.NewRequest(to, CounterGroupInfo{}, uint32(port)))
+	info, err := call[mlnx.CounterGroupInfo](ctx, client, umad.NewRequest(to, mlnx.CounterGroupInfo{}, uint32(port)))
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +45,7 @@ func (g *CounterGroups) writeText(w io.Writer) {
 // Selection is a choice of counters for a port.
 type Selection struct {
 	Port mad.PortNum
-	CounterGroupConfig
+	mlnx.CounterGroupConfig
 }
 
 // ParseSelection reads two decimal numbers, such as "2,8".
@@ -73,7 +56,7 @@ func ParseSelection(text string) (Selection, error) {
 	if err0 != nil || err1 != nil {
 		return Selection{}, fault.New(fault.Usage, "%q is not two numbers up to 255", text).Advise("write it like 2,8")
 	}
-	return Selection{CounterGroupConfig: CounterGroupConfig{uint8(group0), uint8(group1)}}, nil
+	return Selection{CounterGroupConfig: mlnx.CounterGroupConfig{Group0: uint8(group0), Group1: uint8(group1)}}, nil
 }
 
 // Apply makes the port count what s chooses.

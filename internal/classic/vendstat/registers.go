@@ -9,39 +9,22 @@ import (
 	"strconv"
 	"strings"
 
+	"ibkit/internal/attr/mlnx"
 	"ibkit/internal/fault"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
 
-// MaxRegisters is how many fit in one request.
-const MaxRegisters = 18
-
-// Register is a word of a chip's configuration space. Only the bits in Mask are meant.
-type Register struct {
-	Address uint32 `mad:"0,32"`
-	Data    uint32 `mad:"32,32"`
-	Mask    uint32 `mad:"64,32"`
-}
-
-// ConfigSpace carries registers. The modifier says how many.
-type ConfigSpace struct {
-	Registers [MaxRegisters]Register `mad:"64,1728"`
-}
-
-// Kind implements mad.Attribute.
-func (ConfigSpace) Kind() mad.Kind { return mad.Kind{Class: class, ID: 0x50} }
-
 // ParseRead reads "ADDRESS[,MASK]", in hex.
-func ParseRead(text string) (Register, error) {
-	r := Register{Mask: math.MaxUint32}
+func ParseRead(text string) (mlnx.ConfigWord, error) {
+	r := mlnx.ConfigWord{Mask: math.MaxUint32}
 	err := parseWords(text, "ADDRESS[,MASK]", &r.Address, &r.Mask)
 	return r, err
 }
 
 // ParseWrite reads "ADDRESS,VALUE[,MASK]", in hex.
-func ParseWrite(text string) (Register, error) {
-	r := Register{Mask: math.MaxUint32}
+func ParseWrite(text string) (mlnx.ConfigWord, error) {
+	r := mlnx.ConfigWord{Mask: math.MaxUint32}
 	err := parseWords(text, "ADDRESS,VALUE[,MASK]", &r.Address, &r.Data, &r.Mask)
 	return r, err
 }
@@ -63,33 +46,33 @@ func parseWords(text, form string, words ...*uint32) error {
 	return nil
 }
 
-// ReadRegisters returns up to MaxRegisters registers with their data.
-func ReadRegisters(ctx context.Context, client *umad.Client, to umad.Address, registers []Register) ([]Register, error) {
+// ReadRegisters returns up to mlnx.MaxConfigWords registers with their data.
+func ReadRegisters(ctx context.Context, client *umad.Client, to umad.Address, registers []mlnx.ConfigWord) ([]mlnx.ConfigWord, error) {
 	return access(ctx, client, to, registers, umad.NewRequest)
 }
 
-// WriteRegisters writes up to MaxRegisters registers, and returns the chip's answer.
-func WriteRegisters(ctx context.Context, client *umad.Client, to umad.Address, registers []Register) ([]Register, error) {
+// WriteRegisters writes up to mlnx.MaxConfigWords registers, and returns the chip's answer.
+func WriteRegisters(ctx context.Context, client *umad.Client, to umad.Address, registers []mlnx.ConfigWord) ([]mlnx.ConfigWord, error) {
 	return access(ctx, client, to, registers, umad.NewSet)
 }
 
-func access(ctx context.Context, client *umad.Client, to umad.Address, registers []Register,
+func access(ctx context.Context, client *umad.Client, to umad.Address, registers []mlnx.ConfigWord,
 	request func(umad.Address, mad.Attribute, uint32) umad.Request,
-) ([]Register, error) {
+) ([]mlnx.ConfigWord, error) {
 	const recordMode, countShift = 2 << 22, 16
 	if len(registers) == 0 {
 		return nil, nil
 	}
-	var space ConfigSpace
-	count := copy(space.Registers[:], registers)
-	space, err := call[ConfigSpace](ctx, client, request(to, space, uint32(recordMode|count<<countShift)))
+	var space mlnx.ConfigSpace
+	count := copy(space.Words[:], registers)
+	space, err := call[mlnx.ConfigSpace](ctx, client, request(to, space, uint32(recordMode|count<<countShift)))
 	if err != nil {
 		return nil, err
 	}
-	return space.Registers[:count], nil
+	return space.Words[:count], nil
 }
 
-func (r Register) writeText(w io.Writer) {
+func writeRegister(w io.Writer, r mlnx.ConfigWord) {
 	fmt.Fprintf(w, "Config space record at %#x: %#x\n", r.Address, r.Data&r.Mask)
 }
 
@@ -101,7 +84,7 @@ type XmitWait struct {
 }
 
 // ReadXmitWaits reads the registers in which an InfiniScale III, and no other chip, keeps PortXmitWait.
-func (g *General) ReadXmitWaits(ctx context.Context, client *umad.Client, to umad.Address) ([]XmitWait, error) {
+func ReadXmitWaits(ctx context.Context, client *umad.Client, to umad.Address, g *mlnx.General) ([]XmitWait, error) {
 	const infiniScale3, base, stride, perRequest = 0xb924, 0x10013c, 1 << 12, 16
 	// The port that the classic tool gives for each register. It has 4 twice, and no 20.
 	ports := []mad.PortNum{4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 21, 22, 23, 24, 1, 2, 3, 4}
@@ -109,7 +92,7 @@ func (g *General) ReadXmitWaits(ctx context.Context, client *umad.Client, to uma
 		return nil, fault.New(fault.Unsupported, "-w is for InfiniScale III, and %s is device %#x", to, g.DeviceID).
 			Advise("perfquery shows PortXmitWait on later chips")
 	}
-	registers := make([]Register, len(ports))
+	registers := make([]mlnx.ConfigWord, len(ports))
 	for i := range registers {
 		registers[i].Address = uint32(base + (i+1)*stride)
 	}

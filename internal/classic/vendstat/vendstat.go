@@ -6,23 +6,22 @@ import (
 	"fmt"
 	"io"
 
+	"ibkit/internal/attr/mlnx"
 	"ibkit/internal/fault"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
 
-const class mad.Class = 0x0a
-
 // Result holds what was asked for; the other members are empty.
 type Result struct {
 	LID mad.LID
 
-	General       *General       `json:",omitempty"`
-	XmitWaits     []XmitWait     `json:",omitempty"`
-	CounterGroups *CounterGroups `json:",omitempty"`
-	Selection     *Selection     `json:",omitempty"` // as set
-	Read          []Register     `json:",omitempty"`
-	Written       []Register     `json:",omitempty"` // as the chip answered, or in a dry run as asked
+	General       *mlnx.General     `json:",omitempty"`
+	XmitWaits     []XmitWait        `json:",omitempty"`
+	CounterGroups *CounterGroups    `json:",omitempty"`
+	Selection     *Selection        `json:",omitempty"` // as set
+	Read          []mlnx.ConfigWord `json:",omitempty"`
+	Written       []mlnx.ConfigWord `json:",omitempty"` // as the chip answered, or in a dry run as asked
 
 	DryRun bool
 	Err    error `json:"error"` // why a later part is missing
@@ -31,7 +30,7 @@ type Result struct {
 // WriteText prints the result as the classic vendstat does.
 func (r Result) WriteText(w io.Writer) {
 	if r.General != nil {
-		r.General.writeText(w)
+		writeGeneral(w, r.General)
 	}
 	for _, wait := range r.XmitWaits {
 		if wait.PortXmitWait.Value != 0 {
@@ -47,13 +46,13 @@ func (r Result) WriteText(w io.Writer) {
 		fmt.Fprintf(w, "counter_groups_config: configuring group0 %d group1 %d\n", s.Group0, s.Group1)
 	}
 	for _, register := range r.Read {
-		register.writeText(w)
+		writeRegister(w, register)
 	}
 	for _, register := range r.Written {
 		if r.DryRun {
 			fmt.Fprintf(w, "Would write config space record at %#x: %#x under mask %#x\n", register.Address, register.Data, register.Mask)
 		} else {
-			register.writeText(w)
+			writeRegister(w, register)
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
-	"ibkit/internal/classic/ibcc"
+	"ibkit/internal/attr/cc"
 	"ibkit/internal/offline/replay"
 	"ibkit/umad/mad"
 )
@@ -82,8 +82,8 @@ func layoutOf(kind mad.Kind) any {
 		return new(mad.ServiceRecord)
 	case mad.InformInfoRecord{}.Kind():
 		return new(mad.InformInfoRecord)
-	case ibcc.KeyInfo{}.Kind():
-		return new(ibcc.KeyInfo)
+	case cc.KeyInfo{}.Kind():
+		return new(cc.KeyInfo)
 	}
 	if kind.ID == mad.ClassPortInfoID {
 		return new(mad.ClassPortInfo)

@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"ibkit/fabric"
-	"ibkit/internal/classic/ibcc"
-	"ibkit/internal/classic/vendstat"
 	"ibkit/internal/offline/replay"
+	"ibkit/internal/survey"
 	"ibkit/internal/sweep"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -138,7 +137,7 @@ func (t *taker) addresses(ctx context.Context) error {
 }
 
 func (t *taker) firmware(ctx context.Context) error {
-	_, err := vendstat.Survey(ctx, t.client, t.capture.Fabric, t.options.Options)
+	_, err := survey.Firmware(ctx, t.client, t.capture.Fabric, t.options.Options)
 	return err
 }
 
@@ -146,7 +145,7 @@ func (t *taker) congestion(ctx context.Context) error {
 	if !t.options.Full {
 		return nil
 	}
-	return ibcc.Survey(ctx, t.client, t.capture.Fabric, t.options.Options)
+	return survey.CongestionControl(ctx, t.client, t.capture.Fabric, t.options.Options)
 }
 
 // optionally runs a sweep of attributes that a node need not have. A refusal is an answer like any other.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
-	"ibkit/internal/classic/ibcc"
+	"ibkit/internal/attr/cc"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/offline/replay"
 	"ibkit/umad"
@@ -81,16 +81,16 @@ func TestCongestionControlIsAskedGently(t *testing.T) {
 	greeting := mad.Kind{Class: mad.ClassCongestion, ID: mad.ClassPortInfoID}
 	for p := range tree.Fabric.EndPorts() {
 		tree.Put(p.Node, replay.KeyOf(p, greeting, 0, nil, 0), replay.Answer{Silent: !p.Node.IsSwitch()})
-		tree.Set(p, ibcc.KeyInfo{Key: 7, LeasePeriod: 9}, 0)
+		tree.Set(p, cc.KeyInfo{Key: 7, LeasePeriod: 9}, 0)
 	}
 	c, _ := take(t, tree, Options{Full: true})
 	client, silent := open(t, c), 0
 	for p := range c.Fabric.EndPorts() {
-		got, err := umad.Get[ibcc.KeyInfo](t.Context(), client, umad.ByLID(p.LID()), 0)
+		got, err := umad.Get[cc.KeyInfo](t.Context(), client, umad.ByLID(p.LID()), 0)
 		if errors.Is(err, umad.ErrTimeout) {
 			silent++
 		}
-		if (err == nil) != p.Node.IsSwitch() || err == nil && got != (ibcc.KeyInfo{LeasePeriod: 9}) {
+		if (err == nil) != p.Node.IsSwitch() || err == nil && got != (cc.KeyInfo{LeasePeriod: 9}) {
 			t.Errorf("%s: %+v, %v", p, got, err)
 		}
 	}

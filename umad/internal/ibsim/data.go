@@ -31,7 +31,7 @@ type Datagram struct {
 
 // frame returns a request as the simulator reads it.
 func (d Datagram) frame() []byte {
-	e := envelope{DLID: d.LID, DQP: d.QP, SQP: min(d.QP, 1), Length: mad.PacketSize}
+	e := envelope{DLID: d.LID, DQP: d.destinationQP(), SQP: min(d.QP, 1), Length: mad.PacketSize}
 	if d.LID == mad.PermissiveLID {
 		e.SLID = d.LID
 	}
@@ -41,11 +41,34 @@ func (d Datagram) frame() []byte {
 	return buffer
 }
 
+// unownedQP is a queue pair that no client of the simulator has.
+const unownedQP = 0xfffffe
+
+// destinationQP keeps a request away from a subnet manager that would crash on it.
+//
+// ibsim passes whatever it cannot answer itself to the subnet manager of the port that was asked, if the request is
+// for QP 0 or 1. OpenSM then crashes in libumad2sim, unless it has registered the class. ibsim answers the attributes
+// that it knows on any queue pair, and hands the rest back as lost, as it does at every other port. The classes with an
+// OUI are left alone, since an ibping server gets its requests only by posing as a subnet manager.
+func (d Datagram) destinationQP() uint32 {
+	h, err := mad.Decode[mad.Header](d.MAD)
+	if err != nil || d.QP != 1 {
+		return d.QP
+	}
+	if h.Class == mad.ClassSA || h.Class.HasOUI() {
+		return d.QP
+	}
+	return unownedQP
+}
+
 // unframe reads what the simulator wrote. It fails for a message that is too short to be its own.
 func unframe(message []byte) (Datagram, bool) {
 	e, err := mad.Decode[envelope](message)
 	if err != nil {
 		return Datagram{}, false
+	}
+	if e.SQP == unownedQP {
+		e.SQP = 1
 	}
 	datagram := message[envelopeSize:]
 	return Datagram{LID: e.SLID, QP: e.SQP, MAD: datagram[:min(uint64(len(datagram)), e.Length)], Dropped: e.Status != 0}, true

@@ -37,3 +37,19 @@ func FuzzUnframe(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyItsOwnClassesReachASubnetManager(t *testing.T) {
+	const mellanox, ibping = 0x0a, 0x32
+	for class, reaches := range map[mad.Class]bool{
+		mad.ClassSA: true, ibping: true, mellanox: false, mad.ClassCongestion: false, mad.ClassPerformance: false,
+	} {
+		e, _ := mad.Decode[envelope](Datagram{LID: 1, QP: 1, MAD: mad.Encode(&mad.Header{Class: class})}.frame())
+		if (e.DQP == 1) != reaches {
+			t.Errorf("class %#x goes to QP %d", class, e.DQP)
+		}
+		e.SQP = e.DQP // as the simulator replies
+		if d, _ := unframe(mad.Encode(&e)); d.QP != 1 {
+			t.Errorf("class %#x is answered from QP %d", class, d.QP)
+		}
+	}
+}

@@ -1,4 +1,5 @@
-package ibcc
+// Package cc holds the layouts of the congestion control class.
+package cc
 
 import (
 	"encoding/hex"
@@ -6,10 +7,11 @@ import (
 	"ibkit/umad/mad"
 )
 
+// Sizes and places within the attributes.
 const (
-	portsPerBlock   = 32
-	entriesPerBlock = 64
-	logOffset       = 32 // within the MAD: the log also takes up the bytes that other attributes leave reserved
+	PortsPerBlock   = 32
+	EntriesPerBlock = 64
+	LogOffset       = 32 // within the MAD: the log also takes up the bytes that other attributes leave reserved
 )
 
 func kind(id mad.AttributeID) mad.Kind { return mad.Kind{Class: mad.ClassCongestion, ID: id} }
@@ -50,8 +52,8 @@ func (LogHeader) Kind() mad.Kind { return kind(0x13) }
 
 // The values of LogType.
 const (
-	logOfSwitch  = 1
-	logOfAdapter = 2
+	LogOfSwitch  = 1
+	LogOfAdapter = 2
 )
 
 // SwitchLog is the summary in a switch's log.
@@ -70,7 +72,8 @@ type SwitchEvent struct {
 	Timestamp uint32  `mad:"64,32"`
 }
 
-type switchEvents struct {
+// SwitchEvents is the list in a switch's log.
+type SwitchEvents struct {
 	Events [15]SwitchEvent `mad:"320,1440"`
 }
 
@@ -93,7 +96,8 @@ type AdapterEvent struct {
 	Timestamp   uint32  `mad:"96,32" label:"Timestamp_CN_Entry"`
 }
 
-type adapterEvents struct {
+// AdapterEvents is the list in an adapter's log.
+type AdapterEvents struct {
 	Events [13]AdapterEvent `mad:"96,1664"`
 }
 
@@ -121,12 +125,13 @@ type PortSetting struct {
 	MarkingRate uint16 `mad:"16,16" label:"Cong_Parm_Marking_Rate"`
 }
 
-// portBlock holds the settings of 32 ports. The modifier is the block.
-type portBlock struct {
-	Ports [portsPerBlock]PortSetting `mad:"0,1024"`
+// PortBlock holds the settings of 32 ports. The modifier is the block.
+type PortBlock struct {
+	Ports [PortsPerBlock]PortSetting `mad:"0,1024"`
 }
 
-func (portBlock) Kind() mad.Kind { return kind(0x15) }
+// Kind implements mad.Attribute.
+func (PortBlock) Kind() mad.Kind { return kind(0x15) }
 
 // AdapterSetting says on which service levels an adapter reacts to marks.
 type AdapterSetting struct {
@@ -142,12 +147,14 @@ type LevelSetting struct {
 	Min              uint8  `mad:"32,8" label:"CCTI_Min"`
 }
 
-type adapterBlock struct {
+// AdapterBlock holds an adapter's settings for all service levels.
+type AdapterBlock struct {
 	AdapterSetting `mad:"0,32"`
 	Levels         [16]LevelSetting `mad:"32,1024"`
 }
 
-func (adapterBlock) Kind() mad.Kind { return kind(0x16) }
+// Kind implements mad.Attribute.
+func (AdapterBlock) Kind() mad.Kind { return kind(0x16) }
 
 // TableHeader gives the size of an adapter's table of delays.
 type TableHeader struct {
@@ -160,13 +167,14 @@ type Delay struct {
 	Multiplier uint16 `mad:"2,14" label:"CCT_Multiplier"`
 }
 
-// tableBlock holds 64 delays. The modifier is the block.
-type tableBlock struct {
+// TableBlock holds 64 delays. The modifier is the block.
+type TableBlock struct {
 	TableHeader `mad:"0,16"`
-	Delays      [entriesPerBlock]Delay `mad:"32,1024"`
+	Delays      [EntriesPerBlock]Delay `mad:"32,1024"`
 }
 
-func (tableBlock) Kind() mad.Kind { return kind(0x17) }
+// Kind implements mad.Attribute.
+func (TableBlock) Kind() mad.Kind { return kind(0x17) }
 
 // Clock is the time that a node's log goes by.
 type Clock struct {
