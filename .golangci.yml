@@ -18,9 +18,9 @@ linters:
         static:
           files: ["!$test", "!**/lab/**"]
           deny:
-            - { pkg: net$, desc: "it links the C library; use internal/hostaddr and internal/httpd" }
-            - { pkg: net/http, desc: "it links the C library; use internal/httpd" }
-            - { pkg: os/user, desc: it links the C library }
+            - { pkg: C$, desc: "releases are built with CGO_ENABLED=0" }
+            - { pkg: plugin$, desc: "it needs cgo, and releases are built without" }
+            - { pkg: os/user, desc: "without cgo it knows only /etc/passwd, and clusters keep their users in LDAP" }
         tables:
           files: ["!**/format/*.go"]
           deny: [{ pkg: github.com/olekukonko/tablewriter, desc: use format.Table }]

@@ -166,7 +166,7 @@ func (t *topRun) first(ctx context.Context, env *app.Env, next func() (*top.Fram
 
 // print leaves out a first frame, which has no rates. It fails if the last one could not be read.
 func (t *topRun) print(ctx context.Context, env *app.Env, frame *top.Frame, next func() (*top.Frame, bool)) error {
-	var log trouble
+	var failure watch.Failure
 	var printed uint32
 	for ok := true; ok; frame, ok = next() {
 		if frame.Elapsed == nil && frame.Error == nil {
@@ -183,7 +183,7 @@ func (t *topRun) print(ctx context.Context, env *app.Env, frame *top.Frame, next
 			env.ReportGaps(frame.Gaps)
 			return frame.Error
 		}
-		log.note(env, frame.Trouble, allAnswer)
+		failure.Report(env, frame.Trouble, watch.AllAnswer)
 	}
 	return ctx.Err()
 }

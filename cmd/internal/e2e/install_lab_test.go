@@ -38,7 +38,8 @@ func wantStatic(t *testing.T, path string, machine elf.Machine) {
 
 func TestLabGoInstall(t *testing.T) {
 	labtest.Run(t, labtest.Options{Direct: true}, func(l *labtest.Lab) {
-		l.Must("git clone -q file://" + labtest.Path(l.T, "") + " $SCRATCH/clone && GOBIN=$SCRATCH/bin go install -C $SCRATCH/clone ./cmd/ibkit && rm -rf $SCRATCH/clone")
+		l.Must("git clone -q file://" + labtest.Path(l.T, "") + " $SCRATCH/clone")
+		l.Must("CGO_ENABLED=0 GOBIN=$SCRATCH/bin go install -C $SCRATCH/clone ./cmd/ibkit && rm -rf $SCRATCH/clone")
 		works(l, "$SCRATCH/bin/ibkit")
 	})
 }

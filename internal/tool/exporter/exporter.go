@@ -58,7 +58,8 @@ func (x *Exporter) Page(ctx context.Context, round *watch.Round) (*Page, Sweep) 
 		x.ticks.Retry()
 		sweep.Discovery, sweep.Duration = new(x.discovery), round.Took-x.discovery
 	}
-	if x.sweeps++; round.Err != nil {
+	x.sweeps++
+	if round.Err != nil {
 		x.failures++
 	} else {
 		x.swept = sweep.Time

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"strconv"
@@ -16,7 +18,6 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/check"
 	"ibkit/internal/fabrictest"
-	"ibkit/internal/httpd"
 	"ibkit/internal/names/namemap"
 	"ibkit/internal/survey/watch"
 	"ibkit/umad"
@@ -178,15 +179,19 @@ func TestGzipHoldsThePageAndItsAge(t *testing.T) {
 	site := NewSite()
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if got := site.Handle(ended, httpd.Request{Path: "/metrics"}).Status; got != httpd.Unavailable {
-		t.Errorf("before any sweep: %s", got)
+	early := httptest.NewRecorder()
+	site.ServeHTTP(early, httptest.NewRequestWithContext(ended, "GET", "/metrics", nil))
+	if early.Code != http.StatusServiceUnavailable {
+		t.Errorf("before any sweep: %d", early.Code)
 	}
 	page, _ := new(Exporter).Page(t.Context(), lastRound(t, fabrictest.FatTree(fabrictest.Options{Samples: 1})))
 	site.Publish(page)
-	var packed, want bytes.Buffer
-	site.Handle(t.Context(), httpd.Request{Path: "/metrics", Gzip: true}).Body(&packed)
+	request, packed := httptest.NewRequest("GET", "/metrics", nil), httptest.NewRecorder()
+	request.Header.Set("Accept-Encoding", "gzip")
+	site.ServeHTTP(packed, request)
+	var want bytes.Buffer
 	page.WriteText(&want)
-	reader, err := gzip.NewReader(&packed)
+	reader, err := gzip.NewReader(packed.Body)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,14 +20,24 @@ type portRow struct {
 	rate      float64 // bytes a second; 0 if not known
 	tick      float64 // seconds; 0 if not known
 
-	values                    [len(portCounters)]uint64
-	present, words, saturated counterSet
+	values [len(portCounters)]uint64
+	flags  [len(portCounters)]counterFlags
 }
 
-// counterSet has a bit for each of portCounters.
-type counterSet uint32
+// counterFlags says what is known of one counter of a port.
+type counterFlags uint8
 
-func (s counterSet) has(i int) bool { return s&(1<<i) != 0 }
+const (
+	present   counterFlags = 1 << iota // it has a value to export
+	inWords                            // the value counts words of four bytes
+	saturated                          // it has stopped at its largest value
+)
+
+func (f counterFlags) has(flag counterFlags) bool { return f&flag != 0 }
+
+func (row *portRow) hasCounters() bool {
+	return slices.ContainsFunc(row.flags[:], func(f counterFlags) bool { return f.has(present) })
+}
 
 // portRows leaves out ports that share their GUID and number, since their series would be one. It also counts
 // the rows that have counters.
@@ -46,7 +56,7 @@ func portRows(round *watch.Round, names namemap.Map, ticks *stall.Ticks) (rows [
 	}
 	rows = slices.DeleteFunc(rows, func(row portRow) bool { return uses[row.key] > 1 })
 	for i := range rows {
-		if rows[i].present != 0 {
+		if rows[i].hasCounters() {
 			read++
 		}
 	}
@@ -62,7 +72,8 @@ func (row *portRow) describe(p *fabric.Port, names namemap.Map) {
 		row.rate = math.Round(link.DataGbps() * 1e9 / 8)
 	}
 	if q := p.Peer; q != nil {
-		pairs = append(pairs, "peer_guid", q.Node.GUID().String(), "peer_port", number(q.Number), "peer_name", names.Short(q.Node), "peer_type", typeOf(q.Node))
+		pairs = append(pairs, "peer_guid", q.Node.GUID().String(), "peer_port", number(q.Number))
+		pairs = append(pairs, "peer_name", names.Short(q.Node), "peer_type", typeOf(q.Node))
 	}
 	row.info = key + "," + labels(pairs...)
 	row.key = row.info[:len(key)]
@@ -72,22 +83,23 @@ func (row *portRow) describe(p *fabric.Port, names namemap.Map) {
 }
 
 func (row *portRow) take(s *fabric.Sample) {
+	lostWide := s.Extended == nil && s.Caps.Any(mad.PerfExtended|mad.PerfExtendedNoCasts)
 	for i, c := range s.Counters() {
 		// If the wide traffic counters did not arrive, the narrow ones would pass for a reset and then a surge.
-		standIn := s.Extended == nil && s.Caps.Any(mad.PerfExtended|mad.PerfExtendedNoCasts) && !c.Errors && c.Name != stall.Counter
+		standIn := lostWide && !c.Errors && c.Name != stall.Counter
 		if c.Unsupported || standIn {
 			continue
 		}
 		if c.Saturated() {
-			row.saturated |= 1 << i
+			row.flags[i] |= saturated
 		}
 		// A stopped count of traffic would pass for an idle port. One of errors stays, or its last rise would be lost.
 		if !c.Saturated() || c.Errors {
 			row.values[i] = c.Value
-			row.present |= 1 << i
+			row.flags[i] |= present
 		}
 		if c.Words {
-			row.words |= 1 << i
+			row.flags[i] |= inWords
 		}
 	}
 }
@@ -114,7 +126,7 @@ func writePorts(e *encoder, rows []portRow) {
 	}
 	for i, c := range portCounters {
 		each(func(row *portRow) {
-			if row.saturated.has(i) {
+			if row.flags[i].has(saturated) {
 				e.count(portSaturated, row.key+`,counter="`+c.label+`"`, 1)
 			}
 		})
@@ -124,8 +136,8 @@ func writePorts(e *encoder, rows []portRow) {
 func (row *portRow) writeCounter(e *encoder, f family, i int) {
 	const bytesPerWord = 4
 	switch value := row.values[i]; {
-	case !row.present.has(i):
-	case !row.words.has(i):
+	case !row.flags[i].has(present):
+	case !row.flags[i].has(inWords):
 		e.count(f, row.key, value)
 	case value <= math.MaxUint64/bytesPerWord:
 		e.count(f, row.key, value*bytesPerWord)

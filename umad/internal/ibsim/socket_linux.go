@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
-
-	"ibkit/internal/hostaddr"
 )
 
 // sockets is a client's two datagram sockets: abstract local ones, or UDP.
@@ -32,16 +31,17 @@ func newSockets(a Address) (*sockets, error) {
 		server, ctl, in = local("ctl"), local(fmt.Sprint("ctl", s.tag)), local(fmt.Sprint("in", s.tag))
 		s.out = func(client uint32) unix.Sockaddr { return local(fmt.Sprint("out", client)) }
 	} else {
-		udp, err := hostaddr.Parse(a.String())
+		udp, err := net.ResolveUDPAddr("udp", net.JoinHostPort(a.Server, cmp.Or(a.ServerPort, defaultPort)))
 		if err != nil {
 			return nil, err
 		}
-		if !udp.Addr().Is4() {
+		ip := udp.IP.To4()
+		if ip == nil {
 			return nil, errors.New("ibsim takes only IPv4")
 		}
-		remote := func(port int) unix.Sockaddr { return &unix.SockaddrInet4{Addr: udp.Addr().As4(), Port: port} }
-		family, server, ctl, in = unix.AF_INET, remote(int(udp.Port())), &unix.SockaddrInet4{}, &unix.SockaddrInet4{}
-		s.out = func(client uint32) unix.Sockaddr { return remote(int(udp.Port()) + int(client) + 1) }
+		remote := func(port int) unix.Sockaddr { return &unix.SockaddrInet4{Addr: [4]byte(ip), Port: port} }
+		family, server, ctl, in = unix.AF_INET, remote(udp.Port), &unix.SockaddrInet4{}, &unix.SockaddrInet4{}
+		s.out = func(client uint32) unix.Sockaddr { return remote(udp.Port + int(client) + 1) }
 	}
 
 	var err error

@@ -1,0 +1,189 @@
+package exporter
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"ibkit/internal/atomicfile"
+	"ibkit/internal/check"
+	"ibkit/internal/fault"
+	"ibkit/internal/survey/watch"
+)
+
+// Daemon sweeps a fabric on a schedule, and publishes a page after each sweep.
+type Daemon struct {
+	Source   watch.Source
+	Schedule watch.Schedule
+	Check    check.Options // its Settings come from SettingsFile
+
+	SettingsFile string // optional
+	Textfile     string // optional; replaced after each sweep
+
+	Log     watch.Log
+	Verbose bool // log each sweep, and each connection that fails
+
+	pages    Exporter
+	tasks    []*task
+	site     *Site // nil unless it serves
+	sweeping watch.Failure
+	writing  watch.Failure
+}
+
+// Result is a sweep and its page.
+type Result struct {
+	Round *watch.Round
+	Page  *Page
+	Sweep Sweep
+}
+
+// Once sweeps one time, or plays a recording to its end. Even a failed sweep replaces the Textfile, so that
+// old counters do not pass for new ones.
+func (d *Daemon) Once(ctx context.Context) (Result, error) {
+	if err := d.prepare(); err != nil {
+		return Result{}, err
+	}
+	var last Result
+	for round := range watch.Rounds(ctx, d.Source, d.Schedule) {
+		var err error
+		last, err = d.finishRound(ctx, round)
+		if err != nil {
+			return Result{}, err
+		}
+		if !d.Source.Recorded {
+			break
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	if err := d.writeTextfile(last.Page); err != nil {
+		return Result{}, err
+	}
+	return last, last.Round.Err
+}
+
+// Run sweeps until ctx or a recording ends, and calls swept after it has published each page.
+func (d *Daemon) Run(ctx context.Context, swept func(Sweep) error) error {
+	if err := d.prepare(); err != nil {
+		return err
+	}
+	return d.loop(ctx, swept)
+}
+
+// Serve is Run, and serves the latest page until ctx ends. The last page of a recording stays.
+func (d *Daemon) Serve(ctx context.Context, endpoint Endpoint, swept func(Sweep) error) error {
+	if err := d.prepare(); err != nil {
+		return err
+	}
+	server, err := listen(endpoint)
+	if err != nil {
+		return err
+	}
+	d.Log.Notef("serving %s/metrics", server.url())
+	if server.certificates != nil {
+		d.tasks = append(d.tasks, &task{
+			every: time.Minute, recovered: "the TLS files are read again",
+			run: func(context.Context, *watch.Round) error { return server.certificates.load() },
+		})
+	}
+	if d.Verbose {
+		server.logTo(d.Log)
+	}
+	d.site = NewSite()
+
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	served := make(chan error, 1)
+	go func() {
+		served <- server.serve(running, d.site)
+		stop()
+	}()
+	err = d.loop(running, swept)
+	if err != nil {
+		stop()
+	}
+	if serveErr := <-served; serveErr != nil {
+		return serveErr
+	}
+	return err
+}
+
+// prepare lists the tasks. A settings file that cannot be read is fatal only here, at the start.
+func (d *Daemon) prepare() error {
+	d.pages = Exporter{Check: d.Check, Interval: d.Schedule.Interval, Options: d.Source.Options}
+	if d.SettingsFile == "" {
+		return nil
+	}
+	d.tasks = append(d.tasks, &task{
+		recovered: "the settings are read again", // for each sweep, since silences expire
+		run:       func(context.Context, *watch.Round) error { return d.loadSettings() },
+	})
+	return d.loadSettings()
+}
+
+// loadSettings leaves the settings as they were if the file has a mistake.
+func (d *Daemon) loadSettings() error {
+	settings, err := check.LoadSettings(d.SettingsFile, time.Now())
+	if err != nil {
+		return err
+	}
+	d.pages.Check.Settings = settings
+	return nil
+}
+
+func (d *Daemon) loop(ctx context.Context, swept func(Sweep) error) error {
+	for round := range watch.Rounds(ctx, d.Source, d.Schedule) {
+		result, err := d.finishRound(ctx, round)
+		if err != nil {
+			return err
+		}
+		d.publish(result)
+		if err := swept(result.Sweep); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// finishRound runs the tasks that are due and makes the round's page. It fails only if the daemon must stop.
+func (d *Daemon) finishRound(ctx context.Context, round *watch.Round) (Result, error) {
+	first := d.pages.sweeps == 0
+	if round.Err != nil && (d.Source.Recorded || first && isFatal(round.Err)) {
+		return Result{}, round.Err
+	}
+	for _, t := range d.tasks {
+		t.runIfDue(ctx, round, d.Log)
+	}
+	page, sweep := d.pages.Page(ctx, round)
+	return Result{Round: round, Page: page, Sweep: sweep}, ctx.Err()
+}
+
+// isFatal reports whether waiting cannot mend err, as it can a driver that has not loaded or a port that is down.
+func isFatal(err error) bool {
+	fatal := []fault.Kind{fault.Permission, fault.NotInfiniBand, fault.BadInput, fault.Usage}
+	return slices.ContainsFunc(fatal, func(kind fault.Kind) bool { return errors.Is(err, kind) })
+}
+
+func (d *Daemon) publish(r Result) {
+	if d.site != nil {
+		d.site.Publish(r.Page)
+	}
+	d.writing.Report(d.Log, d.writeTextfile(r.Page), d.Textfile+" is written again")
+	d.sweeping.Report(d.Log, r.Round.Trouble(), watch.AllAnswer)
+	if d.Verbose && r.Sweep.Error == nil {
+		d.Log.Notef("read %d of %d ports in %v", *r.Sweep.PortsRead, *r.Sweep.PortsKnown, r.Sweep.Duration.Round(time.Millisecond))
+	}
+}
+
+func (d *Daemon) writeTextfile(page *Page) error {
+	if d.Textfile == "" {
+		return nil
+	}
+	return atomicfile.Write(d.Textfile, func(w io.Writer) error {
+		page.WriteText(w)
+		return nil
+	})
+}
