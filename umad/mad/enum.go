@@ -147,6 +147,16 @@ var rateGbps = []float64{2: 2.5, 10, 30, 5, 20, 40, 60, 80, 120, 14, 56, 112, 16
 // Gbps returns the rate in Gb/s, or 0 for an unknown code.
 func (r Rate) Gbps() float64 { return lookup(r, rateGbps) }
 
+// Payload returns what the SA orders rates by, in Gb/s. The codes of SDR, DDR and QDR links count the fifth that goes
+// to line coding, so that 60 Gb/s is less than FDR's 56.
+func (r Rate) Payload() float64 {
+	const lastOfQDR Rate = 10
+	if r <= lastOfQDR {
+		return r.Gbps() * 0.8
+	}
+	return r.Gbps()
+}
+
 // RateOf returns the code of the highest rate that does not exceed gbps, or 0 if all do.
 func RateOf(gbps float64) Rate {
 	var best Rate

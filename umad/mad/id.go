@@ -122,6 +122,18 @@ const (
 // String gives 0x and 4 hex digits.
 func (p PKey) String() string { return fmt.Sprintf("0x%04x", uint16(p)) }
 
+const fullMemberBit PKey = 0x8000
+
+// Partition returns the number of the key's partition, which is the key of its limited members. It is 0 for an
+// unused entry of a table.
+func (p PKey) Partition() PKey { return p &^ fullMemberBit }
+
+// Full returns the key of the full members of p's partition.
+func (p PKey) Full() PKey { return p | fullMemberBit }
+
+// IsFull reports whether p is the key of a full member.
+func (p PKey) IsFull() bool { return p == p.Full() }
+
 // Key is a secret such as an M_Key or SM_Key.
 type Key uint64
 

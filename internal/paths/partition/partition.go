@@ -1,0 +1,135 @@
+// Package partition reads the P_Key tables of a fabric, and tells which ports can talk to each other.
+//
+// Two ports can talk if they share a partition in which at least one of them is a full member.
+package partition
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"ibkit/fabric"
+	"ibkit/internal/lists"
+	"ibkit/umad/mad"
+)
+
+// Table is the partitions of a port: one key for each, in order of partition. See [NewTable].
+type Table []mad.PKey
+
+// NewTable drops the unused entries of a port's table. A port that is both kinds of member counts as a full one.
+func NewTable(keys ...mad.PKey) Table {
+	table := lists.Filter(keys, func(key mad.PKey) bool { return key.Partition() != 0 })
+	slices.SortFunc(table, func(a, b mad.PKey) int { return cmp.Or(byPartition(a, b), cmp.Compare(b, a)) })
+	return slices.CompactFunc(table, func(a, b mad.PKey) bool { return a.Partition() == b.Partition() })
+}
+
+func byPartition(a, b mad.PKey) int { return cmp.Compare(a.Partition(), b.Partition()) }
+
+// Key returns the port's key for a partition, which may be given by either of its keys.
+func (t Table) Key(partition mad.PKey) (key mad.PKey, member bool) {
+	i, member := slices.BinarySearchFunc(t, partition, byPartition)
+	if !member {
+		return 0, false
+	}
+	return t[i], true
+}
+
+// TalksIn reports whether two ports can talk in one partition.
+func (t Table) TalksIn(partition mad.PKey, other Table) bool {
+	own, member := t.Key(partition)
+	theirs, shared := other.Key(partition)
+	return member && shared && (own.IsFull() || theirs.IsFull())
+}
+
+// Shared returns the lowest partition in which two ports can talk, which is the one that OpenSM gives their path.
+func (t Table) Shared(other Table) (partition mad.PKey, found bool) {
+	for _, key := range t {
+		if t.TalksIn(key, other) {
+			return key.Partition(), true
+		}
+	}
+	return 0, false
+}
+
+// Talks reports whether two ports can talk in any partition.
+func (t Table) Talks(other Table) bool {
+	_, found := t.Shared(other)
+	return found
+}
+
+// Beyond returns the keys of t that other does not cover: other lacks the partition, or is only a limited member
+// where t is a full one.
+func (t Table) Beyond(other Table) Table {
+	return lists.Filter(t, func(key mad.PKey) bool {
+		theirs, member := other.Key(key)
+		return !member || key.IsFull() && !theirs.IsFull()
+	})
+}
+
+// String gives the form "0x0001 (full), 0x7fff (limited)", or "no partition".
+func (t Table) String() string {
+	if len(t) == 0 {
+		return "no partition"
+	}
+	return strings.Join(lists.Map(t, Membership), ", ")
+}
+
+// Membership words a key as "0x0001 (full)" or "0x7fff (limited)".
+func Membership(key mad.PKey) string {
+	if key.IsFull() {
+		return key.Partition().String() + " (full)"
+	}
+	return key.String() + " (limited)"
+}
+
+// Tables holds the table of each port that was read whole. A port that is in no partition has an empty one.
+type Tables map[*fabric.Port]Table
+
+// MayTalk is false only if both tables are known, and the ports cannot talk.
+func (t Tables) MayTalk(a, b *fabric.Port) bool {
+	first, knownFirst := t[a]
+	second, knownSecond := t[b]
+	return !knownFirst || !knownSecond || first.Talks(second)
+}
+
+// IsLimited reports whether p is known to be a limited member of the default partition.
+func (t Tables) IsLimited(p *fabric.Port) bool {
+	key, _ := t[p.Base()].Key(mad.DefaultPKey)
+	return key == mad.DefaultLimitedPKey
+}
+
+// Deaf reports whether the node of p must drop the counter and vendor queries of a limited local port. They travel
+// in the default partition. Subnet management packets are not subject to partitions.
+func (t Tables) Deaf(p, local *fabric.Port) bool {
+	p, local = p.Base(), local.Base()
+	table, known := t[p]
+	if !known || p == local || !t.IsLimited(local) {
+		return false
+	}
+	return !table.TalksIn(mad.DefaultPKey, t[local])
+}
+
+// Partition is the members of one partition, in the order of [fabric.Fabric.EndPorts].
+type Partition struct {
+	Number        mad.PKey // without the bit of full membership
+	Full, Limited []*fabric.Port
+}
+
+// Partitions lists the partitions of the adapters, routers and switches of f, in order of number.
+func (t Tables) Partitions(f *fabric.Fabric) []Partition {
+	byNumber := map[mad.PKey]Partition{}
+	for p := range f.EndPorts() {
+		for _, key := range t[p] {
+			partition := byNumber[key.Partition()]
+			partition.Number = key.Partition()
+			if key.IsFull() {
+				partition.Full = append(partition.Full, p)
+			} else {
+				partition.Limited = append(partition.Limited, p)
+			}
+			byNumber[partition.Number] = partition
+		}
+	}
+	return slices.SortedFunc(maps.Values(byNumber), func(a, b Partition) int { return cmp.Compare(a.Number, b.Number) })
+}
