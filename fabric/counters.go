@@ -66,13 +66,10 @@ func (r *CounterReader) Read(ctx context.Context, client *umad.Client, ports []*
 	}
 	groups := groupByAgent(samples)
 	totals := make([]Sample, len(groups))
-	owners := make(map[mad.LID]int, len(groups))
-	for _, group := range groups {
-		owners[group[0].Port.LID()]++
-	}
+	shared := sharedLIDs(groups)
 	for i, group := range groups {
 		totals[i].Port = group[0].Port.Base()
-		c.ask(group, &totals[i], owners[group[0].Port.LID()] > 1)
+		c.ask(group, &totals[i], shared[group[0].Port.LID()])
 	}
 	gaps, err := c.Run(ctx)
 	if err != nil {
@@ -85,15 +82,29 @@ func (r *CounterReader) Read(ctx context.Context, client *umad.Client, ports []*
 	return &Reading{slices.DeleteFunc(samples, unread), slices.Clone(slices.DeleteFunc(totals, unread)), gaps}, nil
 }
 
-// groupByAgent cuts samples into the runs that one address answers for.
+// groupByAgent cuts samples into the runs that one address answers for: the ports of a switch, or the planes of an adapter.
 func groupByAgent(samples []Sample) (groups [][]Sample) {
+	oneAgent := func(a, b *Port) bool { return a.Base().SharesAddress(b.Base()) && a.LID() == b.LID() }
 	start := 0
 	for i := range samples {
-		if i+1 == len(samples) || samples[i+1].Port.Base() != samples[i].Port.Base() {
+		if i+1 == len(samples) || !oneAgent(samples[i].Port, samples[i+1].Port) {
 			groups, start = append(groups, samples[start:i+1]), i+1
 		}
 	}
 	return groups
+}
+
+// sharedLIDs returns the LIDs that more than one agent claims.
+func sharedLIDs(groups [][]Sample) map[mad.LID]bool {
+	owners, shared := make(map[mad.LID]*Port, len(groups)), map[mad.LID]bool{}
+	for _, group := range groups {
+		p := group[0].Port.Base()
+		if owner := owners[p.LID()]; owner != nil && !owner.SharesAddress(p) {
+			shared[p.LID()] = true
+		}
+		owners[p.LID()] = p
+	}
+	return shared
 }
 
 type counterSweep struct {

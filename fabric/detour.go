@@ -9,9 +9,6 @@ import (
 	"ibkit/umad/mad"
 )
 
-// maxDetours bounds how often discovery looks for a way round cables that fail under it.
-const maxDetours = 2
-
 // detour makes up for cables that failed during the walk, each of which takes with it every route that
 // crosses it. It takes them out of the graph, and queues what was lost on the routes that remain. It
 // reports whether there were any.
@@ -45,10 +42,11 @@ func (d *discovery) detour(ctx context.Context) (bool, error) {
 func (d *discovery) switchesBeforeSilence() (switches []*Node) {
 	seen := map[*Node]bool{d.fabric.Start.Node: true}
 	for _, g := range d.gaps {
-		if !errors.Is(g.Err, umad.ErrTimeout) {
-			continue
+		n, _ := g.place()
+		if !errors.Is(g.Err, umad.ErrTimeout) || n.Hops < 0 {
+			continue // what an earlier detour left cut off is not asked again
 		}
-		for n, _ := g.place(); !seen[n]; {
+		for !seen[n] {
 			if seen[n] = true; n.IsSwitch() {
 				switches = append(switches, n)
 			}
@@ -76,14 +74,22 @@ func (d *discovery) reroute() {
 		if n.Route.Path == before[n] {
 			continue
 		}
-		d.describe(n)
+		d.readMissing(n)
 		for p := range n.Ports() {
-			if p.Info == nil {
-				d.Ask(n, d.portQuestion(p, p.Route()))
-			} else if p.Peer == nil {
+			if p.Info != nil && p.Peer == nil {
 				d.visits[n].crossed.remove(p.Number)
 				d.explore(p)
 			}
+		}
+	}
+}
+
+// readMissing asks for the attributes of n and of its ports that have not been read.
+func (d *discovery) readMissing(n *Node) {
+	d.describe(n)
+	for p := range n.Ports() {
+		if p.Info == nil {
+			d.Ask(n, d.portQuestion(p, p.Route()))
 		}
 	}
 }

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"ibkit/internal/fault"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
+
+// maxRounds bounds how often discovery goes back to make up for cables that fail under it and for lost requests.
+const maxRounds = 4
 
 // MaxPorts bounds what a faulty fabric or a damaged file can make a graph allocate. A subnet that uses every
 // LID has a few hundred thousand.
@@ -38,6 +42,7 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 	d := &discovery{
 		Sweep: NewSweep(client, "discovering", options.Options), options: options, stop: stop,
 		fabric: new(Fabric), visits: map[*Node]*visit{}, byGUID: map[mad.GUID][]*Node{}, claims: map[*Port]sighting{},
+		timeout: client.Timeout(), rechecked: map[*Port]bool{},
 	}
 	d.engine.Idle = d.nextLevel
 	if err := d.begin(ctx, client); err != nil {
@@ -45,6 +50,9 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 	}
 	if err := d.walk(ctx); err != nil {
 		return nil, cmp.Or(d.overflow, err)
+	}
+	if d.unplugged {
+		d.dropCutOff()
 	}
 	f := d.fabric
 	f.Requests = 1 + d.engine.Done() // with the one that began it
@@ -56,7 +64,8 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 }
 
 // discovery is the state of one walk. This file reads nodes, level.go says when, frontier.go crosses cables,
-// identity.go decides which node a cable leads to, and detour.go goes round cables that fail meanwhile.
+// identity.go decides which node a cable leads to, detour.go goes round cables that fail meanwhile, and recheck.go
+// asks again before a node is called silent.
 //
 // The walk goes level by level: the nodes that one level leads to are read only once all of its cables
 // have been crossed. So no cable between two levels is crossed from both ends, and each node is read along
@@ -79,6 +88,10 @@ type discovery struct {
 
 	lone    *Node       // the switch of this level, if it has only one
 	settled mad.PortNum // its ports up to this one are known
+
+	timeout   time.Duration  // the client's
+	rechecked map[*Port]bool // the ports in front of gaps that have been read again
+	unplugged bool           // one of them had gone down
 }
 
 // visit is what discovery keeps about a node.
@@ -110,16 +123,20 @@ func (d *discovery) begin(ctx context.Context, client *umad.Client) error {
 }
 
 func (d *discovery) walk(ctx context.Context) error {
-	for detours := 0; ; detours++ {
+	for round := 0; ; round++ {
 		for more := true; more; more = d.examineClaims() {
 			if err := d.engine.Run(ctx); err != nil {
 				return err
 			}
 		}
-		if detours == maxDetours {
+		if round == maxRounds || len(d.gaps) == 0 {
 			return nil
 		}
-		if again, err := d.detour(ctx); !again {
+		again, err := d.detour(ctx)
+		if !again && err == nil {
+			again, err = d.recheck(ctx)
+		}
+		if !again {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package fabric
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 )
@@ -29,17 +28,16 @@ type Tiers struct {
 	levels [][]*Node // by tier - 1
 }
 
-// Tiers infers the levels of the fabric. A leaf is a switch that serves hosts, but a spine with a few
-// management hosts remains a spine, and a switch without hosts that is cabled like a leaf is a leaf. In a
+// Tiers infers the levels of the fabric. A leaf is a switch that serves hosts, but a spine or core with a few
+// management hosts keeps its tier, and a switch without hosts that is cabled like a leaf is a leaf. In a
 // fabric that is no tree, such as a ring or a torus, every switch with hosts is a leaf.
 func (f *Fabric) Tiers() *Tiers {
 	switches := f.Switches()
-	c := climb{neighbours: make(map[*Node][]*Node, len(switches)), depth: map[*Node]int{}, tier: map[*Node]Tier{}}
+	neighbours := make(map[*Node][]*Node, len(switches))
 	for _, n := range switches {
-		c.neighbours[n] = neighbouringSwitches(n)
+		neighbours[n] = neighbouringSwitches(n)
 	}
-	c.from(c.leaves(switches))
-	t := &Tiers{of: c.tier}
+	t := &Tiers{of: climbFrom(findLeaves(switches, neighbours), neighbours).tier}
 	for _, n := range switches {
 		t.of[n] = max(t.of[n], Leaf) // no host leads to it
 		for t.Top() < t.of[n] {
@@ -65,17 +63,27 @@ func (t *Tiers) Switches(tier Tier) []*Node {
 }
 
 // IsUplink reports whether p's cable leads to a higher tier.
-func (t *Tiers) IsUplink(p *Port) bool { return p.Peer != nil && t.of[p.Peer.Node] > t.of[p.Node] }
+func (t *Tiers) IsUplink(p *Port) bool {
+	return p.Peer != nil && t.of[p.Peer.Node] > t.of[p.Node] && !p.JoinsPlanes()
+}
 
 // Uplinks returns the ports of n whose cables lead to a higher tier.
 func (t *Tiers) Uplinks(n *Node) []*Port {
 	return slices.DeleteFunc(slices.Collect(n.Ports()), func(p *Port) bool { return !t.IsUplink(p) })
 }
 
+// trunkPeer returns the other switch that p's cable leads to, or nil. The links between planes do not count.
+func trunkPeer(p *Port) *Node {
+	if p.Peer == nil || p.Peer.Node == p.Node || !p.Peer.Node.IsSwitch() || p.JoinsPlanes() {
+		return nil
+	}
+	return p.Peer.Node
+}
+
 func neighbouringSwitches(n *Node) (list []*Node) {
 	for p := range n.Ports() {
-		if p.Peer != nil && p.Peer.Node != n && p.Peer.Node.IsSwitch() && !slices.Contains(list, p.Peer.Node) {
-			list = append(list, p.Peer.Node)
+		if far := trunkPeer(p); far != nil && !slices.Contains(list, far) {
+			list = append(list, far)
 		}
 	}
 	return list
@@ -89,31 +97,13 @@ type climb struct {
 	tier       map[*Node]Tier
 }
 
-// leaves returns the switches with hosts, less those that mostly join much fuller ones.
-func (c *climb) leaves(switches []*Node) (leaves []*Node) {
-	hosts := make(map[*Node]int, len(switches))
-	for _, n := range switches {
-		for p := range n.Ports() {
-			if p.Peer != nil && p.Peer.Node.IsHost() {
-				hosts[n]++
-			}
-		}
+func climbFrom(leaves []*Node, neighbours map[*Node][]*Node) *climb {
+	c := &climb{neighbours: neighbours, depth: map[*Node]int{}, tier: map[*Node]Tier{}}
+	for _, n := range leaves {
+		c.depth[n], c.tier[n] = 1, Leaf
 	}
-	fullestFirst := func(a, b *Node) int { return cmp.Compare(hosts[b], hosts[a]) }
-	for _, n := range slices.SortedStableFunc(slices.Values(switches), fullestFirst) {
-		fuller, cables := map[*Node]bool{}, 0
-		for p := range n.Ports() {
-			if p.Peer != nil && c.tier[p.Peer.Node] == Leaf && hosts[p.Peer.Node] > hosts[n] {
-				fuller[p.Peer.Node] = true
-				cables++
-			}
-		}
-		if hosts[n] > 0 && (len(fuller) < 2 || cables < hosts[n]) {
-			c.depth[n], c.tier[n] = 1, Leaf
-			leaves = append(leaves, n)
-		}
-	}
-	return leaves
+	c.from(slices.Clone(leaves))
+	return c
 }
 
 func (c *climb) from(queue []*Node) {

@@ -57,7 +57,7 @@ func describe(p *fabric.Port) *Port {
 	return port
 }
 
-// Verify checks every port that has addresses of its own.
+// Verify checks every port that has addresses of its own. The planes of an adapter are one port.
 func Verify(f *fabric.Fabric) Result {
 	r := Result{Gaps: f.Gaps}
 	var previous *fabric.Node
@@ -76,7 +76,7 @@ func Verify(f *fabric.Fabric) Result {
 		switch owner := f.Node(p.GUID); {
 		case p.GUID == 0 || p.Node.GUID() == 0:
 			add(NoGUID, nil)
-		case f.PortByGUID(p.GUID) != p:
+		case !p.SharesAddress(f.PortByGUID(p.GUID)):
 			add(DuplicatePortGUID, f.PortByGUID(p.GUID))
 		case owner != nil && p.GUID != p.Node.GUID():
 			add(PortGUIDIsNodeGUID, firstPort(owner))
@@ -88,7 +88,7 @@ func Verify(f *fabric.Fabric) Result {
 
 func sharingLIDs(f *fabric.Fabric, p *fabric.Port) *fabric.Port {
 	for i := range p.LMC().Count() {
-		if other := f.PortByLID(p.LID() + mad.LID(i)); p.LID().Unicast() && other != nil && other != p {
+		if other := f.PortByLID(p.LID() + mad.LID(i)); p.LID().Unicast() && other != nil && !p.SharesAddress(other) {
 			return other
 		}
 	}
