@@ -19,21 +19,23 @@ type Kind string
 
 // The kinds.
 const (
-	NodeGone      Kind = "node_gone"
-	NodeSilent    Kind = "node_silent"
-	NodeReplaced  Kind = "node_replaced"
-	NodeAdded     Kind = "node_added"
-	NodeRenamed   Kind = "node_renamed"
-	LinkLost      Kind = "link_lost"
-	LinkSlowed    Kind = "link_slowed"
-	LinkMoved     Kind = "link_moved"
-	LinkGained    Kind = "link_gained"
-	LinkFaster    Kind = "link_faster"
-	LinkState     Kind = "link_state_changed"
-	SMChanged     Kind = "sm_changed"
-	LIDChanged    Kind = "lid_changed"
-	RoutesChanged Kind = "routes_changed"
-	ErrorsRose    Kind = "errors_rose"
+	NodeGone          Kind = "node_gone"
+	NodeSilent        Kind = "node_silent"
+	NodeReplaced      Kind = "node_replaced"
+	NodeAdded         Kind = "node_added"
+	NodeRenamed       Kind = "node_renamed"
+	LinkLost          Kind = "link_lost"
+	LinkSlowed        Kind = "link_slowed"
+	LinkMoved         Kind = "link_moved"
+	LinkGained        Kind = "link_gained"
+	LinkFaster        Kind = "link_faster"
+	LinkState         Kind = "link_state_changed"
+	SMChanged         Kind = "sm_changed"
+	LIDChanged        Kind = "lid_changed"
+	PartitionsChanged Kind = "partitions_changed"
+	FirmwareChanged   Kind = "firmware_changed"
+	RoutesChanged     Kind = "routes_changed"
+	ErrorsRose        Kind = "errors_rose"
 )
 
 // wording is how a kind is counted in the summary. The kinds are reported in this order.
@@ -54,6 +56,8 @@ var wording = []struct {
 	{LinkState, "link in another state", "links in another state"},
 	{SMChanged, "change of subnet manager", "changes of subnet manager"},
 	{LIDChanged, "LID changed", "LIDs changed"},
+	{PartitionsChanged, "port in other partitions", "ports in other partitions"},
+	{FirmwareChanged, "node with other firmware", "nodes with other firmware"},
 	{RoutesChanged, "switch rerouted", "switches rerouted"},
 	{ErrorsRose, "port with new errors", "ports with new errors"},
 }
@@ -75,6 +79,9 @@ type Change struct {
 	Old, New []Place
 	Routes   *int              `json:",omitempty"` // how many destinations a switch now sends another way
 	Counters map[string]uint64 `json:",omitempty"` // by how much each rose, at least
+
+	Partitions *PartitionChange `json:",omitempty"`
+	Firmware   *FirmwareChange  `json:",omitempty"`
 }
 
 // Place is a node, or a port of one.
@@ -93,17 +100,20 @@ type comparison struct {
 	Result
 	old, now State
 	names    namemap.Map
+	namer    *namemap.Namer
 	match    *match.Match
 }
 
 // Compare lists the differences from old to now.
 func Compare(old, now State, names namemap.Map) Result {
-	c := &comparison{old: old, now: now, names: names, match: match.Fabrics(old.Fabric, now.Fabric)}
+	c := &comparison{old: old, now: now, names: names, namer: names.Namer(old.Fabric, now.Fabric), match: match.Fabrics(old.Fabric, now.Fabric)}
 	c.OldTime, c.NewTime, c.OldGaps, c.NewGaps, c.Summary = old.Time, now.Time, old.Gaps, now.Gaps, map[Kind]int{}
 	c.nodes()
 	c.links()
 	c.addresses()
 	c.managers()
+	c.partitions()
+	c.firmware()
 	c.routes()
 	c.errors()
 	rank := map[Kind]int{}
@@ -129,7 +139,7 @@ func (c *comparison) unknown(things fabric.Unknown) bool {
 }
 
 func (c *comparison) name(n *fabric.Node) string {
-	return c.names.Short(n)
+	return c.namer.Name(n)
 }
 
 func (c *comparison) label(p *fabric.Port) string {
@@ -137,7 +147,7 @@ func (c *comparison) label(p *fabric.Port) string {
 }
 
 func (c *comparison) node(n *fabric.Node) []Place {
-	return []Place{{NodeType: n.Type(), NodeGUID: n.GUID(), Name: c.name(n)}}
+	return []Place{{NodeType: n.Type(), NodeGUID: n.GUID(), Name: c.names.Short(n)}}
 }
 
 func (c *comparison) ports(ports ...*fabric.Port) []Place {

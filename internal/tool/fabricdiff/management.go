@@ -9,12 +9,16 @@ import (
 	"ibkit/umad/mad"
 )
 
-// endPorts returns the old and new form of each port that has addresses on both sides.
+// endPorts returns the old and new form of each port that has addresses on both sides. One plane of an
+// adapter stands for all.
 func (c *comparison) endPorts() (pairs [][2]*fabric.Port) {
+	var last *fabric.Port
 	for old := range c.old.Fabric.EndPorts() {
-		if now := c.match.LaterPort(old); now != nil && old.Info != nil && now.Info != nil {
-			pairs = append(pairs, [2]*fabric.Port{old, now})
+		now := c.match.LaterPort(old)
+		if now == nil || old.Info == nil || now.Info == nil || old.SharesAddress(last) {
+			continue
 		}
+		pairs, last = append(pairs, [2]*fabric.Port{old, now}), old
 	}
 	return pairs
 }
@@ -51,9 +55,9 @@ func (c *comparison) managers() {
 	}
 	for _, pair := range c.endPorts() {
 		switch was, is := pair[0].RunsSM(), pair[1].RunsSM(); {
-		case was && !is && pair[0] != old:
+		case was && !is && !pair[0].SharesAddress(old):
 			c.add(SMChanged, c.ports(pair[0]), nil, "the standby at %s has stopped", c.label(pair[0]))
-		case is && !was && pair[1] != now:
+		case is && !was && !pair[1].SharesAddress(now):
 			c.add(SMChanged, nil, c.ports(pair[1]), "a standby has started at %s", c.label(pair[1]))
 		}
 	}

@@ -7,7 +7,11 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/attr/mlnx"
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
+	"ibkit/internal/paths/partition"
+	"ibkit/internal/survey"
 	"ibkit/umad"
 )
 
@@ -18,10 +22,13 @@ type State struct {
 	Routed   bool            // its forwarding tables were read
 	Counters *fabric.Reading // nil if they were not
 	Gaps     []fabric.Gap
+
+	Partitions partition.Tables               // of the adapters and routers that told them
+	Firmware   map[*fabric.Node]mlnx.Firmware // of the nodes that told it
 }
 
-// Read adds forwarding tables and counters to a discovered fabric. If there is an earlier state, it leaves
-// out what that lacks, to spare the fabric questions that nothing could be compared with.
+// Read adds forwarding tables, partitions, firmware and counters to a discovered fabric. If there is an earlier state,
+// it leaves out what that lacks, to spare the fabric questions that nothing could be compared with.
 func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *State, options fabric.Options) (State, error) {
 	s := State{Fabric: f, Gaps: slices.Clone(f.Gaps)}
 	if p := f.Start; !p.Node.IsSwitch() && p.Info != nil && !p.Up() { // every node would seem to have gone
@@ -35,6 +42,21 @@ func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *S
 		}
 		s.Routed = s.keep(gaps)
 	}
+	if earlier == nil || len(earlier.Partitions) > 0 {
+		tables, gaps, err := partition.Read(ctx, client, lists.Filter(slices.Collect(f.EndPorts()), hasOwnPartitions), options)
+		if err != nil {
+			return s, err
+		}
+		s.Partitions = tables
+		s.keep(gaps)
+	}
+	if earlier == nil || len(earlier.Firmware) > 0 {
+		firmware, err := survey.Firmware(ctx, client, f, options)
+		if err != nil {
+			return s, err
+		}
+		s.Firmware = firmware
+	}
 	if earlier == nil || earlier.Counters != nil {
 		reader := fabric.CounterReader{Options: options, Detail: fabric.ErrorCounters}
 		reading, err := reader.Read(ctx, client, f.CabledPorts())
@@ -46,6 +68,11 @@ func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *S
 		}
 	}
 	return s, nil
+}
+
+// hasOwnPartitions leaves out switches, whose tables only follow those of the adapters.
+func hasOwnPartitions(p *fabric.Port) bool {
+	return p.Info != nil && !p.Node.IsSwitch() && p.FirstPlane() == p
 }
 
 // keep adds the gaps that are faults, and reports whether the source held all that was asked for.

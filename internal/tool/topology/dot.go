@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -27,7 +26,7 @@ func (r Result) WriteDOT(w io.Writer) {
 			io.WriteString(w, "\t\tnode [height=2]\n") // room for the port numbers
 		}
 		for _, n := range columns[tier] {
-			fmt.Fprintf(w, "\t\t\"%s\" [label=%s]\n", n.NodeGUID, dotString(cmp.Or(n.Name, n.NodeGUID.String())))
+			fmt.Fprintf(w, "\t\t\"%s\" [label=%s]\n", n.NodeGUID, dotString(r.label(n)))
 		}
 		io.WriteString(w, "\t}\n")
 	}
@@ -38,6 +37,13 @@ func (r Result) WriteDOT(w io.Writer) {
 		fmt.Fprintf(w, "\t\"%s\" -- \"%s\" [taillabel=%d headlabel=%d tooltip=%s]\n", c.A.NodeGUID, c.B.NodeGUID, c.A.Port, c.B.Port, dotString(c.Rate))
 	}
 	io.WriteString(w, "}\n")
+}
+
+func (r Result) label(n Node) string {
+	if n.Name == "" || r.shared[n.NodeGUID] {
+		return strings.TrimSpace(n.Name + " " + n.NodeGUID.String())
+	}
+	return n.Name
 }
 
 // dotString quotes text so that Graphviz reads neither its escapes nor its entities.

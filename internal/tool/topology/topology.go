@@ -20,7 +20,8 @@ type Result struct {
 	Unnamed []mad.GUID
 	Gaps    []fabric.Gap
 
-	list []cables.Cable
+	list   []cables.Cable
+	shared map[mad.GUID]bool // the nodes whose names others have too
 }
 
 // Node is a switch, an adapter or a router.
@@ -48,8 +49,10 @@ type End struct {
 func Of(f *fabric.Fabric, names namemap.Map) Result {
 	name := func(n *fabric.Node) string { return cmp.Or(names[n.GUID()], n.Name()) }
 	tiers := f.Tiers()
-	r := Result{Gaps: f.Gaps, list: cables.Of(f, name)}
+	r := Result{Gaps: f.Gaps, list: cables.Of(f, name), shared: map[mad.GUID]bool{}}
+	namer := names.Namer(f)
 	for _, n := range f.Nodes {
+		r.shared[n.GUID()] = namer.Shared(n)
 		if !n.IsAggregationNode() {
 			r.Nodes = append(r.Nodes, Node{n.GUID(), n.Type(), name(n), int(tiers.Of(n))})
 		}
