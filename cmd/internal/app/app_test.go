@@ -166,8 +166,8 @@ func FuzzCommandLineAndConfiguration(f *testing.F) {
 	f.Add("-xCmlx5_0 12 --Port=1 -- -x", "CA=mlx5_0\ntimeout=5\n")
 	f.Fuzz(func(t *testing.T, line, config string) {
 		args := strings.Split(line, " ")
-		found, operands, err := getopt(probe(nil).AllOptions(), args)
-		if err == nil && len(found)+len(operands) == 0 && line != "--" {
+		flags, err := getopt(probe(nil).AllOptions(), args)
+		if err == nil && len(flags) == 1 && line != "--" {
 			t.Fatalf("%q came to nothing", line)
 		}
 		env := new(Env)

@@ -31,11 +31,23 @@ func (e *Env) commonOptions() []Option {
 		{Name: "Direct", Short: 'D', Set: Assign(&e.Addressing, resolve.ByPath), Help: "the address is a directed route, such as 0,1,13"},
 		{Name: "Lid", Short: 'L', Set: Assign(&e.Addressing, resolve.ByLID), Help: "the address is a LID or a node's name (the default)"},
 		{Name: "Guid", Short: 'G', Set: Assign(&e.Addressing, resolve.ByGUID), Help: "the address is a port's GUID"},
-		{Name: "timeout", Short: 't', Arg: "MS", Set: Parsed(&e.Config.Timeout, parseMilliseconds), Help: "wait this many milliseconds for each answer (default 1000)"},
-		{Name: "sm_port", Short: 's', Arg: "LID", Set: Parsed(&e.Config.SM, mad.ParseLID), Help: "ask the subnet administrator at this LID"},
+		{
+			Name: "timeout", Short: 't', Arg: "MS", Set: Parsed(&e.Config.Timeout, parseMilliseconds),
+			Help: "wait this many milliseconds for each answer (default 1000)",
+		},
+		{
+			Name: "sm_port", Short: 's', Arg: "LID", Set: Parsed(&e.Config.SM, mad.ParseLID),
+			Help: "ask the subnet administrator at this LID",
+		},
 		{Name: "show_keys", Short: 'K', Set: Flag(&e.ShowKeys), Help: "show keys instead of hiding them"},
-		{Name: "m_key", Short: 'y', Arg: "KEY", Set: Key(&e.Config.MKey, "M_Key"), Help: "send this M_Key; anything but a number asks for it on the terminal"},
-		{Name: "pkey-idx", Short: 'Y', Arg: "N", Set: Given(&e.Config.PKeyIndex, Between[uint16](0, math.MaxUint16)), Help: "send under this slot of the P_Key table (default: the default partition's)"},
+		{
+			Name: "m_key", Short: 'y', Arg: "KEY", Set: Key(&e.Config.MKey, "M_Key"),
+			Help: "send this M_Key; anything but a number asks for it on the terminal",
+		},
+		{
+			Name: "pkey-idx", Short: 'Y', Arg: "N", Set: Given(&e.Config.PKeyIndex, Between[uint16](0, math.MaxUint16)),
+			Help: "send under this slot of the P_Key table (default: the default partition's)",
+		},
 		{Name: "errors", Short: 'e', Set: Flag(&e.showErrors), Help: "report each failed attempt, not only the last"},
 		{Name: "verbose", Short: 'v', Set: Count(&e.Verbose), Help: "say more; may be repeated"},
 		{Name: "debug", Short: 'd', Set: Count(&e.Debug), Help: "report each request on standard error"},
@@ -63,7 +75,8 @@ func (e *Env) options(c *Command) []Option {
 		options = append(options, o)
 	}
 	add(c.Is(Names) || strings.ContainsAny(c.Common, "LG"), Option{
-		Name: "node-name-map", Arg: "FILE", Extra: !c.Is(Names), Set: Text(&e.nameMapFile), Help: "name nodes from FILE (default /" + nameMapPath + ")",
+		Name: "node-name-map", Arg: "FILE", Extra: !c.Is(Names), Set: Text(&e.nameMapFile),
+		Help: "name nodes from FILE (default /" + nameMapPath + ")",
 	})
 	for _, o := range e.commonOptions() {
 		add(strings.IndexByte(c.Common, o.Short) >= 0, o)

@@ -149,7 +149,8 @@ func (e *Env) ResolveToWrite(ctx context.Context, text string) (*umad.Client, um
 }
 
 func (e *Env) trace(r umad.Request, took time.Duration, err error) {
-	switch took = took.Round(time.Microsecond); {
+	took = took.Round(time.Microsecond)
+	switch {
 	case err != nil:
 		e.Notef("%s, modifier %#x: %v after %s", r, r.Modifier, err, took)
 	case e.Debug > 0:

@@ -1,11 +1,10 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"ibkit/format"
@@ -40,7 +39,13 @@ type exitError struct {
 	err    error
 }
 
-func (e exitError) Error() string { return fmt.Sprint(cmp.Or[any](e.err, e.status)) }
+func (e exitError) Error() string {
+	if e.err == nil {
+		return strconv.Itoa(e.status)
+	}
+	return e.err.Error()
+}
+
 func (e exitError) Unwrap() error { return e.err }
 
 // ExitWith ends a command with a status of its own, reporting err unless it is nil.

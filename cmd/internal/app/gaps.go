@@ -23,7 +23,10 @@ func (e *Env) ReportGaps(gaps []fabric.Gap) {
 	alike, advised, unlisted := map[fault.Kind]int{}, map[string]bool{}, 0
 	for _, g := range gaps {
 		kind, silent := fault.KindOf(g.Err), errors.Is(g.Err, umad.ErrTimeout)
-		if alike[kind]++; alike[kind] > maxAlike && !silent || alike[kind] > 1 && kind == fault.NotCaptured {
+		alike[kind]++
+		tooMany := alike[kind] > maxAlike && !silent
+		alreadySaid := alike[kind] > 1 && kind == fault.NotCaptured
+		if tooMany || alreadySaid {
 			unlisted++
 			continue
 		}
@@ -108,7 +111,8 @@ func (e *Env) Strictly() error { return e.judgeGaps(nil) }
 // judgeGaps applies --strict to a command that has ended with err. A failure with a message stands.
 func (e *Env) judgeGaps(err error) error {
 	exit, explicit := errors.AsType[exitError](err)
-	if !e.strict || e.gaps == 0 || err != nil && (!explicit || exit.err != nil) {
+	hasMessage := err != nil && (!explicit || exit.err != nil)
+	if !e.strict || e.gaps == 0 || hasMessage {
 		return err
 	}
 	return fault.New(fault.Incomplete, "part of the fabric could not be read, and --strict was given (gaps: %d)", e.gaps)

@@ -1,41 +1,45 @@
 package app
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
 
-// given is an option on a command line.
-type given struct {
-	option *Option
-	value  string
-}
-
-// getopt splits a command line as getopt_long(3) does: options may follow operands, short ones may
-// be joined, and a long one may be any prefix that is unique. It reads on after a mistake, so that the
-// first one can be reported in the form that a later --json asks for.
-func getopt(options []Option, args []string) (found []given, operands []string, err error) {
+// getopt reads a command line as getopt_long(3) does: options may follow operands, short ones may be joined,
+// and a long one may be any prefix that is unique. urfave/cli knows none of that, so getopt returns the line
+// in the form that it does know: each option as --NAME=VALUE, then "--" and the operands.
+//
+// It reads on after a mistake, so that the first one can be reported in the form that a later --json asks for.
+func getopt(options []Option, args []string) (line []string, firstErr error) {
 	s := scanner{options: options, args: args}
+	var operands []string
 	for len(s.args) > 0 {
+		var err error
 		switch arg := s.next(); {
 		case arg == "--":
 			operands, s.args = append(operands, s.args...), nil
 		case strings.HasPrefix(arg, "--"):
-			err = cmp.Or(err, s.long(arg[2:]))
+			err = s.long(arg[2:])
 		case len(arg) > 1 && arg[0] == '-':
-			err = cmp.Or(err, s.short(arg[1:]))
+			err = s.short(arg[1:])
 		default:
 			operands = append(operands, arg)
 		}
+		if firstErr == nil {
+			firstErr = err
+		}
 	}
-	return s.found, operands, err
+	return slices.Concat(s.flags, []string{"--"}, operands), firstErr
 }
 
 type scanner struct {
 	options []Option
 	args    []string
-	found   []given
+	flags   []string
+}
+
+func (s *scanner) add(o *Option, value string) {
+	s.flags = append(s.flags, "--"+o.flagName()+"="+value)
 }
 
 func (s *scanner) next() string {
@@ -66,7 +70,7 @@ func (s *scanner) short(letters string) error {
 		if o.Arg != "" {
 			return s.take(o, letters[i+1:], i+1 < len(letters))
 		}
-		s.found = append(s.found, given{option: o})
+		s.add(o, "")
 	}
 	return nil
 }
@@ -78,7 +82,7 @@ func (s *scanner) take(o *Option, value string, attached bool) error {
 		}
 		value = s.next()
 	}
-	s.found = append(s.found, given{o, value})
+	s.add(o, value)
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -54,6 +53,9 @@ func (o Option) spelled() string {
 	}
 	return "--" + o.Name
 }
+
+// flagName is the one name by which urfave/cli knows the option.
+func (o Option) flagName() string { return strings.TrimLeft(o.spelled(), "-") }
 
 // Assign makes an option store a fixed value.
 func Assign[T any](target *T, value T) func(string) error {
@@ -123,7 +125,8 @@ func Key(target *mad.Key, name string) func(string) error {
 	return Parsed(target, func(text string) (mad.Key, error) {
 		if !cnum.Is(text) {
 			var err error
-			switch text, err = askSecret(name); {
+			text, err = askSecret(name)
+			switch {
 			case errors.Is(err, io.EOF):
 				return 0, ExitWith(statusInterrupted, fault.Interrupted)
 			case err != nil:
@@ -163,5 +166,5 @@ func readSecret(tty *os.File, name string) (string, error) {
 	if err != nil {
 		fmt.Fprint(tty, "\r\n")
 	}
-	return secret, cmp.Or(err, term.Restore(int(tty.Fd()), state))
+	return secret, errors.Join(err, term.Restore(int(tty.Fd()), state))
 }

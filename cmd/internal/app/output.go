@@ -25,6 +25,15 @@ func (e *Env) Print(result any, view View) error {
 	return e.untilInterrupted(func() error { return e.print(result, view, false) })
 }
 
+// PrintPartial is Print for a result that may lack a part. Once it is printed, the command fails with
+// missing, unless that is nil.
+func (e *Env) PrintPartial(result any, view View, missing error) error {
+	if err := e.Print(result, view); err != nil {
+		return err
+	}
+	return missing
+}
+
 // Stream writes one of a series of results. Under --json each is a line, as is a failure that ends them.
 func (e *Env) Stream(result any, view View) error { return e.print(result, view, true) }
 

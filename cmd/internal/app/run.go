@@ -2,14 +2,11 @@ package app
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -64,33 +61,36 @@ func (c *Command) Execute(ctx context.Context, system System, args []string) int
 	return e.finish(ctx, err)
 }
 
-// parse applies the configuration file and the options, and returns the operands. urfave/cli stops at
-// the first operand and knows neither joined short options nor prefixes, so it is given the command line
-// as getopt has read it: each option as --INDEX=VALUE, then the operands.
-func (e *Env) parse(args []string) (operands []string, err error) {
-	options := e.options(e.command)
-	found, rest, usageErr := getopt(options, args)
-	if e.command.Common != "" {
-		err = e.readDefaultConfig()
+// parse applies the configuration file and then the options, in their order, and returns the operands.
+// It applies every option even after a mistake, and returns the first mistake.
+func (e *Env) parse(args []string) (operands []string, firstErr error) {
+	note := func(err error) {
+		if firstErr == nil {
+			firstErr = err
+		}
 	}
-	line := []string{e.command.Name}
+	options := e.options(e.command)
+	line, err := getopt(options, args)
+	note(err)
+	if e.command.Common != "" {
+		note(e.readDefaultConfig())
+	}
 	app := &cli.App{Name: e.command.Name, HideHelp: true, HideVersion: true, Action: func(c *cli.Context) error {
 		operands = c.Args().Slice()
 		return nil
 	}}
-	for i, g := range found {
-		line = append(line, fmt.Sprintf("--%d=%s", i, g.value))
-		app.Flags = append(app.Flags, &cli.GenericFlag{Name: strconv.Itoa(i), Value: setter(func(value string) {
-			if setErr := g.option.Set(value); setErr != nil {
-				err = cmp.Or(err, e.badValue(g.option, setErr))
+	for _, o := range options {
+		app.Flags = append(app.Flags, &cli.GenericFlag{Name: o.flagName(), Value: setter(func(value string) {
+			if err := o.Set(value); err != nil {
+				note(e.badValue(&o, err))
 			}
 		})})
 	}
-	runErr := app.Run(slices.Concat(line, []string{"--"}, rest))
+	note(app.Run(append([]string{e.command.Name}, line...)))
 	if e.JSON && e.Table {
-		err = cmp.Or(err, Usagef("--json and --table do not go together"))
+		note(Usagef("--json and --table do not go together"))
 	}
-	return operands, cmp.Or(usageErr, err, runErr)
+	return operands, firstErr
 }
 
 // badValue gives a bad option value the status that it has in rdma-core, and elsewhere that of usage.

@@ -50,13 +50,17 @@ func (e *Env) Discover(ctx context.Context, scope fabric.DiscoverOptions) (*fabr
 		return nil, err
 	}
 	// Monitors take the success of a classic command to mean that the fabric was seen.
-	if p := f.Start; e.command.Is(Classic) && scope.From == (umad.Address{}) && !p.Node.IsSwitch() && p.Info != nil && !p.Up() {
+	p := f.Start
+	startsHere := scope.From == umad.Address{}
+	isDown := !p.Node.IsSwitch() && p.Info != nil && !p.Up()
+	if e.command.Is(Classic) && startsHere && isDown {
 		return nil, fault.New(fault.PortDown, "%s is down (%s)", e.client.Port(), p.Info.PhysState).
 			Advise("check its cable, or choose another port with -C and -P")
 	}
 	e.ReportGaps(f.Gaps)
 	for _, duplicate := range f.Duplicates() {
-		e.Warn(fault.New(fault.Ambiguous, "%s", duplicate).Advise("give each device a GUID of its own; a subnet manager uses at most one of them"))
+		e.Warn(fault.New(fault.Ambiguous, "%s", duplicate).
+			Advise("give each device a GUID of its own; a subnet manager uses at most one of them"))
 	}
 	return f, nil
 }
