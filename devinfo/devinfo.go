@@ -6,7 +6,6 @@
 package devinfo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,8 +57,11 @@ type Port struct {
 // Read describes the devices and ports that q chooses. It fails only if there is no such device.
 func Read(ctx context.Context, host umad.Host, q Query) (Result, error) {
 	devices, links, err := find(host, q.Device)
-	if err != nil || len(devices) == 0 {
-		return Result{}, cmp.Or(err, sysfs.NoDevices())
+	if err != nil {
+		return Result{}, err
+	}
+	if len(devices) == 0 {
+		return Result{}, sysfs.NoDevices()
 	}
 	var result Result
 	for _, device := range devices {

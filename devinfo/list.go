@@ -38,8 +38,11 @@ func List(host umad.Host) (Listing, error) {
 	}
 	if len(devices) == 0 {
 		tree, err := host.Sysfs()
-		if _, verbsErr := tree.VerbsDevice(""); err != nil || errors.Is(verbsErr, fault.NoModule) {
-			return Listing{}, cmp.Or(err, sysfs.NoDevices())
+		if err != nil {
+			return Listing{}, err
+		}
+		if _, err := tree.VerbsDevice(""); errors.Is(err, fault.NoModule) {
+			return Listing{}, sysfs.NoDevices()
 		}
 	}
 	var list Listing

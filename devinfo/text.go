@@ -189,7 +189,9 @@ func gidText(entry sysfs.GIDEntry) string {
 
 // Table has a row for each port.
 func (r Result) Table() format.Table {
-	table := format.Table{Header: []string{"DEVICE", "PORT", "STATE", "GB/S", "LINK", "MTU", "LID", "LAYER", "FIRMWARE", "BOARD", "NODE GUID"}}
+	table := format.Table{Header: []string{
+		"DEVICE", "PORT", "STATE", "GB/S", "LINK", "MTU", "LID", "LAYER", "FIRMWARE", "BOARD", "NODE GUID",
+	}}
 	for _, d := range r.Devices {
 		for _, p := range d.Ports {
 			mtu := format.Unread
@@ -197,7 +199,8 @@ func (r Result) Table() format.Table {
 				mtu = format.MTU(p.Attributes.ActiveMTU)
 			}
 			table.Add(d.Name, strconv.Itoa(p.Number), format.Cell(p.State), format.Cell(p.Gbps()), format.Cell(p.Link()), mtu,
-				format.Cell(p.LID), format.Cell(p.LinkLayer), format.Cell(d.FirmwareVersion), format.Cell(d.BoardID), format.Cell(d.NodeGUID))
+				format.Cell(p.LID), format.Cell(p.LinkLayer),
+				format.Cell(d.FirmwareVersion), format.Cell(d.BoardID), format.Cell(d.NodeGUID))
 		}
 	}
 	return table

@@ -64,7 +64,8 @@ func (e *encoder) value(s *shape, v reflect.Value) {
 	case formSecret, formHex:
 		e.hex(s, v)
 	case formCounter:
-		e.dynamic(reflect.ValueOf(mad.Counter{Value: v.Uint(), Bits: uint8(s.bits), Words: s.hints&mad.HintWords != 0, Flits: s.hints&mad.HintFlits != 0}))
+		words, flits := s.hints&mad.HintWords != 0, s.hints&mad.HintFlits != 0
+		e.dynamic(reflect.ValueOf(mad.Counter{Value: v.Uint(), Bits: uint8(s.bits), Words: words, Flits: flits}))
 	case formCounters:
 		list := v.Interface().(mad.Counters)
 		e.nest("{}", len(list), func(i int) {
@@ -98,7 +99,8 @@ func (e *encoder) plain(s *shape, v reflect.Value) {
 	case reflect.Struct:
 		members := s.members
 		if slices.ContainsFunc(members, func(m member) bool { return m.omitEmpty }) {
-			members = slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.omitEmpty && v.FieldByIndex(m.index).IsZero() })
+			omitted := func(m member) bool { return m.omitEmpty && v.FieldByIndex(m.index).IsZero() }
+			members = slices.DeleteFunc(slices.Clone(members), omitted)
 		}
 		e.nest("{}", len(members), func(i int) {
 			e.key(members[i].key)
@@ -151,7 +153,8 @@ func (e *encoder) nest(brackets string, count int, item func(i int)) {
 		e.newline()
 		item(i)
 	}
-	if e.depth--; count > 0 {
+	e.depth--
+	if count > 0 {
 		e.newline()
 	}
 	e.put(brackets[1:])

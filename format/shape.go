@@ -132,7 +132,8 @@ func Key(name string) string {
 	for i, r := range runes {
 		plural := i+1 < len(runes) && runes[i+1] == 's' && !lower(i+2) // the D of LIDs
 		oneLetter := upper(i-1) && !upper(i-2)                         // the K of PKey
-		if i > 0 && upper(i) && (!upper(i-1) || lower(i+1) && !plural && !oneLetter) {
+		followsAcronym := lower(i+1) && !plural && !oneLetter          // the M of LIDMask
+		if i > 0 && upper(i) && (!upper(i-1) || followsAcronym) {
 			key = append(key, '_')
 		}
 		key = append(key, unicode.ToLower(r))

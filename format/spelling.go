@@ -50,7 +50,8 @@ func spellType(value any) (string, bool) {
 	case mad.PortState:
 		return pick(v, odd(v), "NoChange", "Down", "Initialize", "Armed", "Active"), true
 	case mad.PhysState:
-		return pick(v, odd(v), "NoChange", "Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp", "LinkErrorRecovery", "PhyTest"), true
+		return pick(v, odd(v),
+			"NoChange", "Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp", "LinkErrorRecovery", "PhyTest"), true
 	case mad.MTU:
 		return pick(v, odd(v), "", "256", "512", "1024", "2048", "4096"), true
 	case mad.VLs:

@@ -49,7 +49,9 @@ func ReadStatus(ctx context.Context, host umad.Host, queries ...Query) (Status, 
 	var status Status
 	for _, q := range queries {
 		devices, err := umad.Devices(host, q.Device)
-		status.Err = cmp.Or(status.Err, err)
+		if status.Err == nil {
+			status.Err = err
+		}
 		slices.SortFunc(devices, byName)
 		for _, d := range devices {
 			if err := ctx.Err(); err != nil {
@@ -59,7 +61,10 @@ func ReadStatus(ctx context.Context, host umad.Host, queries ...Query) (Status, 
 		}
 	}
 	if len(status.Ports) == 0 {
-		return Status{}, cmp.Or(status.Err, sysfs.NoDevices())
+		if status.Err != nil {
+			return Status{}, status.Err
+		}
+		return Status{}, sysfs.NoDevices()
 	}
 	return status, nil
 }
@@ -67,7 +72,9 @@ func ReadStatus(ctx context.Context, host umad.Host, queries ...Query) (Status, 
 func (s *Status) add(d sysfs.Device, number *int) {
 	if number == nil {
 		ports, err := d.Ports()
-		s.Err = cmp.Or(s.Err, err)
+		if s.Err == nil {
+			s.Err = err
+		}
 		for _, p := range ports {
 			s.Ports = append(s.Ports, readStatus(p))
 		}

@@ -67,7 +67,9 @@ func Members(ctx context.Context, c *umad.Client, name Namer) (Result[Member], e
 		port := node.NodeInfo.PortGUID
 		names[port] = cmp.Or(names[port], &nodes.Records[i].Name)
 	}
-	records.Err = cmp.Or(records.Err, nodes.Err)
+	if records.Err == nil {
+		records.Err = nodes.Err
+	}
 	return convert(records, func(r mad.MCMemberRecord) Member { return Member{r, names[r.PortGID.GUID()]} }), records.Err
 }
 
@@ -81,7 +83,10 @@ func Managers(ctx context.Context, c *umad.Client) (Result[Manager], error) {
 		if failed(err) {
 			return Result[Manager]{}, err
 		}
-		all.Type, all.Err = ports.Type, cmp.Or(all.Err, err)
+		all.Type = ports.Type
+		if all.Err == nil {
+			all.Err = err
+		}
 		for _, port := range ports.Records {
 			all.Records = append(all.Records, Manager{port, capability == mad.CapSMDisabled})
 		}

@@ -229,7 +229,9 @@ func (b *tableBuilder) block(record any) {
 	case *mad.LFTRecord:
 		b.cell("LID", r.LID)
 		b.cell("Block", r.Block)
-		b.cell("DLID:Port", list(r.Table.Ports[:], func(i int, port mad.PortNum) string { return entry(port != mad.NoRoute, firstLID(r)+i, port) }))
+		b.cell("DLID:Port", list(r.Table.Ports[:], func(i int, port mad.PortNum) string {
+			return entry(port != mad.NoRoute, firstLID(r)+i, port)
+		}))
 	case *mad.MFTRecord:
 		b.cell("LID", r.LID)
 		b.cell("Position", r.Position)

@@ -24,7 +24,8 @@ func (r Result[T]) WriteText(w io.Writer, style Style) {
 		return
 	}
 	for i := range r.Records {
-		if d.wire = nil; i < len(r.wire) {
+		d.wire = nil
+		if i < len(r.wire) {
 			d.wire = r.wire[i]
 		}
 		d.record(&r.Records[i])

@@ -85,7 +85,8 @@ func (k *call) answered(p Packet, h mad.Header) {
 	switch status := reply.Header.Status; {
 	case k.finished.Load():
 	case errors.Is(err, ErrTimeout):
-		if k.lost++; k.lost < cmp.Or(k.request.Attempts, k.client.config.Attempts) {
+		k.lost++
+		if k.lost < cmp.Or(k.request.Attempts, k.client.config.Attempts) {
 			k.send()
 			return
 		}

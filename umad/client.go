@@ -205,7 +205,9 @@ func (c *Client) retire(id uint32) *call {
 
 func (c *Client) breakDown(err error) {
 	c.mu.Lock()
-	c.broken = cmp.Or(c.broken, err)
+	if c.broken == nil {
+		c.broken = err
+	}
 	calls, err := c.waiting, c.broken
 	for _, k := range c.pending {
 		k.timer.Stop()

@@ -87,7 +87,8 @@ func openDevice(name string, number mad.PortNum) (*device, error) {
 	file, err := os.OpenFile(node, os.O_RDWR|unix.O_NONBLOCK, 0)
 	switch {
 	case errors.Is(err, unix.EPERM):
-		return nil, fault.New(fault.Permission, "%w", err).Advise("the adapter belongs to another network namespace, or the container may not use it")
+		return nil, fault.New(fault.Permission, "%w", err).
+			Advise("the adapter belongs to another network namespace, or the container may not use it")
 	case errors.Is(err, fs.ErrPermission):
 		return nil, fault.New(fault.Permission, "%w", err).Advise("run as root, or give your user read and write access to %s", node)
 	case errors.Is(err, fs.ErrNotExist):

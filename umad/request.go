@@ -83,7 +83,10 @@ func (c *Client) packet(r *Request) (Packet, mad.Header, error) {
 	} else {
 		p.MAD, err = c.build(r, class)
 	}
-	return p, h, cmp.Or(err, c.admissible(r.To, h))
+	if err != nil {
+		return p, h, err
+	}
+	return p, h, c.admissible(r.To, h)
 }
 
 func (c *Client) build(r *Request, class mad.Class) ([]byte, error) {
@@ -123,11 +126,13 @@ func (c *Client) admissible(to Address, h mad.Header) error {
 	case len(to.Path) > mad.MaxHops:
 		return fault.New(fault.BadInput, "a directed route has at most %d hops", mad.MaxHops)
 	case !to.Directed && !to.LID.Unicast() && !h.Class.SMP():
-		return fault.New(fault.NoSM, "the port has no LID").Advise("check with 'ibkit ibstat' that its link is up, and that a subnet manager runs")
+		return fault.New(fault.NoSM, "the port has no LID").
+			Advise("check with 'ibkit ibstat' that its link is up, and that a subnet manager runs")
 	case !to.Directed && !to.LID.Unicast():
 		return fault.New(fault.NoSM, "the port has no LID").Advise("start a subnet manager, or use a directed route (-D)")
 	case to.LID == 0 && to.Path != "" && c.port.SMINumber != 0 && to.Path[0] != byte(c.port.SMINumber):
-		return fault.New(fault.BadInput, "the route leaves by port %d, but %s port %d is in use", to.Path[0], c.port.SMIDevice, c.port.SMINumber).
+		return fault.New(fault.BadInput, "the route leaves by port %d, but %s port %d is in use",
+			to.Path[0], c.port.SMIDevice, c.port.SMINumber).
 			Advise("start the route with 0,%d, or choose the port with -P", c.port.SMINumber)
 	}
 	return nil

@@ -97,7 +97,8 @@ func Locate(ctx context.Context, c *Client, gid mad.GID) (Address, error) {
 	r := NewRequest(sa, template, 0)
 	r.Mask = mad.Components(template, "SGID", "DGID")
 	path, err := Call[mad.PathRecord](ctx, c, r)
-	if status := (*StatusError)(nil); errors.As(err, &status) && (status.Status == mad.StatusSANoRecords || status.Status == mad.StatusSABadGID) {
+	status, refused := errors.AsType[*StatusError](err)
+	if refused && (status.Status == mad.StatusSANoRecords || status.Status == mad.StatusSABadGID) {
 		return Address{}, fault.New(fault.NotFound, "the SA knows no path to the port with GUID %s", gid.GUID()).
 			Advise("give a port's GUID, not its node's, and check that the port is Active")
 	}

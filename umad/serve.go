@@ -25,7 +25,8 @@ type listener interface {
 func listen(t Transport, class mad.Class, oui mad.OUI) error {
 	l, ok := t.(listener)
 	if !ok {
-		return fault.New(fault.Unsupported, "only a real adapter can receive requests").Advise("run the server on a host with an InfiniBand port")
+		return fault.New(fault.Unsupported, "only a real adapter can receive requests").
+			Advise("run the server on a host with an InfiniBand port")
 	}
 	return l.listen(class, oui)
 }
@@ -33,7 +34,9 @@ func listen(t Transport, class mad.Class, oui mad.OUI) error {
 // Serve answers the Gets of a class that has an OUI, one at a time, until ctx ends or the client fails.
 // handle returns the reply's data, which may be longer than a packet, or a failure status. A client serves
 // once, and only through the kernel.
-func (c *Client) Serve(ctx context.Context, class mad.Class, oui mad.OUI, handle func(from mad.LID, request mad.Header) ([]byte, mad.Status)) error {
+func (c *Client) Serve(
+	ctx context.Context, class mad.Class, oui mad.OUI, handle func(from mad.LID, request mad.Header) ([]byte, mad.Status),
+) error {
 	if !class.HasOUI() {
 		return fault.New(fault.BadInput, "class %#x has no OUI", uint8(class))
 	}

@@ -22,7 +22,9 @@ func (t *Tree) sample(samples int) {
 	if samples == 0 {
 		return
 	}
-	info := mad.Encode(mad.ClassPortInfo{BaseVersion: 1, ClassVersion: 1, CapabilityMask: uint16(Caps & 0xffff), CapabilityMask2: uint32(Caps >> 16)})
+	info := mad.Encode(mad.ClassPortInfo{
+		BaseVersion: 1, ClassVersion: 1, CapabilityMask: uint16(Caps & 0xffff), CapabilityMask2: uint32(Caps >> 16),
+	})
 	for p := range t.Fabric.EndPorts() {
 		t.Put(p.Node, replay.KeyOf(p, mad.Kind{Class: mad.ClassPerformance, ID: mad.ClassPortInfoID}, 0, nil, 0), replay.Answer{Data: info})
 	}

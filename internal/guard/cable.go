@@ -54,8 +54,10 @@ type Cable struct {
 // as absent, which errs on the side of refusing.
 func CableAt(f *fabric.Fabric, local umad.LocalPort, guid mad.GUID, number mad.PortNum) (Cable, error) {
 	n := f.Node(guid)
-	if n == nil || n.AddPort(number) == nil || slices.ContainsFunc(f.Duplicates(), func(d fabric.Duplicate) bool { return d.GUID == guid }) {
-		return Cable{}, fault.New(fault.Refused, "discovery did not find exactly one node with GUID %s, so the change may cut the only way to it", guid).
+	hasGUID := func(d fabric.Duplicate) bool { return d.GUID == guid }
+	if n == nil || n.AddPort(number) == nil || slices.ContainsFunc(f.Duplicates(), hasGUID) {
+		return Cable{}, fault.New(fault.Refused,
+			"discovery did not find exactly one node with GUID %s, so the change may cut the only way to it", guid).
 			Advise("run 'ibkit check' to see why, or use --force")
 	}
 	c := Cable{Port: n.Port(number), local: local}
@@ -104,7 +106,8 @@ func (c Cable) Disable() error {
 			Advise("disable its cabled ports from their other ends, or use --force")
 	}
 	return fault.New(fault.Refused, "%s is the only way to that node from here, so it could not be enabled again", p).
-		Advise("disable the near end of the cable, %s, with '%s disable'; or use --force", p.Peer, c.command(p.Peer.Node.Route, p.Peer.Number))
+		Advise("disable the near end of the cable, %s, with '%s disable'; or use --force",
+			p.Peer, c.command(p.Peer.Node.Route, p.Peer.Number))
 }
 
 // Retrain refuses to leave a port that has no other way to it without a width or a speed that its peer has
@@ -117,6 +120,7 @@ func (c Cable) Retrain(next mad.Link) error {
 	if far := peer.Link(); next.Widths()&far.Widths() != 0 && next.Speeds()&far.Speeds() != 0 {
 		return nil
 	}
-	return fault.New(fault.Refused, "%s would have no width or no speed in common with its peer, and is the only way to that node from here", c.Port).
+	return fault.New(fault.Refused,
+		"%s would have no width or no speed in common with its peer, and is the only way to that node from here", c.Port).
 		Advise("first enable one at the near end, %s, which '%s' shows; or use --force", peer, c.command(peer.Node.Route, peer.Number))
 }

@@ -36,7 +36,8 @@ func (h *Host) Set(dir string, files ...string) *Host {
 	for _, file := range files {
 		name, text, present := strings.Cut(file, "=")
 		name = "class/infiniband/" + dir + "/" + name
-		if delete(h.Files, name); present {
+		delete(h.Files, name)
+		if present {
 			h.Files[name] = &fstest.MapFile{Data: []byte(text + "\n"), Mode: 0o444}
 		}
 	}
@@ -64,7 +65,8 @@ func Mixed() *Host {
 		Set("mlx4_0/ports/2", "state=1: DOWN", "phys_state=2: Polling", "rate=2.5 Gb/sec (1X SDR)").
 		Adapter("hfi1_0", 0x100, 1).Set("hfi1_0", "hca_type", "ports/1/phys_state=9: <unknown>", "ports/1/rate=100 Gb/sec (4X EDR)").
 		Adapter("irdma0", 0x500, 1).Set("irdma0", "node_type=4: RNIC", "ports/1/link_layer=Ethernet", "ports/1/rate=10 Gb/sec (4X)").
-		Adapter("efa_0", 0x600, 1).Set("efa_0", "node_type=7: unspecified", "board_id", "ports/1/link_layer=Unknown", "ports/1/rate=0 GB/sec").
+		Adapter("efa_0", 0x600, 1).
+		Set("efa_0", "node_type=7: unspecified", "board_id", "ports/1/link_layer=Unknown", "ports/1/rate=0 GB/sec").
 		Adapter("bond_0", 0x700, 1).Set("bond_0/ports/1", "link_layer=Ethernet", "gids/0="+mad.GID{}.Expanded())
 }
 

@@ -53,7 +53,8 @@ func (a *Agent) AskEach(count int, job func(i int) Job) {
 
 func (a *Agent) take() Job {
 	s := a.queue[0]
-	if a.queue[0].next++; s.next+1 == s.count {
+	a.queue[0].next++
+	if s.next+1 == s.count {
 		a.queue = a.queue[1:]
 	}
 	if len(a.queue) == 0 {

@@ -193,7 +193,8 @@ func (e *Engine) land(f *flight) {
 	case a.silent && f.err != nil:
 		f.err = ErrSkipped
 	case lost:
-		if a.failures++; a.failures == failuresToGiveUp {
+		a.failures++
+		if a.failures == failuresToGiveUp {
 			a.silent, f.err = true, ErrSkipped
 		}
 	case f.reply.MAD != nil:

@@ -43,7 +43,8 @@ func (l *lane) lossy() bool { return l.epoch > 0 }
 // delivered widens the window by one for each windowful of answers to first attempts.
 func (l *lane) delivered(took time.Duration) {
 	l.roundTrip += (took - l.roundTrip) / 8
-	if l.clean++; l.clean >= l.window {
+	l.clean++
+	if l.clean >= l.window {
 		l.window, l.clean = min(l.window+1, l.most), 0
 	}
 }

@@ -104,7 +104,8 @@ func (l *loader) settle() map[*fabric.Port]usage {
 		}
 		for i, p := range f.exits {
 			u := use[p]
-			if u.gbps += f.gbps * share; i < narrowest {
+			u.gbps += f.gbps * share
+			if i < narrowest {
 				u.stalled = max(u.stalled, 1-share)
 			}
 			use[p] = u

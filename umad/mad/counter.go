@@ -71,7 +71,8 @@ func CountersOf(v any) Counters {
 		value := f.Value(v)
 		add := func(name string, n reflect.Value, width int) {
 			list = append(list, Counter{
-				Name: name, Value: n.Uint(), Bits: uint8(width), Words: f.Has(HintWords), Flits: f.Has(HintFlits), Errors: f.Has(HintErrors),
+				Name: name, Value: n.Uint(), Bits: uint8(width),
+				Words: f.Has(HintWords), Flits: f.Has(HintFlits), Errors: f.Has(HintErrors),
 			})
 		}
 		if value.Kind() != reflect.Array {

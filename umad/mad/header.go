@@ -143,7 +143,10 @@ func (s Status) Describe(class Class) string {
 	say(code == StatusBadMethod, "method not supported")
 	say(code == StatusBadAttribute, "attribute not supported")
 	say(code == StatusBadField, "invalid field or modifier")
-	sa := []string{"", "out of resources", "invalid request", "no such record", "too many records", "invalid GID", "too few components", "request denied"}
+	sa := []string{
+		"", "out of resources", "invalid request", "no such record", "too many records",
+		"invalid GID", "too few components", "request denied",
+	}
 	if n := int(s >> 8); class == ClassSA && n > 0 && n < len(sa) {
 		words = append(words, sa[n])
 	}

@@ -218,7 +218,8 @@ type Link struct {
 func LinkOf(port, base *PortInfo, vendor *MlnxExtPortInfo) Link {
 	l := Link{
 		Width: port.LinkWidthActive, WidthsEnabled: port.LinkWidthEnabled, WidthsSupported: port.LinkWidthSupported,
-		Speed: port.LinkSpeedActive.Speed(), SpeedsEnabled: port.LinkSpeedEnabled.Speeds(), SpeedsSupported: port.LinkSpeedSupported.Speeds(),
+		Speed:         port.LinkSpeedActive.Speed(),
+		SpeedsEnabled: port.LinkSpeedEnabled.Speeds(), SpeedsSupported: port.LinkSpeedSupported.Speeds(),
 	}
 	add := func(active Speed, enabled, supported SpeedMask) {
 		if active != 0 {

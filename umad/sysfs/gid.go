@@ -1,7 +1,6 @@
 package sysfs
 
 import (
-	"cmp"
 	"errors"
 	"strconv"
 	"syscall"
@@ -40,8 +39,8 @@ func (p Port) GIDs() ([]GIDEntry, error) {
 			continue
 		}
 		gid, err := p.GID(index)
-		if err != nil && !errors.Is(err, syscall.EINVAL) { // some kernels answer so for an empty slot
-			failure = cmp.Or(failure, err)
+		if failure == nil && !errors.Is(err, syscall.EINVAL) { // some kernels answer so for an empty slot
+			failure = err
 		}
 		if gid.GUID() == 0 {
 			continue

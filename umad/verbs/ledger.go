@@ -1,7 +1,6 @@
 package verbs
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io/fs"
@@ -61,8 +60,9 @@ func (k Kernel) Resources(device string) (Resources, error) {
 	var failure error
 	for _, kind := range resourceKinds {
 		r := request{command: kind.command, dump: true, attributes: selector}
-		if err := exchange(r, func(message attributes) { l.add(kind, message) }); err != nil {
-			failure = cmp.Or(failure, fmt.Errorf("listing %s: %w", kind.name, err))
+		err := exchange(r, func(message attributes) { l.add(kind, message) })
+		if err != nil && failure == nil {
+			failure = fmt.Errorf("listing %s: %w", kind.name, err)
 		}
 	}
 	return l.holdings, failure

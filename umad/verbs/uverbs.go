@@ -1,7 +1,6 @@
 package verbs
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -138,7 +137,9 @@ func getContext(c channel, d driver) ([]byte, error) {
 			c.adopt(unpack[contextReply](binary.NativeEndian, reply).AsyncFD)
 			return reply, nil
 		}
-		first = cmp.Or(first, err)
+		if first == nil {
+			first = err
+		}
 	}
 	return nil, first
 }

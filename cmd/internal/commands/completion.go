@@ -39,7 +39,8 @@ func completionCommand() *app.Command {
 			}
 			var script strings.Builder
 			write(&script, All())
-			return env.Print(completionResult{operands[0], script.String()}, app.View{Text: func(w io.Writer) { io.WriteString(w, script.String()) }})
+			text := func(w io.Writer) { io.WriteString(w, script.String()) }
+			return env.Print(completionResult{operands[0], script.String()}, app.View{Text: text})
 		},
 	}
 }

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -34,7 +33,10 @@ func devinfoCommand() *app.Command {
 			{Args: "--table", Text: "A line for each port, with its MTU and firmware."},
 		},
 		Exits: []app.Exit{
-			{Status: 1, Text: "A device could not be opened, or the value of -i is no port number. Over several devices, 1, 2 and 4 add up."},
+			{
+				Status: 1,
+				Text:   "A device could not be opened, or the value of -i is no port number. Over several devices, 1, 2 and 4 add up.",
+			},
 			{Status: 2, Text: "A device did not answer a query."},
 			{Status: 4, Text: "A device has no such port."},
 			{Status: 255, Text: "There is no such device or none at all, the command line is wrong, or --help was given."},
@@ -80,8 +82,8 @@ func printDevices(ctx context.Context, env *app.Env, query devinfo.Query, verbos
 		return err
 	}
 	defer env.WarnAll(result.Problems())
-	err = env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, verbose) }, Table: result.Table})
-	return cmp.Or(err, app.ExitWith(result.ExitStatus(), nil))
+	view := app.View{Text: func(w io.Writer) { result.WriteText(w, verbose) }, Table: result.Table}
+	return env.PrintPartial(result, view, app.ExitWith(result.ExitStatus(), nil))
 }
 
 func ibvDevicesCommand() *app.Command {

@@ -72,7 +72,10 @@ func (x *exporterRun) options() []app.Option {
 		file("tls-key", &x.endpoint.TLS.Key, "read the private key of --tls-cert from FILE"),
 		file("tls-client-ca", &x.endpoint.TLS.ClientCA, "serve only clients whose certificate an authority in FILE has signed"),
 		file("textfile", &x.daemon.Textfile, "replace FILE after each sweep, for node_exporter's textfile collector"),
-		{Name: "interval", Arg: "TIME", Set: app.Duration(&x.daemon.Schedule.Interval), Help: "read the counters every TIME (default: 30s)"},
+		{
+			Name: "interval", Arg: "TIME", Set: app.Duration(&x.daemon.Schedule.Interval),
+			Help: "read the counters every TIME (default: 30s)",
+		},
 		rediscoverOption(&x.daemon.Schedule),
 		file("plan", &x.plan, "compare the cabling with a plan, as check does"),
 		file("settings", &x.daemon.SettingsFile, "silence findings and set thresholds, as check does; read for each sweep"),

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 
 	"ibkit/cmd/internal/app"
@@ -50,7 +49,7 @@ func gidsCommand() *app.Command {
 			if err != nil {
 				return err
 			}
-			return cmp.Or(env.Print(result, app.View{Table: result.Table}), result.Err())
+			return env.PrintPartial(result, app.View{Table: result.Table}, result.Err())
 		},
 	}
 }

@@ -50,7 +50,9 @@ func ibaddrCommand() *app.Command {
 	}
 }
 
-func ibaddrTarget(ctx context.Context, env *app.Env, operands []string) (client *umad.Client, to umad.Address, port mad.PortNum, err error) {
+func ibaddrTarget(
+	ctx context.Context, env *app.Env, operands []string,
+) (client *umad.Client, to umad.Address, port mad.PortNum, err error) {
 	if err = app.Operands(operands, 0, 2); err == nil && len(operands) == 2 {
 		port, err = cnum.Parse[mad.PortNum]("port", operands[1])
 	}

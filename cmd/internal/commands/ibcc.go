@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"math"
@@ -23,7 +22,10 @@ type ibccKeys struct {
 
 func (k *ibccKeys) options() []app.Option {
 	return []app.Option{
-		{Name: "cckey", Short: 'c', Arg: "KEY", Set: app.Key(&k.key, "CC_Key"), Help: "send this CC_Key; anything but a number asks for it on the terminal"},
+		{
+			Name: "cckey", Short: 'c', Arg: "KEY", Set: app.Key(&k.key, "CC_Key"),
+			Help: "send this CC_Key; anything but a number asks for it on the terminal",
+		},
 		{Name: "show_keys", Short: 'K', Extra: true, Set: app.Flag(&k.show), Help: "show the CC_Key instead of hiding it"},
 	}
 }
@@ -96,7 +98,7 @@ func ibccquery(ctx context.Context, env *app.Env, operands []string) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, env.Classic()) }}), result.Err)
+	return env.PrintPartial(result, app.View{Text: func(w io.Writer) { result.WriteText(w, env.Classic()) }}, result.Err)
 }
 
 func ibccconfigCommand() *app.Command {
@@ -134,9 +136,11 @@ func ibccconfig(ctx context.Context, env *app.Env, operands []string) error {
 	if err != nil {
 		return err
 	}
-	_, addressErr := resolve.Parse(operands[1], env.Addressing)
+	if _, err := resolve.Parse(operands[1], env.Addressing); err != nil {
+		return err
+	}
 	change, err := op.Parse(operands[2:])
-	if err = cmp.Or(addressErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	if err := env.AllowWrites(ctx); err != nil {

@@ -56,14 +56,26 @@ func iblinkinfoCommand() *app.Command {
 		Statuses: &app.Statuses{Help: 2, Usage: 2, Failure: 1},
 		Options: append([]app.Option{
 			{Name: "switch", Short: 'S', Arg: "GUID", Set: app.Parsed(&r.guid, mad.ParseGUID), Help: "the same as -G"},
-			{Name: "port-guid", Short: 'G', Arg: "GUID", Set: app.Parsed(&r.guid, mad.ParseGUID), Help: "show the node that has this port GUID"},
-			{Name: "Direct", Short: 'D', Arg: "ROUTE", Set: app.Given(&r.path, mad.ParsePath), Help: "show the node at this directed route, such as 0,1,13"},
+			{
+				Name: "port-guid", Short: 'G', Arg: "GUID", Set: app.Parsed(&r.guid, mad.ParseGUID),
+				Help: "show the node that has this port GUID",
+			},
+			{
+				Name: "Direct", Short: 'D', Arg: "ROUTE", Set: app.Given(&r.path, mad.ParsePath),
+				Help: "show the node at this directed route, such as 0,1,13",
+			},
 			{Name: "all", Short: 'a', Set: app.Flag(&r.all), Help: "with -G or -D, also show the nodes around that one"},
-			{Name: "hops", Short: 'n', Arg: "N", Set: app.Number(&r.hops), Help: "read only the nodes within N cables (default: 1 with -G or -D, and otherwise all)"},
+			{
+				Name: "hops", Short: 'n', Arg: "N", Set: app.Number(&r.hops),
+				Help: "read only the nodes within N cables (default: 1 with -G or -D, and otherwise all)",
+			},
 			{Name: "down", Short: 'd', Set: app.Flag(&r.filter.DownOnly), Help: "show only the ports that are down"},
 			{Name: "line", Short: 'l', Set: app.Flag(&r.style.Lines), Help: "name both ends on each line, and print no headings"},
 			{Name: "additional", Short: 'p', Set: app.Flag(&r.style.Settings), Help: "add each port's HOQLife and VLStallCount"},
-			{Name: "filterdownports", Arg: "FILE", Set: app.Text(&r.baselineFile), Help: "hide the ports that are down in this cache file too"},
+			{
+				Name: "filterdownports", Arg: "FILE", Set: app.Text(&r.baselineFile),
+				Help: "hide the ports that are down in this cache file too",
+			},
 			{Name: "switches-only", Set: app.Assign(&r.only, []mad.NodeType{mad.NodeSwitch}), Help: "show only switches"},
 			{Name: "cas-only", Set: app.Assign(&r.only, []mad.NodeType{mad.NodeCA}), Help: "show only adapters"},
 		}, r.options([]diffKey{
@@ -83,7 +95,8 @@ func (r *iblinkinfoRun) run(ctx context.Context, env *app.Env, operands []string
 		return err
 	}
 	if r.filter.DownOnly || r.diff != "" {
-		if err := env.Require(fabric.UnknownSettings, "the states of ports were", "a listing has only the links that were up; 'ibkit diff' compares those"); err != nil {
+		const advice = "a listing has only the links that were up; 'ibkit diff' compares those"
+		if err := env.Require(fabric.UnknownSettings, "the states of ports were", advice); err != nil {
 			return err
 		}
 	}
@@ -101,7 +114,8 @@ func (r *iblinkinfoRun) run(ctx context.Context, env *app.Env, operands []string
 		return err
 	}
 	report := iblinkinfo.Report{Scene: nodeview.New(f, env.Names()), Filter: r.filter}
-	if report.Nodes, report.Err = r.choose(report.Scene); report.Err != nil {
+	report.Nodes, report.Err = r.choose(report.Scene)
+	if report.Err != nil {
 		env.ReportMissing(report.Err)
 	}
 	if diff == nil {

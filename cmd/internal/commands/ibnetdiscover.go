@@ -41,8 +41,8 @@ func ibnetdiscoverCommand() *app.Command {
 			A line such as [7] "S-0002c903000000d0"[3] # "leaf01" lid 17 4xHDR says that port 7 is cabled to port 3 of the switch leaf01,
 			which has LID 17, by a link of four HDR lanes. A port GUID follows a port number in parentheses.
 
-			A node that does not answer is left out, and named on standard error by the switch port that it hangs from. The exit
-			status is 0 all the same, unless --strict is given.
+			A node that does not answer is left out, and named on standard error by the switch port that it is connected to. The
+			exit status is 0 all the same, unless --strict is given.
 
 			--ports takes precedence over the lists, and those over --diff. A difference marks lines of the cache file with < and those of
 			the present with >. Cache files are those of rdma-core; they hold no keys, and show an FDR10 link as QDR.`,
@@ -59,7 +59,10 @@ func ibnetdiscoverCommand() *app.Command {
 			{Name: "full", Short: 'f', Set: app.Flag(&r.style.Full), Help: "add the codes of each port's speed, width and virtual lanes"},
 			{Name: "show", Short: 's', Set: app.Flag(&r.walk), Help: "first print the directed route across each cable"},
 			{Name: "list", Short: 'l', Set: list(mad.NodeCA, mad.NodeSwitch, mad.NodeRouter), Help: "print a line for each node"},
-			{Name: "grouping", Short: 'g', Set: app.Flag(&r.style.Grouped), Help: "group the nodes that share a chassis, and show slots and sockets"},
+			{
+				Name: "grouping", Short: 'g', Set: app.Flag(&r.style.Grouped),
+				Help: "group the nodes that share a chassis, and show slots and sockets",
+			},
 			{Name: "Hca_list", Short: 'H', Set: list(mad.NodeCA), Help: "print a line for each adapter"},
 			{Name: "Switch_list", Short: 'S', Set: list(mad.NodeSwitch), Help: "print a line for each switch"},
 			{Name: "Router_list", Short: 'R', Set: list(mad.NodeRouter), Help: "print a line for each router"},
@@ -68,7 +71,8 @@ func ibnetdiscoverCommand() *app.Command {
 			{Name: "cache", Arg: "FILE", Set: app.Text(&r.cache), Help: "also save the fabric in this cache file"},
 		}, r.options([]diffKey{
 			{word: "sw", ofType: mad.NodeSwitch}, {word: "ca", ofType: mad.NodeCA}, {word: "router", ofType: mad.NodeRouter},
-			{word: "port", check: cachediff.Cables}, {word: "lid", check: cachediff.LIDs}, {word: "nodedesc", check: cachediff.Descriptions},
+			{word: "port", check: cachediff.Cables}, {word: "lid", check: cachediff.LIDs},
+			{word: "nodedesc", check: cachediff.Descriptions},
 		}, "sw,ca,router,port")...),
 		Results: []any{listing.Map{}, listing.Roster{}, cachediff.Diff{}},
 		Run:     r.run,
@@ -107,10 +111,13 @@ func (r *ibnetdiscoverRun) run(ctx context.Context, env *app.Env, operands []str
 // allowFile refuses to make a listing of a --ports report: read again, its stand-ins would pass for facts.
 func (r *ibnetdiscoverRun) allowFile(env *app.Env) error {
 	text, whole := !env.JSON && !env.Table, !r.ports && r.list == nil
-	if needsIdentity := text && (whole || r.walk) || whole && r.diff != ""; !needsIdentity {
+	writesListing := text && (whole || r.walk)
+	compares := whole && r.diff != ""
+	if !writesListing && !compares {
 		return nil
 	}
-	return env.Require(fabric.UnknownIdentity, "node GUIDs, models and LMCs were", "--ports, --list, --table and --json show what it holds, and 'ibkit diff' compares it")
+	return env.Require(fabric.UnknownIdentity, "node GUIDs, models and LMCs were",
+		"--ports, --list, --table and --json show what it holds, and 'ibkit diff' compares it")
 }
 
 // ibnetdiscoverSpares keeps the output from replacing a cache file of the same run.

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"math"
@@ -48,7 +47,10 @@ func ibpingCommand() *app.Command {
 		Traits:  app.Classic | app.Endless,
 		Options: append([]app.Option{
 			{Name: "count", Short: 'c', Arg: "N", Set: app.Number(&count), Help: "stop after N probes"},
-			{Name: "flood", Short: 'f', Set: app.Flag(&flood), Help: "send each probe as soon as the last has ended, and print only the summary"},
+			{
+				Name: "flood", Short: 'f', Set: app.Flag(&flood),
+				Help: "send each probe as soon as the last has ended, and print only the summary",
+			},
 		}, role.options()...),
 		Results: []any{ibping.Probe{}, ibping.Statistics{}, ibping.Served{}},
 		Run: func(ctx context.Context, env *app.Env, operands []string) error {
@@ -78,7 +80,10 @@ func ibpingRun(ctx context.Context, env *app.Env, target ibping.Target, count ui
 		interval, report = 0, func(ibping.Probe) error { return nil }
 	}
 	stats, err := target.Ping(ctx, count, interval, report)
-	err = cmp.Or(err, env.Stream(stats, app.View{Text: func(w io.Writer) { stats.WriteText(w, target.To) }}))
+	printErr := env.Stream(stats, app.View{Text: func(w io.Writer) { stats.WriteText(w, target.To) }})
+	if err == nil {
+		err = printErr
+	}
 	if err == nil && stats.Received == 0 && stats.Error != nil {
 		return app.ExitWith(ibpingUnanswered, stats.Error)
 	}
@@ -93,7 +98,10 @@ type ibpingRole struct {
 
 func (r *ibpingRole) options() []app.Option {
 	return []app.Option{
-		{Name: "oui", Short: 'o', Arg: "N", Set: app.Parsed(&r.oui, app.Between[mad.OUI](1, 1<<24-1)), Help: "use this vendor number, at both ends (default 0x001405)"},
+		{
+			Name: "oui", Short: 'o', Arg: "N", Set: app.Parsed(&r.oui, app.Between[mad.OUI](1, 1<<24-1)),
+			Help: "use this vendor number, at both ends (default 0x001405)",
+		},
 		{Name: "Server", Short: 'S', Set: app.Flag(&r.server), Help: "be the server, until interrupted; -v or --json reports each request"},
 	}
 }

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -41,7 +40,8 @@ func runIbstatus(ctx context.Context, env *app.Env, operands []string) (err erro
 	queries := make([]ibstat.Query, len(operands))
 	for i, operand := range operands {
 		device, port, hasPort := strings.Cut(operand, ":")
-		if queries[i].Device = device; hasPort && port != "+" { // + is the script's own word for all
+		queries[i].Device = device
+		if hasPort && port != "+" { // + is the script's own word for all
 			if queries[i].Port, err = parseLocalPort(port); err != nil {
 				return err
 			}
@@ -59,5 +59,5 @@ func runIbstatus(ctx context.Context, env *app.Env, operands []string) (err erro
 		return err
 	}
 	defer env.WarnAll(status.Problems())
-	return cmp.Or(env.Print(status, app.View{Text: status.WriteText, Table: status.Table}), status.Err)
+	return env.PrintPartial(status, app.View{Text: status.WriteText, Table: status.Table}, status.Err)
 }

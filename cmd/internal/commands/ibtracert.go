@@ -47,8 +47,14 @@ func ibtracertCommand() *app.Command {
 		Options: []app.Option{
 			{Name: "force", Short: 'f', Set: app.Flag(&c.tracer.Force), Help: "go on although an end does not answer at its LID"},
 			{Name: "no_info", Short: 'n', Set: app.Flag(&c.brief), Help: "show only GUIDs and ports"},
-			{Name: "mlid", Short: 'm', Arg: "MLID", Set: app.Parsed(&c.mlid, app.Between(mad.MinMulticastLID, mad.PermissiveLID-1)), Help: "follow this multicast group"},
-			{Name: "ports-file", Arg: "FILE", Set: app.Text(&c.pairsFile), Help: "trace each pair in FILE: a source and a destination on each line"},
+			{
+				Name: "mlid", Short: 'm', Arg: "MLID", Set: app.Parsed(&c.mlid, app.Between(mad.MinMulticastLID, mad.PermissiveLID-1)),
+				Help: "follow this multicast group",
+			},
+			{
+				Name: "ports-file", Arg: "FILE", Set: app.Text(&c.pairsFile),
+				Help: "trace each pair in FILE: a source and a destination on each line",
+			},
 		},
 		Results: []any{ibtracertResult{}},
 		Run:     c.run,

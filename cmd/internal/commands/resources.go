@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -43,7 +42,10 @@ func resourcesCommand() *app.Command {
 		Traits:  app.Reads | app.Tabular,
 		Options: []app.Option{
 			{Name: "Ca", Short: 'C', Arg: "NAME", Set: app.Text(&query.Device), Help: "list only what is on this device"},
-			{Name: "pid", Short: 'p', Arg: "PID", Set: app.Parsed(&query.PID, app.Between[uint32](1, math.MaxInt32)), Help: "list only what this process has"},
+			{
+				Name: "pid", Short: 'p', Arg: "PID", Set: app.Parsed(&query.PID, app.Between[uint32](1, math.MaxInt32)),
+				Help: "list only what this process has",
+			},
 			{Name: "summary", Short: 's', Set: app.Flag(&summary), Help: "print counts, a row for each owner and device"},
 		},
 		Results: []any{resources.Result{}, resources.Summary{}},
@@ -77,7 +79,7 @@ func printResources(ctx context.Context, env *app.Env, query resources.Query, su
 	}
 	if summary {
 		counts := result.Summarize()
-		return cmp.Or(env.Print(counts, app.View{Table: counts.Table}), result.Err)
+		return env.PrintPartial(counts, app.View{Table: counts.Table}, result.Err)
 	}
-	return cmp.Or(env.Print(result, app.View{Text: result.WriteText, Table: result.Table}), result.Err)
+	return env.PrintPartial(result, app.View{Text: result.WriteText, Table: result.Table}, result.Err)
 }

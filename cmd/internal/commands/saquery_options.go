@@ -39,7 +39,10 @@ func (a *saqueryArgs) questions() []app.Option {
 		{Name: "src-to-dst", Arg: "SRC:DST", Set: a.setLIDEnds, Help: "list the paths between two LIDs or names"},
 		{Name: "sgid-to-dgid", Arg: "SGID-DGID", Set: a.setGIDEnds, Help: "list the paths between two GIDs"},
 		{Name: "smkey", Arg: "KEY", Set: a.setSMKey, Help: "send this SM_Key; anything but a number asks for it on the terminal"},
-		{Name: "sa-dgid", Arg: "GID", Extra: true, Set: app.Parsed(&a.saGID, saqueryGID), Help: "reach the SA at this GID, with a global route header"},
+		{
+			Name: "sa-dgid", Arg: "GID", Extra: true, Set: app.Parsed(&a.saGID, saqueryGID),
+			Help: "reach the SA at this GID, with a global route header",
+		},
 	}
 }
 
@@ -87,7 +90,8 @@ func (a *saqueryArgs) filters() []app.Option {
 		filter("scope", 0, "N", "Scope", "match the scope", group, nil),
 		filter("join_state", 'J', "N", "JoinState", "match the join state", group, nil),
 		filter("proxy_join", 'X', "0|1", "ProxyJoin", "match whether another port made the join", group, nil),
-		filter("service_id", 0, "ID", "ServiceID", "match a service id, or an RDMA CM port space and port such as tcp:4420", path+", ServiceRecord", service),
+		filter("service_id", 0, "ID", "ServiceID", "match a service id, or an RDMA CM port space and port such as tcp:4420",
+			path+", ServiceRecord", service),
 	}
 }
 

@@ -45,7 +45,10 @@ func sminfoCommand() *app.Command {
 				Name: "state", Short: 's', Arg: "N", Set: app.Parsed(&sender.State, app.Between(mad.SMNotActive, mad.SMMaster)),
 				Help: "the sender's state: 0 not active, 1 discovering, 2 standby (the default), 3 master",
 			},
-			{Name: "priority", Short: 'p', Arg: "N", Set: app.Parsed(&sender.Priority, app.Between[uint8](0, 15)), Help: "the sender's priority, from 0 to 15"},
+			{
+				Name: "priority", Short: 'p', Arg: "N", Set: app.Parsed(&sender.Priority, app.Between[uint8](0, 15)),
+				Help: "the sender's priority, from 0 to 15",
+			},
 			{Name: "activity", Short: 'a', Arg: "N", Set: app.Number(&sender.ActivityCount), Help: "the sender's activity count"},
 		},
 		Results: []any{sminfo.Result{}},

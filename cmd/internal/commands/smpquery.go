@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -86,5 +85,5 @@ func smpqueryRun(ctx context.Context, env *app.Env, operands []string, q smpquer
 	if result == nil {
 		return err
 	}
-	return cmp.Or(env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, env.Classic()) }}), err)
+	return env.PrintPartial(result, app.View{Text: func(w io.Writer) { result.WriteText(w, env.Classic()) }}, err)
 }

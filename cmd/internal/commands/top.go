@@ -54,13 +54,28 @@ func topCommand() *app.Command {
 		Traits:  app.Reads | app.Sweeps | app.Names | app.Endless,
 		Options: []app.Option{
 			{Name: "local", Set: app.Flag(&t.local), Help: "watch this host's ports, from sysfs; -C and -P choose among them"},
-			{Name: "interval", Short: 'i', Arg: "TIME", Set: app.Duration(&t.schedule.Interval), Help: "read the counters every TIME (default: 2s)"},
-			{Name: "sort", Arg: "ORDER", Set: app.Parsed(&t.view.Order, top.ParseOrder), Help: "load (the default), traffic, stall, errors or name"},
-			{Name: "filter", Arg: "WORDS", Set: app.Text(&t.view.Filter), Help: "show the links that have each word in a name, a GUID, the rate or the note"},
+			{
+				Name: "interval", Short: 'i', Arg: "TIME", Set: app.Duration(&t.schedule.Interval),
+				Help: "read the counters every TIME (default: 2s)",
+			},
+			{
+				Name: "sort", Arg: "ORDER", Set: app.Parsed(&t.view.Order, top.ParseOrder),
+				Help: "load (the default), traffic, stall, errors or name",
+			},
+			{
+				Name: "filter", Arg: "WORDS", Set: app.Text(&t.view.Filter),
+				Help: "show the links that have each word in a name, a GUID, the rate or the note",
+			},
 			{Name: "switch", Arg: "NAME", Set: app.Text(&t.open), Help: "show the links of the switch with that name or GUID"},
 			{Name: "plain", Set: app.Flag(&t.plain), Help: "print tables, even on a terminal"},
-			{Name: "count", Short: 'n', Arg: "N", Set: app.Parsed(&t.count, app.Between[uint32](1, 1<<32-1)), Help: "print N frames and exit"},
-			{Name: "limit", Arg: "N", Set: app.Parsed(&t.limit, app.Between[uint32](1, 1<<31-1)), Help: "print only the first N links of a frame"},
+			{
+				Name: "count", Short: 'n', Arg: "N", Set: app.Parsed(&t.count, app.Between[uint32](1, 1<<32-1)),
+				Help: "print N frames and exit",
+			},
+			{
+				Name: "limit", Arg: "N", Set: app.Parsed(&t.limit, app.Between[uint32](1, 1<<31-1)),
+				Help: "print only the first N links of a frame",
+			},
 			rediscoverOption(&t.schedule),
 		},
 		Results: []any{top.Frame{}},
@@ -87,7 +102,9 @@ func (t *topRun) run(ctx context.Context, env *app.Env, operands []string) error
 	if err != nil {
 		return err
 	}
-	if t.plain || t.count > 0 || env.JSON || !app.IsTerminal(env.Stdout) || os.Getenv("TERM") == "dumb" {
+	wantsText := t.plain || t.count > 0 || env.JSON
+	hasScreen := app.IsTerminal(env.Stdout) && os.Getenv("TERM") != "dumb"
+	if wantsText || !hasScreen {
 		return t.print(ctx, env, first, next)
 	}
 	screen, err := top.OpenScreen(topTitle(env))
@@ -155,7 +172,8 @@ func (t *topRun) first(ctx context.Context, env *app.Env, next func() (*top.Fram
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case !ok:
-		return nil, fault.New(fault.NotCaptured, "rates take two samples of the counters, and this file has fewer").Advise("'ibkit snapshot --interval 10s' takes two")
+		return nil, fault.New(fault.NotCaptured, "rates take two samples of the counters, and this file has fewer").
+			Advise("'ibkit snapshot --interval 10s' takes two")
 	case frame.Error != nil || t.open == "":
 		return frame, frame.Error
 	}
@@ -173,13 +191,15 @@ func (t *topRun) print(ctx context.Context, env *app.Env, frame *top.Frame, next
 			continue
 		}
 		shown := *frame
-		if shown.Links = t.view.Select(frame); t.limit > 0 {
+		shown.Links = t.view.Select(frame)
+		if t.limit > 0 {
 			shown.Links = shown.Links[:min(len(shown.Links), int(t.limit))]
 		}
 		if err := env.Stream(shown, app.View{Text: shown.WriteText}); err != nil {
 			return err
 		}
-		if printed++; printed == t.count || env.Offline() {
+		printed++
+		if printed == t.count || env.Offline() {
 			env.ReportGaps(frame.Gaps)
 			return frame.Error
 		}

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 
 	"ibkit/cmd/internal/app"
@@ -48,9 +47,15 @@ func vendstatCommand() *app.Command {
 			{Name: "N", Short: 'N', Set: app.Flag(&v.general), Help: "show the chip and its firmware"},
 			{Name: "w", Short: 'w', Set: app.Flag(&v.xmitWait), Help: "show the PortXmitWait counters of an InfiniScale III"},
 			{Name: "i", Short: 'i', Set: app.Flag(&v.groups), Help: "show a port's counter groups"},
-			{Name: "c", Short: 'c', Arg: "N,N", Set: app.Given(&v.selection, vendstat.ParseSelection), Help: "choose what a port's two counter groups count"},
+			{
+				Name: "c", Short: 'c', Arg: "N,N", Set: app.Given(&v.selection, vendstat.ParseSelection),
+				Help: "choose what a port's two counter groups count",
+			},
 			{Name: "Read", Short: 'R', Arg: "ADDR[,MASK]", Set: vendstatRegisters(&v.reads, vendstat.ParseRead), Help: "read a register"},
-			{Name: "Write", Short: 'W', Arg: "ADDR,VALUE[,MASK]", Set: vendstatRegisters(&v.writes, vendstat.ParseWrite), Help: "write a register; needs --force"},
+			{
+				Name: "Write", Short: 'W', Arg: "ADDR,VALUE[,MASK]", Set: vendstatRegisters(&v.writes, vendstat.ParseWrite),
+				Help: "write a register; needs --force",
+			},
 		},
 		Results: []any{vendstat.Result{}},
 		Run:     v.run,
@@ -60,23 +65,36 @@ func vendstatCommand() *app.Command {
 func vendstatRegisters(list *[]mlnx.ConfigWord, parse func(string) (mlnx.ConfigWord, error)) func(string) error {
 	return func(text string) error {
 		register, err := parse(text)
-		if *list = append(*list, register); len(*list) > mlnx.MaxConfigWords {
+		*list = append(*list, register)
+		if len(*list) > mlnx.MaxConfigWords {
 			return app.Usagef("at most %d registers fit in one run", mlnx.MaxConfigWords)
 		}
 		return err
 	}
 }
 
-func (v *vendstatRun) run(ctx context.Context, env *app.Env, operands []string) error {
-	var port mad.PortNum
-	var addressErr, portErr error
+// vendstatPort checks the operands, and returns the port among them, or 0.
+func vendstatPort(env *app.Env, operands []string) (mad.PortNum, error) {
+	if err := app.Operands(operands, 0, 2); err != nil {
+		return 0, err
+	}
 	if len(operands) > 0 {
-		_, addressErr = resolve.Parse(operands[0], env.Addressing)
+		if _, err := resolve.Parse(operands[0], env.Addressing); err != nil {
+			return 0, err
+		}
 	}
-	if len(operands) > 1 {
-		port, portErr = cnum.Parse[mad.PortNum]("port", operands[1])
+	if len(operands) < 2 {
+		return 0, nil
 	}
-	if err := cmp.Or(app.Operands(operands, 0, 2), addressErr, portErr, v.checkTask()); err != nil {
+	return cnum.Parse[mad.PortNum]("port", operands[1])
+}
+
+func (v *vendstatRun) run(ctx context.Context, env *app.Env, operands []string) error {
+	port, err := vendstatPort(env, operands)
+	if err != nil {
+		return err
+	}
+	if err := v.checkTask(); err != nil {
 		return err
 	}
 	if err := v.allowWrites(ctx, env); err != nil {
@@ -96,7 +114,7 @@ func (v *vendstatRun) run(ctx context.Context, env *app.Env, operands []string) 
 	if err := v.ask(ctx, client, to, port, &result); err != nil {
 		return err
 	}
-	return cmp.Or(env.Print(result, app.View{Text: result.WriteText}), result.Err)
+	return env.PrintPartial(result, app.View{Text: result.WriteText}, result.Err)
 }
 
 func (v *vendstatRun) checkTask() error {
@@ -107,14 +125,16 @@ func (v *vendstatRun) checkTask() error {
 		}
 	}
 	if tasks != 1 {
-		return fault.New(fault.BadInput, "vendstat does one task at a time, and %d were asked for", tasks).Advise("give -N and -w, or -i, or -c, or -R and -W")
+		return fault.New(fault.BadInput, "vendstat does one task at a time, and %d were asked for", tasks).
+			Advise("give -N and -w, or -i, or -c, or -R and -W")
 	}
 	return nil
 }
 
 func (v *vendstatRun) allowWrites(ctx context.Context, env *app.Env) error {
 	if len(v.writes) > 0 {
-		unsafe := fault.New(fault.Refused, "-W writes raw chip registers, which can take the device down").Advise("check with --dry-run, then add --force")
+		unsafe := fault.New(fault.Refused, "-W writes raw chip registers, which can take the device down").
+			Advise("check with --dry-run, then add --force")
 		if err := env.Refuse(unsafe); err != nil {
 			return err
 		}
@@ -131,7 +151,8 @@ func (v *vendstatRun) ask(ctx context.Context, client *umad.Client, to umad.Addr
 	case v.groups:
 		r.CounterGroups, err = vendstat.ReadCounterGroups(ctx, client, to, port)
 	case v.selection != nil:
-		if r.Selection, v.selection.Port = v.selection, port; !r.DryRun {
+		r.Selection, v.selection.Port = v.selection, port
+		if !r.DryRun {
 			err = v.selection.Apply(ctx, client, to)
 		}
 	case v.general || v.xmitWait:

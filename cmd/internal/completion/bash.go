@@ -56,7 +56,8 @@ func writeBash(w io.Writer, program app.Program) {
 		}
 		list := func(words []string) string { return quoted(strings.Join(words, " ")) }
 		fmt.Fprintf(w, "\t%s)\n\t\toptions=%s\n\t\tfree=%s files=%s adapters=%s operands=%s",
-			strings.Join(namesOf(c), " | "), list(all), list(byValue[free]), list(byValue[file]), list(byValue[adapter]), list(c.AllKeywords()))
+			strings.Join(namesOf(c), " | "), list(all),
+			list(byValue[free]), list(byValue[file]), list(byValue[adapter]), list(c.AllKeywords()))
 		if takesPaths(c) {
 			fmt.Fprint(w, " paths=yes")
 		}

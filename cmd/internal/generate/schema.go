@@ -35,7 +35,9 @@ func documentOf(c *app.Command) document {
 func (d document) text() (string, error) {
 	data, err := json.MarshalIndent(d, "", " ")
 	for _, short := range []string{`\[[^][{}]*\]`, `\{\s*"type": \[[^]]*\]\s*\}`} {
-		data = regexp.MustCompile(short).ReplaceAllFunc(data, func(part []byte) []byte { return bytes.Join(bytes.Fields(part), []byte(" ")) })
+		data = regexp.MustCompile(short).ReplaceAllFunc(data, func(part []byte) []byte {
+			return bytes.Join(bytes.Fields(part), []byte(" "))
+		})
 	}
 	return string(data) + "\n", err
 }

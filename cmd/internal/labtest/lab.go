@@ -83,7 +83,8 @@ func Run(t *testing.T, options Options, test func(l *Lab)) {
 	if !options.Direct {
 		args = append(args, "--wire", options.Wire+" -trace "+trace)
 	}
-	args = append(args, "--", "env", "LAB_BINARY="+filepath.Join(shared, "ibkit"), "LAB_TRACE="+trace, "LAB_RECORD="+os.Getenv("LAB_RECORD"),
+	args = append(args, "--", "env", "LAB_BINARY="+filepath.Join(shared, "ibkit"),
+		"LAB_TRACE="+trace, "LAB_RECORD="+os.Getenv("LAB_RECORD"),
 		self, "-test.v", "-test.run", onlyThis(t))
 	out, err := exec.Command("timeout", slices.Concat([]string{"1500", Path(t, "lab/run")}, args)...).CombinedOutput()
 	switch {
@@ -237,7 +238,9 @@ func (l *Lab) Trace() []Traced {
 		if err := cmp.Or(err1, err2); err != nil {
 			l.T.Fatalf("trace line %q: %v", line, err)
 		}
-		requests = append(requests, Traced{f["class"], f["method"], f["attr"], f["mod"], f["to"], inFlight, held, f["lost"] == "true", f["payload"], f["mask"]})
+		requests = append(requests, Traced{
+			f["class"], f["method"], f["attr"], f["mod"], f["to"], inFlight, held, f["lost"] == "true", f["payload"], f["mask"],
+		})
 	}
 	l.traced = len(data)
 	return requests

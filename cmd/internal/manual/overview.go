@@ -16,18 +16,31 @@ never changes the fabric; a command that does takes --dry-run. Commands that rea
 var sections = []app.Section{
 	{Title: "Addresses", Terms: []app.Term{
 		{Name: "LID", Text: "A number from 1 to 49151: decimal, hex after 0x, or octal after 0."},
-		{Name: "NAME", Text: "A name from the node name map, a node's description or its first word, or a managed switch's host name. If several ports match, they are listed."},
+		{
+			Name: "NAME",
+			Text: "A name from the node name map, a node's description or its first word, or a managed switch's host name. " +
+				"If several ports match, they are listed.",
+		},
 		{Name: "-G GUID", Text: "The GUID of a port. Like a name, it needs a subnet manager."},
-		{Name: "-D ROUTE", Text: "A directed route such as 0,1,13: a 0, then the port by which each hop leaves. It needs no subnet manager."},
+		{
+			Name: "-D ROUTE",
+			Text: "A directed route such as 0,1,13: a 0, then the port by which each hop leaves. It needs no subnet manager.",
+		},
 	}},
 	{Title: "Environment", Terms: []app.Term{
 		{Name: "SYSFS_PATH", Text: "Read this directory in place of /sys."},
-		{Name: "IBSIM_SOCKNAME, IBSIM_SERVER_NAME, IBSIM_SERVER_PORT", Text: "Talk to the simulator ibsim in place of an adapter. So does libumad2sim in LD_PRELOAD, as ibsim-run sets it."},
+		{
+			Name: "IBSIM_SOCKNAME, IBSIM_SERVER_NAME, IBSIM_SERVER_PORT",
+			Text: "Talk to the simulator ibsim in place of an adapter. So does libumad2sim in LD_PRELOAD, as ibsim-run sets it.",
+		},
 		{Name: "SIM_HOST", Text: "The simulated node to run on."},
 		{Name: "NO_COLOR", Text: "Use no colour."},
 	}},
 	{Title: "Files", Terms: []app.Term{
-		{Name: "/etc/infiniband-diags/ibdiag.conf", Text: "Defaults, as lines of KEY=VALUE. The keys are CA, Port, timeout, m_key, sa_key, MLX_EPI and nd_format."},
+		{
+			Name: "/etc/infiniband-diags/ibdiag.conf",
+			Text: "Defaults, as lines of KEY=VALUE. The keys are CA, Port, timeout, m_key, sa_key, MLX_EPI and nd_format.",
+		},
 		{Name: "/etc/rdma/ib-node-name-map", Text: `Names for nodes, as lines of GUID "NAME".`},
 		{Name: "/etc/infiniband-diags/error_thresholds", Text: "The thresholds of ibqueryerrors."},
 	}},

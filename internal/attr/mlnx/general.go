@@ -44,11 +44,10 @@ func (g GeneralInfo) hasWideVersions() bool {
 	case 0x01b3, 0x0245, 0xcb20, 0xcf08: // InfiniScale IV, SwitchX, Switch-IB and Switch-IB 2
 		return true
 	}
-	return within(0xc738, 0xc73b) || // SwitchX
-		within(0xd2f0, 0xd2ff) || // Quantum
-		within(0x1003, 0x10ff) || // ConnectX-3 onwards
-		within(0xa2d2, 0xa2ff) || // BlueField
-		within(0x1b00, 0x1bff) // the same chips in Bull's products
+	isSwitch := within(0xc738, 0xc73b) || within(0xd2f0, 0xd2ff)  // SwitchX, Quantum
+	isAdapter := within(0x1003, 0x10ff) || within(0xa2d2, 0xa2ff) // ConnectX-3 onwards, BlueField
+	isBull := within(0x1b00, 0x1bff)                              // the same chips in Bull's products
+	return isSwitch || isAdapter || isBull
 }
 
 // Version is a major, a minor and a patch number.

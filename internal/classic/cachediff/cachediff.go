@@ -82,8 +82,9 @@ func (d *Diff) Compare(oldNodes, newNodes []*fabric.Node) {
 
 func (d *Diff) compareNode(c *Change) {
 	bothSwitches := c.Old.IsSwitch() && c.New.IsSwitch()
-	c.Heading = d.Checks.has(Descriptions) && renamed(c.Old, c.New) ||
-		d.Checks.has(LIDs) && bothSwitches && renumbered(c.Old.Port(0), c.New.Port(0))
+	newName := d.Checks.has(Descriptions) && renamed(c.Old, c.New)
+	newLID := d.Checks.has(LIDs) && bothSwitches && renumbered(c.Old.Port(0), c.New.Port(0))
+	c.Heading = newName || newLID
 	if c.Resized() {
 		return
 	}
@@ -123,9 +124,9 @@ func (d *Diff) differ(old, now *fabric.Port) bool {
 	case old.Peer == nil || now.Peer == nil:
 		return old.Peer != now.Peer
 	}
-	return old.Peer.GUID != now.Peer.GUID ||
-		d.Checks.has(LIDs) && renumbered(old.Peer, now.Peer) ||
-		d.Checks.has(Descriptions) && renamed(old.Peer.Node, now.Peer.Node)
+	newLID := d.Checks.has(LIDs) && renumbered(old.Peer, now.Peer)
+	newName := d.Checks.has(Descriptions) && renamed(old.Peer.Node, now.Peer.Node)
+	return old.Peer.GUID != now.Peer.GUID || newLID || newName
 }
 
 // What was not read on one side is no difference.

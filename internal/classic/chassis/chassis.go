@@ -117,7 +117,8 @@ func (l *Layout) gatherSystems(f *fabric.Fabric) {
 			continue
 		}
 		guid := systemOf(n)
-		if members[guid] = append(members[guid], n); len(members[guid]) == 1 {
+		members[guid] = append(members[guid], n)
+		if len(members[guid]) == 1 {
 			systems = append(systems, guid)
 		}
 	}

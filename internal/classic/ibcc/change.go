@@ -90,8 +90,11 @@ func (c *Change) switchSetting(operands []string) error {
 
 func (c *Change) portSetting(operands []string) error {
 	port, err := cnum.Parse[mad.PortNum]("port", operands[0])
+	if err != nil {
+		return err
+	}
 	c.Ports = []Port{{Port: port}}
-	return cmp.Or(err, fill(&c.Ports[0].PortSetting, operands[1:]))
+	return fill(&c.Ports[0].PortSetting, operands[1:])
 }
 
 func (c *Change) adapterSetting(operands []string) error {
@@ -111,16 +114,21 @@ func (c *Change) adapterSetting(operands []string) error {
 func (c *Change) table(operands []string) (err error) {
 	var block cc.TableBlock
 	c.value, c.Table = &block, &block.TableHeader
+	if err := fill(c.Table, operands[:1]); err != nil {
+		return err
+	}
 	c.block, err = cnum.Between[uint16]("block", operands[1], 0, math.MaxUint16/cc.EntriesPerBlock)
-	if err = cmp.Or(fill(c.Table, operands[:1]), err); err != nil {
+	if err != nil {
 		return err
 	}
 	first, delays := int(c.block)*cc.EntriesPerBlock, operands[2:]
 	switch last := first + len(delays) - 1; {
 	case len(delays) > cc.EntriesPerBlock:
-		return fault.New(fault.BadInput, "a block holds %d delays, not %d", cc.EntriesPerBlock, len(delays)).Advise("set the blocks one at a time")
+		return fault.New(fault.BadInput, "a block holds %d delays, not %d", cc.EntriesPerBlock, len(delays)).
+			Advise("set the blocks one at a time")
 	case block.Limit != 0 && int(block.Limit) != last:
-		return fault.New(fault.BadInput, "the limit is %d, but %d delays in block %d end at index %d", block.Limit, len(delays), c.block, last).
+		return fault.New(fault.BadInput, "the limit is %d, but %d delays in block %d end at index %d",
+			block.Limit, len(delays), c.block, last).
 			Advise("the limit is the index of the last delay given")
 	}
 	for i, text := range delays {
@@ -180,5 +188,6 @@ func parseMask(m *cc.PortMask, what, text string) error {
 			return nil
 		}
 	}
-	return fault.New(fault.BadInput, "%s %q is not a mask of ports", what, text).Advise("write up to 64 hex digits; the lowest bit is port 0")
+	return fault.New(fault.BadInput, "%s %q is not a mask of ports", what, text).
+		Advise("write up to 64 hex digits; the lowest bit is port 0")
 }

@@ -36,14 +36,17 @@ func Operations() []Operation {
 		{Name: "CongestionLog", Alias: "CL", Summary: "The latest congestion events.", read: agent.log},
 		{
 			Name: "SwitchCongestionSetting", Alias: "SS", Summary: "When a switch marks packets.", read: agent.switchSetting,
-			Operands: "CONTROL_MAP VICTIM_MASK CREDIT_MASK THRESHOLD PACKET_SIZE CS_THRESHOLD CS_RETURN_DELAY MARKING_RATE", parse: (*Change).switchSetting,
+			Operands: "CONTROL_MAP VICTIM_MASK CREDIT_MASK THRESHOLD PACKET_SIZE CS_THRESHOLD CS_RETURN_DELAY MARKING_RATE",
+			parse:    (*Change).switchSetting,
 		},
 		{
-			Name: "SwitchPortCongestionSetting", Alias: "SP", Summary: "When single ports of a switch mark packets.", read: agent.portSettings, TakesPort: true,
+			Name: "SwitchPortCongestionSetting", Alias: "SP", Summary: "When single ports of a switch mark packets.",
+			read: agent.portSettings, TakesPort: true,
 			Operands: "PORT VALID CONTROL_TYPE THRESHOLD PACKET_SIZE MARKING_RATE", parse: (*Change).portSetting,
 		},
 		{
-			Name: "CACongestionSetting", Alias: "CS", Summary: "How an adapter reacts to marks, by service level.", read: agent.adapterSetting,
+			Name: "CACongestionSetting", Alias: "CS", Summary: "How an adapter reacts to marks, by service level.",
+			read:     agent.adapterSetting,
 			Operands: "PORT_CONTROL CONTROL_MAP TIMER INCREASE TRIGGER_THRESHOLD MIN", parse: (*Change).adapterSetting,
 		},
 		{

@@ -1,7 +1,6 @@
 package ibcc
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -65,12 +64,18 @@ func (r *Result) decodeLog(data []byte) error {
 		return err
 	case header.LogType == cc.LogOfSwitch:
 		log, err := mad.Decode[cc.SwitchEvents](data)
+		if err != nil {
+			return err
+		}
 		r.SwitchLog, r.SwitchEvents = new(cc.SwitchLog), used(log.Events[:])
-		return cmp.Or(err, mad.Unmarshal(data, r.SwitchLog))
+		return mad.Unmarshal(data, r.SwitchLog)
 	case header.LogType == cc.LogOfAdapter:
 		log, err := mad.Decode[cc.AdapterEvents](data)
+		if err != nil {
+			return err
+		}
 		r.AdapterLog, r.AdapterEvents = new(cc.AdapterLog), used(log.Events[:])
-		return cmp.Or(err, mad.Unmarshal(data, r.AdapterLog))
+		return mad.Unmarshal(data, r.AdapterLog)
 	}
 	return fault.New(fault.BadReply, "the congestion log is of type %d, neither a switch's nor an adapter's", header.LogType).
 		Advise("congestion control may be turned off on this node")
@@ -101,13 +106,16 @@ func (a agent) portSettings(ctx context.Context, r *Result) error {
 	if err != nil {
 		return err
 	}
-	if r.onePort = a.port != 0; r.onePort {
+	r.onePort = a.port != 0
+	if r.onePort {
 		last = a.port
 	}
 	for n := int(a.port) / cc.PortsPerBlock; n <= int(last)/cc.PortsPerBlock; n++ {
 		block, err := get[cc.PortBlock](ctx, a, n)
 		if err != nil {
-			r.Err = cmp.Or(r.Err, err)
+			if r.Err == nil {
+				r.Err = err
+			}
 			continue
 		}
 		for i, setting := range block.Ports {
@@ -143,7 +151,8 @@ func (a agent) table(ctx context.Context, r *Result) error {
 	r.Table = &block.TableHeader
 	for i := 0; r.Table.Limit > 0 && i <= int(r.Table.Limit); i++ {
 		if i > 0 && i%cc.EntriesPerBlock == 0 {
-			if block, r.Err = get[cc.TableBlock](ctx, a, i/cc.EntriesPerBlock); r.Err != nil {
+			block, r.Err = get[cc.TableBlock](ctx, a, i/cc.EntriesPerBlock)
+			if r.Err != nil {
 				break
 			}
 		}

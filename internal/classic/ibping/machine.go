@@ -71,7 +71,8 @@ func parseCPUs(text string) []CPU {
 			continue
 		}
 		cpu := CPU{Number: number}
-		if model = strings.TrimSpace(model); model != untold {
+		model = strings.TrimSpace(model)
+		if model != untold {
 			cpu.Model = &model
 		}
 		if speed, err := strconv.ParseFloat(strings.TrimSpace(mhz), 64); err == nil && !math.IsNaN(speed) {

@@ -71,7 +71,8 @@ func (s *Statistics) add(p Probe) {
 	if p.Error != nil {
 		s.Error = p.Error
 	} else {
-		if s.Received++; s.Received == 1 {
+		s.Received++
+		if s.Received == 1 {
 			s.Host, s.MinRoundTrip, s.MaxRoundTrip = p.Host, p.RoundTrip, p.RoundTrip
 		}
 		s.total += *p.RoundTrip
@@ -94,7 +95,8 @@ func (s Statistics) WriteText(w io.Writer, to umad.Address) {
 	fmt.Fprintf(w, "\n--- %s (%s) ibping statistics ---\n", hostText(s.Host), portid.Of(to, 0))
 	fmt.Fprintf(w, "%d packets transmitted, %d received, %d%% packet loss, time %d ms\n",
 		s.Transmitted, s.Received, int(s.LossPercent), s.Elapsed.Milliseconds())
-	fmt.Fprintf(w, "rtt min/avg/max = %s/%s/%s ms\n", milliseconds(s.MinRoundTrip), milliseconds(s.AvgRoundTrip), milliseconds(s.MaxRoundTrip))
+	fmt.Fprintf(w, "rtt min/avg/max = %s/%s/%s ms\n",
+		milliseconds(s.MinRoundTrip), milliseconds(s.AvgRoundTrip), milliseconds(s.MaxRoundTrip))
 }
 
 func hostText(host *string) string {

@@ -75,7 +75,8 @@ func Weigh(f *fabric.Fabric, loads []Load, lenient bool) (Balance, error) {
 			if p.Number == 0 || lids == 0 && p.Peer == nil {
 				continue
 			}
-			if inUse++; p.Peer == nil || p.Peer.Node.IsSwitch() {
+			inUse++
+			if p.Peer == nil || p.Peer.Node.IsSwitch() {
 				s.Ports, counts = append(s.Ports, PortLoad{p.Number, lids}), append(counts, lids)
 			}
 		}
@@ -94,7 +95,8 @@ func evenByDesign(counts []int, inUse int) bool {
 	most := slices.Max(counts)
 	rest := slices.DeleteFunc(slices.Clone(counts), func(n int) bool { return n == 0 || n >= most-1 })
 	offHalf := len(rest) - inUse/2
-	return inUse > small && (len(rest) == 0 || -1 <= offHalf && offHalf <= 1 && even(rest))
+	aboutHalf := -1 <= offHalf && offHalf <= 1
+	return inUse > small && (len(rest) == 0 || aboutHalf && even(rest))
 }
 
 // WriteText prints the unbalanced switches, or all of them, as check_lft_balance does.

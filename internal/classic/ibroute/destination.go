@@ -88,7 +88,8 @@ func (c *census) identify(agent *sweep.Agent, lid mad.LID) {
 	ask(c, agent, lid, func(port mad.PortInfo) {
 		ask(c, agent, lid, func(node mad.NodeInfo) {
 			ask(c, agent, lid, func(description mad.NodeDescription) {
-				d := Destination{port.LID, port.LMC, node.NodeType, node.NodeGUID, node.PortGUID, c.names.Name(node.NodeGUID, description.Text)}
+				name := c.names.Name(node.NodeGUID, description.Text)
+				d := Destination{port.LID, port.LMC, node.NodeType, node.NodeGUID, node.PortGUID, name}
 				if lid < d.LID || int(lid) > d.lastLID() { // it answers to a LID that it does not claim
 					d.LID, d.LMC = lid, 0
 				}
@@ -110,7 +111,7 @@ func ask[T mad.Attribute](c *census, agent *sweep.Agent, lid mad.LID, then func(
 			return
 		}
 		if fault.KindOf(err) == fault.Timeout {
-			err = fault.New(fault.Timeout, "%w", err).Advise("'ibkit iblinkinfo' names the switch port that a silent node hangs from")
+			err = fault.New(fault.Timeout, "%w", err).Advise("'ibkit iblinkinfo' names the switch port that a silent node is connected to")
 		}
 		c.gaps = append(c.gaps, fabric.Gap{To: r.To, Attribute: r.Name, Kind: r.Kind, Err: err})
 	}})

@@ -50,7 +50,8 @@ func (l labeller) writeUnicast(w io.Writer, t Table) (count int) {
 	for e := range t.Unicast() {
 		count++
 		lid, port := e.LID, byte(e.Port)
-		line = append(line[:0], '0', 'x', hex[lid>>12], hex[lid>>8&15], hex[lid>>4&15], hex[lid&15], ' ', '0'+port/100, '0'+port/10%10, '0'+port%10, ' ')
+		line = append(line[:0], '0', 'x', hex[lid>>12], hex[lid>>8&15], hex[lid>>4&15], hex[lid&15], ' ')
+		line = append(line, '0'+port/100, '0'+port/10%10, '0'+port%10, ' ')
 		switch to := l.owner[lid]; {
 		case l.dump.query.NoNames:
 		case to != nil && to == named && t.routes(e.Port):

@@ -53,7 +53,8 @@ func (t *Tracer) search(ctx context.Context, source Stop, mlid mad.LID, arrived 
 			}
 		}
 	}
-	return nil, fault.New(fault.NotFound, "the tree of MLID %#x does not join these ports", mlid).Advise("'ibkit saquery -m' lists the members of each group")
+	return nil, fault.New(fault.NotFound, "the tree of MLID %#x does not join these ports", mlid).
+		Advise("'ibkit saquery -m' lists the members of each group")
 }
 
 // branches returns the hops that a packet for mlid takes from the end of path.

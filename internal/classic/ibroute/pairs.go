@@ -44,7 +44,8 @@ func parsePairs(text string, mode resolve.Mode) ([]Pair, error) {
 	for number, line := range textfile.Lines(text) {
 		words := strings.Fields(line)
 		if len(words) < 2 {
-			return nil, fault.New(fault.BadInput, "line %d has no destination", number).Advise("write two addresses on each line, with a space between them")
+			return nil, fault.New(fault.BadInput, "line %d has no destination", number).
+				Advise("write two addresses on each line, with a space between them")
 		}
 		pair, err := ParsePair(words[0], words[1], mode)
 		if err != nil {

@@ -60,7 +60,8 @@ func (r *dumpReader) line(line string) error {
 	case strings.HasPrefix(first, "0x"):
 		return r.entry(strings.TrimSpace(rest))
 	case strings.HasSuffix(rest, "lids dumped"):
-		if r.open = false; first != strconv.Itoa(r.entries) {
+		r.open = false
+		if first != strconv.Itoa(r.entries) {
 			return fmt.Errorf("the table should have %.10s entries, but has %d", first, r.entries)
 		}
 	}

@@ -58,7 +58,8 @@ func (t *Tracer) Unicast(ctx context.Context, from, to mad.LID) Trace {
 	trace := t.approach(ctx, from, to)
 	if trace.Error == nil {
 		var arrived func(Stop) bool
-		if arrived, trace.Error = t.goal(ctx, to); trace.Error != nil {
+		arrived, trace.Error = t.goal(ctx, to)
+		if trace.Error != nil {
 			trace.Source = nil
 			return trace
 		}
@@ -134,7 +135,8 @@ func (t *Tracer) walk(ctx context.Context, at Stop, lid mad.LID, arrived func(St
 		if err != nil {
 			return hops, err
 		}
-		if hops, at = append(hops, hop), hop.Stop; slices.Contains(passed, at.PortGUID) {
+		hops, at = append(hops, hop), hop.Stop
+		if slices.Contains(passed, at.PortGUID) {
 			return hops, badRoute("the path to LID %d loops: it comes back to %s", lid, at.node)
 		}
 		passed = append(passed, at.PortGUID)

@@ -43,7 +43,8 @@ func FindCable(f *fabric.Fabric, names namemap.Map, name string, number mad.Port
 	case len(found) == 0:
 		return nil, fault.New(fault.NotFound, "there is no switch %q", name).Advise("'ibkit ibswitches' lists them")
 	case len(found) > 1:
-		return nil, fault.New(fault.Ambiguous, "%q could be any of %d switches, such as %s and %s", name, len(found), found[0], found[1]).Advise("use the GUID")
+		return nil, fault.New(fault.Ambiguous, "%q could be any of %d switches, such as %s and %s", name, len(found), found[0], found[1]).
+			Advise("use the GUID")
 	}
 	port := found[0].Port(number)
 	if port == nil || port.Peer == nil {
@@ -92,7 +93,8 @@ func (u *Users) WriteText(w io.Writer) {
 		port0 = "enhanced"
 	}
 	direction := func(arrow string, users []Destination) {
-		fmt.Fprintf(w, "%s %d (\"%s\" %s)  %s  %s %d (%s)\n", u.Switch.NodeGUID, u.Switch.Port, u.Switch.Name, port0, arrow, u.Peer.NodeGUID, u.Peer.Port, u.Peer.Name)
+		fmt.Fprintf(w, "%s %d (\"%s\" %s)  %s  %s %d (%s)\n",
+			u.Switch.NodeGUID, u.Switch.Port, u.Switch.Name, port0, arrow, u.Peer.NodeGUID, u.Peer.Port, u.Peer.Name)
 		for _, run := range runs(users) {
 			fmt.Fprint(w, " ", run)
 		}

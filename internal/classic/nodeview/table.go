@@ -28,7 +28,9 @@ func NodeTable(nodes []Summary) format.Table {
 
 // PortTable has a row for each port of the nodes.
 func PortTable(nodes []Node) format.Table {
-	t := format.Table{Header: []string{"NAME", "PORT GUID", "LID", "PORT", "STATE", "PHYSICAL", "LINK", "COULD BE", "PEER", "PEER LID", "PEER PORT"}}
+	t := format.Table{Header: []string{
+		"NAME", "PORT GUID", "LID", "PORT", "STATE", "PHYSICAL", "LINK", "COULD BE", "PEER", "PEER LID", "PEER PORT",
+	}}
 	for _, n := range nodes {
 		for _, p := range n.Ports {
 			peer := []string{format.Unread, format.Unread, format.Unread}
@@ -36,7 +38,8 @@ func PortTable(nodes []Node) format.Table {
 				peer = []string{format.Cell(p.Peer.Name), format.Cell(p.Peer.LID), fmt.Sprint(p.Peer.Port)}
 			}
 			t.Add(append([]string{
-				format.Cell(n.Name), p.PortGUID.String(), format.Cell(p.LID), fmt.Sprint(p.Port), format.Cell(p.State), format.Cell(p.PhysState),
+				format.Cell(n.Name), p.PortGUID.String(), format.Cell(p.LID), fmt.Sprint(p.Port),
+				format.Cell(p.State), format.Cell(p.PhysState),
 				rateCell(nonZero(p.Width), nonZero(p.Speed)), rateCell(nonZero(p.CouldBeWidth), nonZero(p.CouldBeSpeed)),
 			}, peer...)...)
 		}

@@ -52,7 +52,8 @@ func (q Query) slToVL(ctx context.Context) (Result, error) {
 	t := SLToVL{address: q.address()}
 	for in := range uint32(last) + 1 {
 		var table mad.SLToVLTable
-		if table, t.Error = get[mad.SLToVLTable](ctx, q, in<<8|uint32(out)); t.Error != nil {
+		table, t.Error = get[mad.SLToVLTable](ctx, q, in<<8|uint32(out))
+		if t.Error != nil {
 			break
 		}
 		t.Mappings = append(t.Mappings, Mapping{mad.PortNum(in), out, table})
@@ -119,7 +120,8 @@ func (q Query) vlArbitration(ctx context.Context) (Result, error) {
 		return nil, ifRefused(err, noSuchPort)
 	}
 	t.Low, t.High = &Arbiter{Capacity: info.VLArbitrationLowCap}, &Arbiter{Capacity: info.VLArbitrationHighCap}
-	if t.Error = q.readArbiter(ctx, t.Low, lowBlock); t.Error == nil {
+	t.Error = q.readArbiter(ctx, t.Low, lowBlock)
+	if t.Error == nil {
 		t.Error = q.readArbiter(ctx, t.High, highBlock)
 	}
 	return t, t.Error

@@ -11,7 +11,9 @@ import (
 
 // readBlocks reads count entries from blocks with consecutive modifiers, and stops at the first failure.
 // The rest of the last block stays within the capacity of the result.
-func readBlocks[B mad.Attribute, E any](ctx context.Context, q Query, count int, modifier func(block uint32) uint32, entries func(*B) []E) ([]E, error) {
+func readBlocks[B mad.Attribute, E any](
+	ctx context.Context, q Query, count int, modifier func(block uint32) uint32, entries func(*B) []E,
+) ([]E, error) {
 	var list []E
 	for i := uint32(0); len(list) < count; i++ {
 		block, err := get[B](ctx, q, modifier(i))

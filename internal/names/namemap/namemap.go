@@ -47,7 +47,8 @@ func Parse(text string) (Map, error) {
 		end := strings.IndexAny(line+" ", " \t#\"")
 		guid, err := mad.ParseGUID(line[:end])
 		if err != nil {
-			if skipped++; skipped == 1 {
+			skipped++
+			if skipped == 1 {
 				first = fmt.Sprintf("line %d, %.40q", number, line)
 			}
 			continue

@@ -57,7 +57,8 @@ func (r Resolver) mapped(ctx context.Context, name string) ([]mad.NodeRecord, er
 		}
 		template := mad.NodeRecord{NodeInfo: mad.NodeInfo{NodeGUID: guid}}
 		records, err := umad.Records(ctx, r.Client, template, mad.Components(template, "NodeInfo.NodeGUID"))
-		if found = append(found, records...); err != nil {
+		found = append(found, records...)
+		if err != nil {
 			return found, err
 		}
 	}
@@ -95,5 +96,6 @@ func (r Resolver) ambiguous(name string, found []mad.NodeRecord) error {
 	if len(found) > maxListed {
 		fmt.Fprintf(&list, "\n  and %d more", len(found)-maxListed)
 	}
-	return fault.New(fault.Ambiguous, "%q could be any of %d ports:%s", name, len(found), &list).Advise("use the LID, or -G and the port GUID")
+	return fault.New(fault.Ambiguous, "%q could be any of %d ports:%s", name, len(found), &list).
+		Advise("use the LID, or -G and the port GUID")
 }

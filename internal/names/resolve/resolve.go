@@ -46,7 +46,8 @@ func Parse(text string, mode Mode) (t Target, err error) {
 	case mode == ByGID:
 		t.gid, err = mad.ParseGID(text)
 	case mode == ByLID && strings.Contains(text, ",") && strings.Trim(text, "0123456789,") == "":
-		err = fault.New(fault.BadInput, "%q is not a LID", text).Advise("add -D if it is a directed route; only subnet management can follow one, so counters need a LID")
+		err = fault.New(fault.BadInput, "%q is not a LID", text).
+			Advise("add -D if it is a directed route; only subnet management can follow one, so counters need a LID")
 	case !Numeric(text):
 		t.name = text
 	case mode == ByGUID:

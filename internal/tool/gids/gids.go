@@ -2,7 +2,6 @@
 package gids
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -46,8 +45,11 @@ type Entry struct {
 // Read lists the tables that q chooses.
 func Read(ctx context.Context, host umad.Host, q Query) (Result, error) {
 	devices, err := umad.Devices(host, q.Device)
-	if err != nil || len(devices) == 0 {
-		return Result{}, cmp.Or(err, sysfs.NoDevices())
+	if err != nil {
+		return Result{}, err
+	}
+	if len(devices) == 0 {
+		return Result{}, sysfs.NoDevices()
 	}
 	var result Result
 	for _, d := range devices {

@@ -68,8 +68,11 @@ type Holding struct {
 // Read lists the resources that q chooses. It fails only if no device could be asked.
 func Read(ctx context.Context, host umad.Host, q Query) (Result, error) {
 	devices, err := umad.Devices(host, q.Device)
-	if err != nil || len(devices) == 0 {
-		return Result{}, cmp.Or(err, sysfs.NoDevices())
+	if err != nil {
+		return Result{}, err
+	}
+	if len(devices) == 0 {
+		return Result{}, sysfs.NoDevices()
 	}
 	held := map[verbs.Owner][]Holding{}
 	var failures []error

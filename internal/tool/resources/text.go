@@ -31,10 +31,12 @@ func (h Holding) rows() []row {
 			phrases(addresses(id), phrase("qp", id.QP))})
 	}
 	for _, cq := range h.CQs {
-		rows = append(rows, row{kind: CQ, number: format.Cell(cq.Number), details: phrases(phrase("entries", &cq.Entries), phrase("users", &cq.Users))})
+		details := phrases(phrase("entries", &cq.Entries), phrase("users", &cq.Users))
+		rows = append(rows, row{kind: CQ, number: format.Cell(cq.Number), details: details})
 	}
 	for _, mr := range h.MRs {
-		rows = append(rows, row{kind: MR, number: format.Cell(mr.Number), details: phrases(phrase("bytes", &mr.Bytes), phrase("pd", mr.PD))})
+		details := phrases(phrase("bytes", &mr.Bytes), phrase("pd", mr.PD))
+		rows = append(rows, row{kind: MR, number: format.Cell(mr.Number), details: details})
 	}
 	for _, pd := range h.PDs {
 		rows = append(rows, row{kind: PD, number: format.Cell(pd.Number), details: phrase("users", &pd.Users)})

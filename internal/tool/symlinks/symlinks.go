@@ -56,7 +56,8 @@ func (o Order) Apply() (Result, error) {
 	}
 	for _, name := range o.Names {
 		link := Link{Path: filepath.Join(o.Dir, name)}
-		if link.Action, link.Error = o.apply(link.Path, target); link.Error != nil {
+		link.Action, link.Error = o.apply(link.Path, target)
+		if link.Error != nil {
 			link.Action = Skipped
 		}
 		result.Links = append(result.Links, link)

@@ -106,7 +106,8 @@ func (l *Link) errorsText() string {
 	sum := l.errors()
 	compared, cleared := 0, false
 	for _, e := range l.ends() {
-		if cleared = cleared || e.ErrorsCleared; e.compared {
+		cleared = cleared || e.ErrorsCleared
+		if e.compared {
 			compared++
 		}
 	}

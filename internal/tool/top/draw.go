@@ -200,7 +200,8 @@ func layout(total int, names [2]int, local bool) [columns]int {
 	}
 	wanted := widths
 	for _, group := range [][]int{{columnRate}, {columnNote}, {columnOut, columnIn}, {columnStall}} {
-		if shrinkTo(minName); excess() <= 0 {
+		shrinkTo(minName)
+		if excess() <= 0 {
 			break
 		}
 		widths[columnFrom], widths[columnTo] = wanted[columnFrom], wanted[columnTo]

@@ -104,7 +104,8 @@ func (e *End) take(rises []mad.Rise, tickSeconds float64) {
 		case name == "PortRcvData":
 			e.received = flowOf(r)
 		case name == stall.Counter && !r.Saturated:
-			if e.WaitTicksRate = new(r.Rate); r.Rate == 0 || tickSeconds > 0 {
+			e.WaitTicksRate = new(r.Rate)
+			if r.Rate == 0 || tickSeconds > 0 {
 				e.Stalled = new(min(r.Rate*tickSeconds, 1))
 			}
 		case r.Counter.Errors:

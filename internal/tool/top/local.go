@@ -18,7 +18,8 @@ var driverErrors = [...]string{
 	"duplicate_request", "implied_nak_seq_err", "local_ack_timeout_err", "out_of_buffer", "out_of_sequence", "packet_seq_err", // mlx5
 	"rnr_nak_retry_err", "roce_adp_retrans", "rx_icrc_encapsulated",
 	"out_of_seq_request", "rcvd_seq_err", "retry_exceeded_err", "retry_rnr_exceeded_err", "send_err", "link_downed", // rxe
-	"to_retransmits", "seq_err_naks_rcvd", "max_retry_exceeded", "rx_roce_errors", "rx_roce_discards", "tx_roce_errors", "tx_roce_discards", // bnxt_re
+	"to_retransmits", "seq_err_naks_rcvd", "max_retry_exceeded", // bnxt_re
+	"rx_roce_errors", "rx_roce_discards", "tx_roce_errors", "tx_roce_discards", // bnxt_re
 	"rx_drops", // efa
 }
 
@@ -61,7 +62,8 @@ func (h *Local) Frame(now func() time.Time) *Frame {
 		l.A.resume(earlier.tally)
 		l.A.take(sample.counters.Since(earlier.counters, sample.time.Sub(earlier.time)), 0)
 		l.settle()
-		if l.A.Read = slices.ContainsFunc(sample.counters, func(c mad.Counter) bool { return !c.Unsupported }); l.A.Read {
+		l.A.Read = slices.ContainsFunc(sample.counters, func(c mad.Counter) bool { return !c.Unsupported })
+		if l.A.Read {
 			frame.PortsRead++
 		}
 		sample.tally = l.A.tally()
@@ -78,7 +80,10 @@ func (h *Local) Frame(now func() time.Time) *Frame {
 func (h *Local) ports() (all []sysfs.Port, err error) {
 	devices, err := h.Tree.Devices()
 	if len(devices) == 0 {
-		return nil, cmp.Or(err, sysfs.NoDevices())
+		if err == nil {
+			err = sysfs.NoDevices()
+		}
+		return nil, err
 	}
 	for _, d := range devices {
 		if h.Device == "" || d.Name == h.Device {
@@ -118,7 +123,8 @@ func (h *Local) counters(p sysfs.Port, end *End) mad.Counters {
 		list = append(list, h.otherBytes(p, driver, end)...)
 	}
 	for _, c := range driver {
-		if c.Errors = slices.Contains(driverErrors[:], c.Name); c.Errors {
+		c.Errors = slices.Contains(driverErrors[:], c.Name)
+		if c.Errors {
 			list = append(list, c)
 		}
 	}

@@ -74,14 +74,16 @@ func (s *Screen) Run(ctx context.Context, view View, first *Frame, frames <-chan
 }
 
 func (s *Screen) start(view View, first *Frame) {
-	if s.View = view; view.Switch != nil {
+	s.View = view
+	if view.Switch != nil {
 		s.history = []place{{View: View{Order: view.Order}}}
 	}
 	s.show(first)
 }
 
 func (s *Screen) show(frame *Frame) {
-	if s.held = frame; !s.paused {
+	s.held = frame
+	if !s.paused {
 		s.frame = frame
 		s.choose()
 	}

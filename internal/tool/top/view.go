@@ -48,7 +48,8 @@ func (v View) Select(f *Frame) []*Link {
 	words := strings.Fields(strings.ToLower(v.Filter))
 	var rows []keyed
 	for _, l := range f.Links {
-		if l = v.facing(l); l != nil && l.matches(words) {
+		l = v.facing(l)
+		if l != nil && l.matches(words) {
 			major, minor := v.Order.weigh(l)
 			rows = append(rows, keyed{l, major, minor})
 		}
@@ -91,7 +92,8 @@ func (l *Link) matches(words []string) bool {
 	}
 	text := l.Rate + "\n" + l.note()
 	for _, e := range l.ends() {
-		if text += "\n" + e.label(); e.NodeGUID != nil && slices.ContainsFunc(words, likeGUID) {
+		text += "\n" + e.label()
+		if e.NodeGUID != nil && slices.ContainsFunc(words, likeGUID) {
 			text += "\n" + e.NodeGUID.String()
 		}
 	}
@@ -151,7 +153,8 @@ func (l *Link) stall() (share, ticks *float64) {
 func (l *Link) errors() (sum ErrorCount) {
 	for _, e := range l.ends() {
 		for _, c := range e.Errors {
-			sum.Delta, sum.SinceStart, sum.Saturated = plus(sum.Delta, c.Delta), plus(sum.SinceStart, c.SinceStart), sum.Saturated || c.Saturated
+			sum.Delta, sum.SinceStart = plus(sum.Delta, c.Delta), plus(sum.SinceStart, c.SinceStart)
+			sum.Saturated = sum.Saturated || c.Saturated
 		}
 	}
 	return sum
@@ -166,14 +169,16 @@ func (f *Frame) FindSwitch(name string) (*End, error) {
 			switch {
 			case !e.Switch || !strings.EqualFold(e.Name, name) && (notGUID != nil || *e.NodeGUID != guid):
 			case found != nil && *found.NodeGUID != *e.NodeGUID:
-				return nil, fault.New(fault.Ambiguous, "several switches are named %q", name).Advise("give a GUID, such as %s", found.NodeGUID)
+				return nil, fault.New(fault.Ambiguous, "several switches are named %q", name).
+					Advise("give a GUID, such as %s", found.NodeGUID)
 			default:
 				found = e
 			}
 		}
 	}
 	if found == nil {
-		return nil, fault.New(fault.NotFound, "no switch is named %q", name).Advise("give its name as top shows it, or its GUID from 'ibkit ibswitches'")
+		return nil, fault.New(fault.NotFound, "no switch is named %q", name).
+			Advise("give its name as top shows it, or its GUID from 'ibkit ibswitches'")
 	}
 	return found, nil
 }

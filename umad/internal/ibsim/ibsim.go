@@ -70,7 +70,8 @@ func Attach(a Address) (*Conn, error) {
 	if err := c.attach(); err != nil {
 		c.closeFiles()
 		return nil, fault.New(fault.NoAdapter, "cannot attach to ibsim at %s: %w", a, err).
-			Advise("check that ibsim runs, has a free slot and knows SIM_HOST; to use real adapters, unset IBSIM_SOCKNAME, IBSIM_SERVER_NAME and LD_PRELOAD")
+			Advise("check that ibsim runs, has a free slot and knows SIM_HOST; " +
+				"to use real adapters, unset IBSIM_SOCKNAME, IBSIM_SERVER_NAME and LD_PRELOAD")
 	}
 	return c, nil
 }
@@ -124,7 +125,10 @@ func (c *Conn) Adapter() (Adapter, error) {
 	var a Adapter
 	read := func(kind uint32, attribute mad.Attribute) error {
 		data, err := c.ask(kind, nil, patience)
-		return cmp.Or(err, mad.Unmarshal(data, attribute))
+		if err != nil {
+			return err
+		}
+		return mad.Unmarshal(data, attribute)
 	}
 	vendor, err := c.ask(ctlVendor, nil, patience)
 	if err == nil {

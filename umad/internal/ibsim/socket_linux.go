@@ -96,5 +96,8 @@ func withFD(file *os.File, use func(fd int) error) error {
 	}
 	var useErr error
 	err = raw.Control(func(fd uintptr) { useErr = use(int(fd)) })
-	return cmp.Or(err, useErr)
+	if err != nil {
+		return err
+	}
+	return useErr
 }
