@@ -3,6 +3,7 @@ package fabric
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -15,6 +16,8 @@ type TableOptions struct {
 	First, Last mad.LID
 	// PastTop also reads the multicast entries above MulticastFDBTop, which a switch does not use.
 	PastTop bool
+	// Groups are multicast LIDs to cover besides those from First to Last.
+	Groups []mad.LID
 }
 
 // ReadUnicast reads the linear forwarding tables of switches into their Unicast, at their Route. It first
@@ -60,15 +63,25 @@ func askMulticast(s *Sweep, n *Node, options TableOptions) {
 	const base = int(mad.MinMulticastLID)
 	table := new(MulticastTable)
 	n.Multicast = table
-	last := min(int(options.Last), base+int(n.Switch.MulticastFDBCap)-1, int(mad.PermissiveLID)-1)
+	end := min(base+int(n.Switch.MulticastFDBCap)-1, int(mad.PermissiveLID)-1)
 	// A top just below the first multicast LID means an empty table; anything lower, that there is no top.
 	if top := int(n.Switch.MulticastFDBTop); top >= base-1 && !options.PastTop {
-		last = min(last, top)
+		end = min(end, top)
 	}
-	first, count := blockRange(max(int(options.First)-base, 0), last-base, multicastBlock)
+	first, count := blockRange(max(int(options.First)-base, 0), min(int(options.Last), end)-base, multicastBlock)
+	blocks := make([]int, count)
+	for i := range blocks {
+		blocks[i] = first + i
+	}
+	for _, lid := range options.Groups {
+		block, inTable := (int(lid)-base)/multicastBlock, base <= int(lid) && int(lid) <= end
+		if inTable && !slices.Contains(blocks, block) {
+			blocks = append(blocks, block)
+		}
+	}
 	positions := n.maskPositions()
-	s.AskEach(n, mad.ClassSubnet, count*positions, func(i int) Question {
-		modifier := multicastModifier(first+i/positions, i%positions)
+	s.AskEach(n, mad.ClassSubnet, len(blocks)*positions, func(i int) Question {
+		modifier := multicastModifier(blocks[i/positions], i%positions)
 		return NewQuestion(nil, n.Route, mad.MulticastForwardingTable{}, modifier, func(block *mad.MulticastForwardingTable) {
 			table.SetBlock(modifier, block)
 		})

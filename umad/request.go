@@ -19,6 +19,7 @@ type Request struct {
 	Modifier uint32
 	Data     []byte
 	Mask     mad.ComponentMask // SA only
+	Keyless  bool              // SA only: leave out the client's SM_Key
 	OUI      mad.OUI           // only for a class that has one
 	// MAD, if set, is sent in place of a datagram built from Data, Mask and the client's keys. It is
 	// for layouts that this package does not know. Its header must agree with the fields above.
@@ -54,6 +55,13 @@ type Reply struct {
 	MAD    []byte // the whole datagram
 	Cut    bool   // see Packet.Cut
 	Time   time.Time
+}
+
+func (c *Client) smKeyFor(r *Request) mad.Key {
+	if r.Keyless {
+		return 0
+	}
+	return c.config.SMKey
 }
 
 // packet builds the datagram of r, without a transaction ID.
@@ -100,7 +108,7 @@ func (c *Client) build(r *Request, class mad.Class) ([]byte, error) {
 	case mad.ClassCongestion:
 		mad.Patch(datagram, &mad.KeyHeader{Key: c.config.CCKey})
 	case mad.ClassSA:
-		mad.Patch(datagram, &mad.SAHeader{SMKey: c.config.SMKey, ComponentMask: r.Mask})
+		mad.Patch(datagram, &mad.SAHeader{SMKey: c.smKeyFor(r), ComponentMask: r.Mask})
 	}
 	if class.HasOUI() {
 		mad.Patch(datagram, &vendorHeader{OUI: r.OUI})
@@ -155,7 +163,7 @@ func (c *Client) silence(r *Request, attempts int) error {
 		err = fault.New(fault.Timeout, "no answer")
 	}
 	switch class := r.Kind.Class; {
-	case class == mad.ClassSA && c.config.SMKey != 0:
+	case class == mad.ClassSA && c.smKeyFor(r) != 0:
 		return err.Advise("the SA ignores a wrong SM_Key: check the key, and with 'sminfo' that the subnet manager runs")
 	case class == mad.ClassSA:
 		return err.Advise("check with 'sminfo' that the subnet manager runs; a large table may need a longer timeout (-t)")

@@ -28,11 +28,12 @@ type DeadEnd struct {
 func Inspect(f *fabric.Fabric, tiers *fabric.Tiers, ends []*fabric.Port) *Audit {
 	net := newNetwork(f, ends)
 	audit := new(Audit)
-	holes, circles, waits, loads := newBreaks(net), newBreaks(net), newWaits(net), newLoads(net, tiers)
+	holes, circles, loads := newBreaks(net), newBreaks(net), newLoads(net, tiers)
+	usage := newUsage(net)
 	lost := make([]int, len(net.channels))
-	net.eachTree(func(t *tree) {
-		audit.Pairs += net.ends - 1
-		waits.add(t)
+	for t := range net.trees() {
+		audit.Pairs += t.pairs()
+		usage.add(t)
 		loads.add(t)
 		for _, from := range net.homes {
 			switch h, pairs := t.hops[from], t.sendersAt(from); {
@@ -47,12 +48,13 @@ func Inspect(f *fabric.Fabric, tiers *fabric.Tiers, ends []*fabric.Port) *Audit 
 				circles.addCircle(t, from)
 			}
 		}
-	})
+	}
 	for c, pairs := range lost {
 		if pairs > 0 {
 			audit.DeadEnds = append(audit.DeadEnds, DeadEnd{net.channels[c].port, pairs})
 		}
 	}
-	audit.Holes, audit.Circles, audit.CreditLoop, audit.Lopsided = holes.list(), circles.list(), waits.cycle(), loads.lopsided()
+	audit.Holes, audit.Circles, audit.Lopsided = holes.list(), circles.list(), loads.lopsided()
+	audit.CreditLoop = usage.Waits().Loop()
 	return audit
 }

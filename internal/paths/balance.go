@@ -80,7 +80,8 @@ func newLoads(net *network, tiers *fabric.Tiers) *loads {
 func (l *loads) add(t *tree) {
 	if t.home != l.home {
 		l.shareOut()
-		l.measureFrom(t.home)
+		l.home = t.home
+		l.measure(t.home, l.distance)
 	}
 	for _, at := range t.used {
 		// A detour is the engine's way round a forbidden turn, where it had no choice to make.
@@ -92,20 +93,6 @@ func (l *loads) add(t *tree) {
 }
 
 func (l *loads) nearer(at, c int32) bool { return l.distance[l.channels[c].to] < l.distance[at] }
-
-func (l *loads) measureFrom(home int32) {
-	clear(l.distance)
-	l.home, l.distance[home] = home, 1
-	queue := append(make([]int32, 0, len(l.switches)), home)
-	for ; len(queue) > 0; queue = queue[1:] {
-		for _, c := range l.channelsOf(queue[0]) {
-			if c.to != none && l.distance[c.to] == 0 {
-				l.distance[c.to] = l.distance[queue[0]] + 1
-				queue = append(queue, c.to)
-			}
-		}
-	}
-}
 
 func (l *loads) shareOut() {
 	var choices []int32
@@ -127,7 +114,8 @@ func (l *loads) lopsided() (list []Spread) {
 		s := Spread{Switch: l.switches[at].node}
 		for _, c := range uplinks {
 			u := Uplink{l.channels[c].port, l.lids[c], l.fair[c]}
-			if s.Uplinks = append(s.Uplinks, u); u.excess() > s.Worst.excess() {
+			s.Uplinks = append(s.Uplinks, u)
+			if u.excess() > s.Worst.excess() {
 				s.Worst = u
 			}
 		}

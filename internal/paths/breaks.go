@@ -1,9 +1,6 @@
 package paths
 
-import (
-	"ibkit/fabric"
-	"ibkit/umad/mad"
-)
+import "ibkit/fabric"
 
 // Break is a set of broken routes that look to have one cause. An empty table breaks the routes to many
 // ends, and an end that was never routed breaks them at many switches, so routes belong together if they
@@ -17,9 +14,8 @@ type Break struct {
 
 // Route is the way of one pair.
 type Route struct {
-	From, To *fabric.Port
-	LID      mad.LID
-	At       *fabric.Node // where it ends, or enters its circle
+	Pair
+	At *fabric.Node // where it ends, or enters its circle
 	// Exits is the ports of the circle, or the port by which the packets go astray. It is empty if At discards them.
 	Exits []*fabric.Port
 }
@@ -72,7 +68,7 @@ func (b *breaks) add(t *tree, from int32) *Route {
 	if len(known) > 0 {
 		return nil
 	}
-	b.examples[t.home] = Route{From: t.senderAt(from), To: t.to, LID: t.lid, At: t.switches[t.hops[from].last].node}
+	b.examples[t.home] = Route{Pair: Pair{t.senderAt(from), t.to, t.lid}, At: t.switches[t.hops[from].last].node}
 	return &b.examples[t.home]
 }
 

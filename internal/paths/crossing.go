@@ -22,15 +22,15 @@ func Cross(f *fabric.Fabric, ends []*fabric.Port, places [][]*fabric.Port) Cross
 	for _, home := range net.homes {
 		c.starts[home] = c.startsAt(net, home)
 	}
-	net.eachTree(func(t *tree) {
-		c.Pairs += net.ends - 1
+	for t := range net.trees() {
+		c.Pairs += t.pairs()
 		own := c.marks[net.channelOf(t.to.Peer)]
 		for _, from := range net.homes {
 			if t.sendersAt(from) > 0 {
 				c.walk(t, from, own)
 			}
 		}
-	})
+	}
 	return c.Crossings
 }
 

@@ -1,6 +1,8 @@
 package paths
 
 import (
+	"iter"
+
 	"ibkit/fabric"
 	"ibkit/umad/mad"
 )
@@ -26,36 +28,59 @@ type hop struct {
 	fate fate
 }
 
-// tree is the routes from every end to one LID.
-type tree struct {
-	*network
+// passesOn reports whether packets leave the switch, on a route that does not circle.
+func (h *hop) passesOn() bool { return h.fate == delivered || h.next != none && h.fate != circling }
+
+// receiver is one LID of an end.
+type receiver struct {
 	to   *fabric.Port
 	home int32
 	lid  mad.LID
-	hops []hop   // by switch
-	used []int32 // the switches on those routes
 }
 
-// eachTree calls visit for each LID of each end, home by home. The tree is valid only during the call.
-func (net *network) eachTree(visit func(*tree)) {
-	t := &tree{network: net, hops: make([]hop, len(net.switches))}
-	for _, t.home = range net.homes {
-		for _, t.to = range net.switches[t.home].ends {
-			for _, t.lid = range lidsOf(t.to) {
-				t.grow()
-				visit(t)
+// receivers yields each LID of each end, home by home.
+func (net *network) receivers() iter.Seq[receiver] {
+	return func(yield func(receiver) bool) {
+		for _, home := range net.homes {
+			for _, to := range net.switches[home].ends {
+				for _, lid := range lidsOf(to) {
+					if !yield(receiver{to, home, lid}) {
+						return
+					}
+				}
 			}
 		}
 	}
 }
 
-// sendersAt counts the ends of a switch, less the receiver.
-func (t *tree) sendersAt(at int32) int {
-	if at == t.home {
-		return len(t.switches[at].ends) - 1
-	}
-	return len(t.switches[at].ends)
+// tree is the routes from every end to one receiver.
+type tree struct {
+	*network
+	receiver
+	hops []hop   // by switch
+	used []int32 // the switches on those routes
 }
+
+func (net *network) newTree() *tree { return &tree{network: net, hops: make([]hop, len(net.switches))} }
+
+// trees yields the tree of each receiver. It is valid only until the next.
+func (net *network) trees() iter.Seq[*tree] {
+	return func(yield func(*tree) bool) {
+		t := net.newTree()
+		for t.receiver = range net.receivers() {
+			t.grow()
+			if !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// pairs counts the senders to the receiver.
+func (t *tree) pairs() int { return t.inPlane[t.switches[t.home].plane] - 1 }
+
+// sendersAt counts those on one switch.
+func (t *tree) sendersAt(at int32) int { return t.senders(at, t.home) }
 
 // senderAt returns the first of those.
 func (t *tree) senderAt(at int32) *fabric.Port {
@@ -81,7 +106,8 @@ func (t *tree) follow(at int32) {
 	start := len(t.used)
 	for t.hops[at].fate == unvisited {
 		t.used = append(t.used, at)
-		if t.hops[at] = t.step(at); t.hops[at].next != none {
+		t.hops[at] = t.step(at)
+		if t.hops[at].next != none {
 			at = t.hops[at].next
 		}
 	}
@@ -108,11 +134,11 @@ func (t *tree) step(at int32) hop {
 	switch c := t.channels[h.out]; {
 	case c.to != none:
 		h.next, h.fate = c.to, pending
-	case c.port.Peer == t.to:
+	case t.to.SharesAddress(c.port.Peer):
 		h.fate = delivered
 	case c.port.Peer == nil && (c.port.Info == nil || c.port.Up()):
 		h.fate = unknown
-	case !carries(c.port):
+	case !Carries(c.port):
 		h.fate = deadEnd
 	}
 	return h

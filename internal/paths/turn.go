@@ -1,39 +1,169 @@
 package paths
 
-import "ibkit/fabric"
+import (
+	"iter"
+	"math/bits"
+	"slices"
+
+	"ibkit/fabric"
+	"ibkit/umad/mad"
+)
+
+// Pair is a sender, and one LID of a receiver.
+type Pair struct {
+	From, To *fabric.Port
+	LID      mad.LID
+}
+
+// Turn is a way through a switch.
+type Turn struct {
+	In, Out *fabric.Port
+}
+
+// Follow returns the turns that the tables give a pair, as far as its packets get.
+func (p Pair) Follow() (turns []Turn, arrives bool) {
+	for out := p.From; Carries(out); {
+		in := out.Peer
+		if !in.Node.IsSwitch() {
+			return turns, p.To.SharesAddress(in)
+		}
+		number, known := in.Node.Forward(p.LID)
+		out = in.Node.Port(number)
+		circles := slices.ContainsFunc(turns, func(t Turn) bool { return t.Out == out })
+		if !known || number == 0 || out == nil || circles {
+			break
+		}
+		turns = append(turns, Turn{in, out})
+	}
+	return turns, false
+}
+
+// portSet has a bit for each port of a switch.
+type portSet [4]uint64
+
+func (s *portSet) add(number mad.PortNum)      { s[number/64] |= 1 << (number % 64) }
+func (s *portSet) has(number mad.PortNum) bool { return s[number/64]>>(number%64)&1 != 0 }
+
+func (s *portSet) all() iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for i, word := range s {
+			for ; word != 0; word &= word - 1 {
+				if !yield(int32(64*i + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Usage is the turns that the routes among some ends take. Routes that circle are left out.
+type Usage struct {
+	*network
+	onward   []portSet // by channel: the ports by which its packets leave the switch behind it
+	fromEnds []portSet // by switch: the ports by which the packets of its own ends leave
+}
+
+// Use follows the routes among ends, which are out of [Ends].
+func Use(f *fabric.Fabric, ends []*fabric.Port) *Usage {
+	u := newUsage(newNetwork(f, ends))
+	for t := range u.trees() {
+		u.add(t)
+	}
+	return u
+}
+
+func newUsage(net *network) *Usage {
+	return &Usage{net, make([]portSet, len(net.channels)), make([]portSet, len(net.switches))}
+}
+
+func (u *Usage) add(t *tree) {
+	for _, at := range t.used {
+		h := &t.hops[at]
+		if !h.passesOn() {
+			continue
+		}
+		if t.sendersAt(at) > 0 {
+			u.fromEnds[at].add(mad.PortNum(h.out - t.switches[at].first))
+		}
+		if h.next != none && t.hops[h.next].passesOn() {
+			u.onward[h.out].add(mad.PortNum(t.hops[h.next].out - t.switches[h.next].first))
+		}
+	}
+}
+
+// Entries returns the ports of a switch from which routes go on to its port out, in order.
+func (u *Usage) Entries(out *fabric.Port) (entries []*fabric.Port) {
+	at := u.index[out.Node]
+	for _, c := range u.channelsOf(at) {
+		in := c.port
+		fromSwitch := c.to != none && u.onward[u.channelOf(in.Peer)].has(out.Number)
+		fromEnd := c.toEnd && in != out && u.fromEnds[at].has(out.Number)
+		if fromSwitch || fromEnd {
+			entries = append(entries, in)
+		}
+	}
+	return entries
+}
+
+// Through yields the pairs whose routes take a turn between two other switches.
+func (u *Usage) Through(turn Turn) iter.Seq[Pair] {
+	return func(yield func(Pair) bool) {
+		t := u.newTree()
+		for t.receiver = range u.receivers() {
+			before, _ := turn.In.Peer.Node.Forward(t.lid)
+			here, _ := turn.In.Node.Forward(t.lid)
+			if before != turn.In.Peer.Number || here != turn.Out.Number {
+				continue
+			}
+			t.grow()
+			if !t.eachPair(func(other Turn) bool { return other == turn }, yield) {
+				return
+			}
+		}
+	}
+}
+
+// Taking yields the pairs whose routes take a wanted turn. It offers only turns between two other switches.
+func (u *Usage) Taking(wanted func(Turn) bool) iter.Seq[Pair] {
+	return func(yield func(Pair) bool) {
+		for t := range u.trees() {
+			if !t.eachPair(wanted, yield) {
+				return
+			}
+		}
+	}
+}
+
+// eachPair reports false if yield did.
+func (t *tree) eachPair(wanted func(Turn) bool, yield func(Pair) bool) bool {
+	for _, home := range t.homes {
+		if t.sendersAt(home) == 0 || !t.takes(home, wanted) {
+			continue
+		}
+		for _, from := range t.switches[home].ends {
+			if from != t.to && !yield(Pair{from, t.to, t.lid}) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (t *tree) takes(from int32, wanted func(Turn) bool) bool {
+	for h := t.hops[from]; h.fate != circling && h.next != none; h = t.hops[h.next] {
+		next := t.hops[h.next]
+		if next.next != none && wanted(Turn{t.channels[h.out].port.Peer, t.channels[next.out].port}) {
+			return true
+		}
+	}
+	return false
+}
 
 // Through returns a route among ends that leaves one switch by first, and the next by second. It returns nil
 // if there is none.
 func Through(f *fabric.Fabric, ends []*fabric.Port, first, second *fabric.Port) *Route {
-	net := newNetwork(f, ends)
-	t := &tree{network: net, hops: make([]hop, len(net.switches))}
-	for _, t.to = range ends {
-		for _, t.lid = range lidsOf(t.to) {
-			a, _ := first.Node.Forward(t.lid)
-			b, _ := second.Node.Forward(t.lid)
-			if a != first.Number || b != second.Number {
-				continue
-			}
-			t.home = net.index[t.to.Peer.Node]
-			if from := t.senderThrough(net.index[first.Node]); from != nil {
-				return &Route{From: from, To: t.to, LID: t.lid, At: second.Node}
-			}
-		}
-	}
-	return nil
-}
-
-// senderThrough grows the tree until it takes in a switch, and returns the end whose route did.
-func (t *tree) senderThrough(at int32) *fabric.Port {
-	clear(t.hops)
-	t.used = t.used[:0]
-	for _, from := range t.homes {
-		if t.sendersAt(from) == 0 {
-			continue
-		}
-		if t.follow(from); t.hops[at].fate != unvisited {
-			return t.senderAt(from)
-		}
+	for pair := range newUsage(newNetwork(f, ends)).Through(Turn{first.Peer, second}) {
+		return &Route{Pair: pair, At: second.Node}
 	}
 	return nil
 }

@@ -2,11 +2,11 @@
 // packets. The routes to one LID form a tree, so it works by destination: the time grows with adapters times
 // switches, and the memory with ports.
 //
-// A pair is ordered, a sender and a receiver. With an LMC, each LID of the receiver makes a pair.
+// A pair is ordered, a sender and a receiver. With an LMC, each LID of the receiver makes a pair. In a fabric of
+// several planes, each plane has its own pairs.
 package paths
 
 import (
-	"cmp"
 	"slices"
 
 	"ibkit/fabric"
@@ -19,18 +19,30 @@ func Ends(f *fabric.Fabric) (ends []*fabric.Port) {
 	shared := map[*fabric.Port]bool{}
 	for p := range f.EndPorts() {
 		for _, lid := range lidsOf(p) {
-			if first := f.PortByLID(lid); first != p {
+			if first := f.PortByLID(lid); !p.SharesAddress(first) {
 				shared[p], shared[first] = true, true
 			}
 		}
 	}
 	for p := range f.EndPorts() {
-		cabled := p.Peer != nil && p.Peer.Node.IsSwitch()
-		if cabled && !p.Node.IsSwitch() && !p.Node.IsAggregationNode() && p.LID().Unicast() && !shared[p] && carries(p) {
+		if isAdapter(p) && p.LID().Unicast() && !shared[p] {
 			ends = append(ends, p)
 		}
 	}
 	return ends
+}
+
+// isAdapter reports whether p is a port of a host or router, with a live cable to a switch.
+func isAdapter(p *fabric.Port) bool {
+	return !p.Node.IsSwitch() && !p.Node.IsAggregationNode() && Carries(p) && p.Peer.Node.IsSwitch()
+}
+
+// PlaneOf numbers the plane of an adapter's port from 1. An ordinary port counts as the first.
+func PlaneOf(p *fabric.Port) mad.PortNum {
+	if len(p.Planes()) > 1 {
+		return p.Number
+	}
+	return 1
 }
 
 func lidsOf(p *fabric.Port) (lids []mad.LID) {
@@ -40,8 +52,8 @@ func lidsOf(p *fabric.Port) (lids []mad.LID) {
 	return lids
 }
 
-// carries reports whether p has a cable, of which neither end is known to be short of Active.
-func carries(p *fabric.Port) bool {
+// Carries reports whether p has a cable, of which neither end is known to be short of Active.
+func Carries(p *fabric.Port) bool {
 	idle := func(p *fabric.Port) bool {
 		return p.Info != nil && p.Info.PortState >= mad.PortDown && p.Info.PortState < mad.PortActive
 	}
@@ -56,8 +68,8 @@ type network struct {
 	switches []station
 	channels []channel
 	index    map[*fabric.Node]int32
-	homes    []int32 // the switches that have ends
-	ends     int
+	homes    []int32             // the switches that have ends
+	inPlane  map[mad.PortNum]int // how many ends each plane has
 }
 
 // station is a switch.
@@ -65,16 +77,18 @@ type station struct {
 	node  *fabric.Node
 	first int32          // the channel of its port 0, which the others follow
 	ends  []*fabric.Port // those cabled to it
+	plane mad.PortNum    // of those ends
 }
 
 // channel is the sending side of a switch's port.
 type channel struct {
-	port *fabric.Port
-	to   int32 // the switch that it carries traffic to, or none
+	port  *fabric.Port
+	to    int32 // the switch that it carries traffic to, or none
+	toEnd bool  // one of the ends is cabled to it
 }
 
 func newNetwork(f *fabric.Fabric, ends []*fabric.Port) *network {
-	net := &network{index: map[*fabric.Node]int32{}, ends: len(ends)}
+	net := &network{index: map[*fabric.Node]int32{}, inPlane: map[mad.PortNum]int{}}
 	for i, n := range f.Switches() {
 		net.index[n] = int32(i)
 		net.switches = append(net.switches, station{node: n})
@@ -84,7 +98,7 @@ func newNetwork(f *fabric.Fabric, ends []*fabric.Port) *network {
 		s.first = int32(len(net.channels))
 		for p := range s.node.Ports() {
 			c := channel{port: p, to: none}
-			if carries(p) && p.Peer.Node.IsSwitch() {
+			if Carries(p) && p.Peer.Node.IsSwitch() {
 				c.to = net.index[p.Peer.Node]
 			}
 			net.channels = append(net.channels, c)
@@ -92,13 +106,29 @@ func newNetwork(f *fabric.Fabric, ends []*fabric.Port) *network {
 	}
 	for _, p := range ends {
 		home := net.index[p.Peer.Node]
-		if net.switches[home].ends == nil {
+		s := &net.switches[home]
+		if s.ends == nil {
 			net.homes = append(net.homes, home)
 		}
-		net.switches[home].ends = append(net.switches[home].ends, p)
+		s.ends, s.plane = append(s.ends, p), max(s.plane, PlaneOf(p))
+		net.channels[net.channelOf(p.Peer)].toEnd = true
 	}
-	slices.SortFunc(net.homes, cmp.Compare)
+	slices.Sort(net.homes)
+	for _, s := range net.switches {
+		net.inPlane[s.plane] += len(s.ends)
+	}
 	return net
+}
+
+// senders counts the ends of a switch that send to one end of home.
+func (net *network) senders(at, home int32) int {
+	switch s := &net.switches[at]; {
+	case at == home:
+		return len(s.ends) - 1
+	case s.plane == net.switches[home].plane:
+		return len(s.ends)
+	}
+	return 0
 }
 
 // channelsOf returns the channels of a switch, by port number.

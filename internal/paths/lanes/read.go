@@ -1,0 +1,146 @@
+package lanes
+
+import (
+	"context"
+	"slices"
+
+	"ibkit/fabric"
+	"ibkit/internal/lists"
+	"ibkit/internal/paths"
+	"ibkit/internal/paths/partition"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// fewTurns is the number of turns up to which all of their tables are read, because that costs little.
+const fewTurns = 1024
+
+// Options says how to read.
+type Options struct {
+	fabric.Options
+	// Partitions, if set, tells which pairs cannot talk, and so have no path.
+	Partitions partition.Tables
+	// NoSA says that the SA is known not to answer.
+	NoSA bool
+}
+
+// Read learns the lanes of the routes in the unicast tables of f, which must have been read. It sends only queries,
+// and fails only if ctx ends or the local adapter does.
+func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, options Options) (*Map, error) {
+	ends := paths.Ends(f)
+	r := &reader{
+		Map:    &Map{Usage: paths.Use(f, ends), Tables: map[paths.Turn]mad.SLToVLTable{}},
+		client: client, fabric: f, ends: ends, options: options,
+		asked: map[paths.Turn]bool{}, failed: map[*fabric.Node]bool{}, levels: map[pathKey]mad.SL{},
+	}
+	for _, step := range []func(context.Context) error{r.readLocalLevels, r.readExits, r.readCredit} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return r.Map, nil
+}
+
+type reader struct {
+	*Map
+	client  *umad.Client
+	fabric  *fabric.Fabric
+	ends    []*fabric.Port
+	options Options
+
+	asked  map[paths.Turn]bool
+	failed map[*fabric.Node]bool // they are asked for no more tables
+
+	levels   map[pathKey]mad.SL
+	noTables bool // the SA does not give all the paths of a port at once
+}
+
+// readExits reads a table for each port that routes leave by. A subnet manager gives all the entries to a port the
+// same table, unless its routing engine changes lanes on the way. So the other entries are read only at a switch whose
+// first tables differ.
+func (r *reader) readExits(ctx context.Context) error {
+	for _, p := range lists.Filter(r.ends, HasTable) {
+		r.exits = append(r.exits, paths.Turn{Out: p})
+	}
+	switches := r.fabric.Switches()
+	samples, turns := map[*fabric.Node][]paths.Turn{}, 0
+	for _, n := range switches {
+		all := r.turnsOf(n)
+		samples[n], turns = sample(all), turns+len(all)
+		r.exits = append(r.exits, samples[n]...)
+	}
+	if err := r.readTables(ctx, r.exits); err != nil {
+		return err
+	}
+	for _, n := range switches {
+		if turns <= fewTurns || r.differ(samples[n]) {
+			r.exits = append(r.exits, lists.Filter(r.turnsOf(n), func(t paths.Turn) bool { return !r.asked[t] })...)
+		}
+	}
+	return r.readTables(ctx, r.exits)
+}
+
+// turnsOf lists the turns that routes take at a switch and that have a table, exit by exit.
+func (r *reader) turnsOf(n *fabric.Node) (turns []paths.Turn) {
+	for _, out := range lists.Filter(slices.Collect(n.Ports()), HasTable) {
+		for _, in := range r.Usage.Entries(out) {
+			turns = append(turns, paths.Turn{In: in, Out: out})
+		}
+	}
+	return turns
+}
+
+// sample picks one turn for each exit, with as many different entries as it can.
+func sample(turns []paths.Turn) []paths.Turn {
+	var picked [256]int // by entry
+	exits, byExit := lists.GroupBy(turns, func(t paths.Turn) *fabric.Port { return t.Out })
+	return lists.Map(exits, func(out *fabric.Port) paths.Turn {
+		turn := slices.MinFunc(byExit[out], func(a, b paths.Turn) int { return picked[a.In.Number] - picked[b.In.Number] })
+		picked[turn.In.Number]++
+		return turn
+	})
+}
+
+// differ reports whether two exits that have the same number of lanes have different tables.
+func (r *reader) differ(turns []paths.Turn) bool {
+	usual := map[int]mad.SLToVLTable{}
+	for _, turn := range turns {
+		table, read := r.Tables[turn]
+		if !read {
+			continue
+		}
+		if other, seen := usual[laneCount(turn.Out)]; seen && other != table {
+			return true
+		}
+		usual[laneCount(turn.Out)] = table
+	}
+	return false
+}
+
+// readTables reads those of the tables that have not been asked for.
+func (r *reader) readTables(ctx context.Context, turns []paths.Turn) error {
+	var fresh []paths.Turn
+	for _, turn := range turns {
+		if !r.asked[turn] && !r.failed[turn.Out.Node] {
+			r.asked[turn] = true
+			fresh = append(fresh, turn)
+		}
+	}
+	sweep := fabric.NewSweep(r.client, "reading SL to VL tables", r.options.Options)
+	nodes, byNode := lists.GroupBy(fresh, func(t paths.Turn) *fabric.Node { return t.Out.Node })
+	for _, n := range nodes {
+		sweep.AskEach(n, mad.ClassSubnet, len(byNode[n]), func(i int) fabric.Question {
+			turn := byNode[n][i]
+			keep := func(table *mad.SLToVLTable) { r.Tables[turn] = *table }
+			return fabric.NewQuestion(turn.Out, turn.Out.Route(), mad.SLToVLTable{}, Modifier(turn), keep)
+		})
+	}
+	gaps, err := sweep.Run(ctx)
+	for _, gap := range gaps {
+		if !r.failed[gap.Node] {
+			r.failed[gap.Node] = true
+			r.Gaps = append(r.Gaps, gap)
+		}
+	}
+	return err
+}

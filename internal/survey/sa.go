@@ -1,0 +1,41 @@
+package survey
+
+import (
+	"context"
+
+	"ibkit/fabric"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// AskSA puts count questions to the SA, a few at a time, and gives up if it stops answering. It addresses them itself.
+// They carry no SM_Key, so that the answers are the same for every user. It fails only if ctx ends or the local
+// adapter does.
+//
+// The gaps that it returns are the SA's, though they name the local node.
+func AskSA(
+	ctx context.Context, client *umad.Client, f *fabric.Fabric, task string, options fabric.Options,
+	count int, question func(i int) fabric.Question,
+) ([]fabric.Gap, error) {
+	local := f.Start.Node
+	sa, unknown := client.SA()
+	if unknown != nil {
+		return []fabric.Gap{{Node: local, Err: unknown, Skipped: count}}, ctx.Err()
+	}
+	sweep := fabric.NewSweep(client, task, options)
+	sweep.AskEach(local, mad.ClassSA, count, func(i int) fabric.Question {
+		q := question(i)
+		q.Request.To, q.Request.Keyless = sa, true
+		return q
+	})
+	return sweep.Run(ctx)
+}
+
+// Spread returns at most that many of items, evenly spaced.
+func Spread[T any](items []T, most int) []T {
+	picked := make([]T, min(len(items), most))
+	for i := range picked {
+		picked[i] = items[i*len(items)/len(picked)]
+	}
+	return picked
+}
