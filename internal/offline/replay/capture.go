@@ -7,7 +7,6 @@ package replay
 
 import (
 	"bytes"
-	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -60,19 +59,27 @@ type Table struct {
 }
 
 // Put stores a node's answer, which must hold no keys, and keeps its bytes. An attribute that the graph
-// has a place for is decoded into it.
+// has a place for is decoded into it, unless it belongs to a later sample.
 func (c *Capture) Put(n *fabric.Node, key Key, a Answer) {
 	a.Data = bytes.TrimRight(a.Data, "\x00")
-	c.Samples = max(c.Samples, key.samples())
-	if a.OK() && key.Kind.Class == mad.ClassSubnet && absorb(n, key, a.Data) {
-		delete(c.answers[n], key)
-		return
+	if int(key.Sample) >= c.Samples && (key.Sample > 0 || key.counts()) {
+		c.Samples = int(key.Sample) + 1
+	}
+	if a.OK() && key.describesGraph() {
+		whole := absorb(n, key, a.Data)
+		if whole {
+			c.Delete(n, key)
+			return
+		}
 	}
 	if c.answers[n] == nil {
 		c.Reserve(n, 0)
 	}
 	c.answers[n][key] = a
 }
+
+// Delete forgets an answer. What the graph holds of it stays.
+func (c *Capture) Delete(n *fabric.Node, key Key) { delete(c.answers[n], key) }
 
 // Reserve makes room for more answers of a node, which saves growing to it step by step.
 func (c *Capture) Reserve(n *fabric.Node, more int) {
@@ -99,6 +106,16 @@ func (c *Capture) Get(n *fabric.Node, key Key) (Answer, bool) {
 	return Answer{}, false
 }
 
+// latest is Get, except that an attribute that was not read again keeps its earlier answer. Counters do not.
+func (c *Capture) latest(n *fabric.Node, key Key) (Answer, bool) {
+	a, held := c.Get(n, key)
+	for !held && key.Sample > 0 && !key.counts() {
+		key.Sample--
+		a, held = c.Get(n, key)
+	}
+	return a, held
+}
+
 // Answers yields all that is held of a node besides its Info, in order of key.
 func (c *Capture) Answers(n *fabric.Node) iter.Seq2[Key, Answer] {
 	return func(yield func(Key, Answer) bool) {
@@ -117,67 +134,4 @@ func (c *Capture) keys(n *fabric.Node) []Key {
 	keys := slices.AppendSeq(graphKeys(n), maps.Keys(c.answers[n]))
 	slices.SortFunc(keys, Key.Compare)
 	return slices.Compact(keys)
-}
-
-// Key tells a node's answers apart. Requests that mean the same have the same key.
-type Key struct {
-	Kind     mad.Kind
-	Modifier uint32
-	Entry    mad.PortNum // the port of an adapter or router that was asked, where the answer depends on it
-	Select   mad.PortNum // the PortSelect of a performance attribute
-	Sample   uint8       // which reading of the counters, from 0
-}
-
-// Compare orders keys so that like answers are together.
-func (k Key) Compare(o Key) int {
-	return cmp.Or(cmp.Compare(k.Kind.Class, o.Kind.Class), cmp.Compare(k.Kind.ID, o.Kind.ID), cmp.Compare(k.Sample, o.Sample),
-		cmp.Compare(k.Entry, o.Entry), cmp.Compare(k.Select, o.Select), cmp.Compare(k.Modifier, o.Modifier))
-}
-
-// KeyOf returns the key of a request that enters its node by a port. data is the request's attribute, and
-// sample counts only for the attributes that are read in each sample.
-func KeyOf(entry *fabric.Port, kind mad.Kind, modifier uint32, data []byte, sample int) Key {
-	key := Key{Kind: kind, Modifier: modifier, Entry: entry.Base().Number}
-	if kind.Class == mad.ClassPerformance && kind.ID != mad.ClassPortInfoID && len(data) > 1 {
-		key.Select = mad.PortNum(data[1])
-	}
-	if key.sampled() {
-		key.Sample = uint8(sample)
-	}
-	const lowHalf, highHalf = 0xffff, 0xffff << 16
-	adapter := !entry.Node.IsSwitch()
-	switch kind {
-	case mad.NodeInfo{}.Kind(): // held as it was answered at the port's LID
-		key.Modifier = 0
-	case mad.NodeDescription{}.Kind(), mad.SwitchInfo{}.Kind():
-		key.Modifier, key.Entry = 0, 0
-	case mad.PortInfo{}.Kind(), mad.PortInfoExtended{}.Kind(), mad.MlnxExtPortInfo{}.Kind():
-		key.Modifier, key.Entry = cmp.Or(modifier&^mad.ModifierExtendedSpeeds, uint32(key.Entry)), 0
-	case mad.PKeyTable{}.Kind():
-		key.Modifier = maskIf(adapter, modifier, lowHalf)
-	case mad.VLArbitrationTable{}.Kind():
-		key.Modifier = maskIf(adapter, modifier, highHalf)
-	case mad.SLToVLTable{}.Kind():
-		key.Modifier = maskIf(adapter, modifier, 0)
-	}
-	return key
-}
-
-// maskIf drops the port from a modifier, which an adapter ignores.
-func maskIf(adapter bool, modifier, keep uint32) uint32 {
-	if adapter {
-		return modifier & keep
-	}
-	return modifier
-}
-
-func (k Key) sampled() bool {
-	return k.Kind == mad.PortCounters{}.Kind() || k.Kind == mad.PortCountersExtended{}.Kind()
-}
-
-func (k Key) samples() int {
-	if k.sampled() {
-		return int(k.Sample) + 1
-	}
-	return 0
 }

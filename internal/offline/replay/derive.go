@@ -94,7 +94,8 @@ func deriveSwitches(q query, p *fabric.Port) ([]mad.SwitchInfoRecord, bool) {
 func copies[A mad.Attribute, T any](q query, p *fabric.Port, record func(modifier uint32, attribute *A) T) (records []T) {
 	var attribute A
 	for key, a := range q.Answers(p.Node) {
-		if key.Kind == attribute.Kind() && key.Entry == p.Number && a.OK() {
+		ofPort := key.Entry == p.Number && key.Sample == 0
+		if key.Kind == attribute.Kind() && ofPort && a.OK() {
 			records = append(records, record(key.Modifier, decode[A](a.Data)))
 		}
 	}

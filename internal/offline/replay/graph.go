@@ -13,8 +13,14 @@ const (
 	portsPerMask    = 16
 )
 
+// describesGraph reports whether the graph may have a place for the answer.
+func (k Key) describesGraph() bool { return k.Kind.Class == mad.ClassSubnet && k.Sample == 0 }
+
 // inGraph returns the attribute if the graph holds it, or nil.
 func inGraph(n *fabric.Node, key Key) mad.Attribute {
+	if !key.describesGraph() {
+		return nil
+	}
 	p := portOf(n, key.Modifier)
 	switch key.Kind {
 	case mad.NodeDescription{}.Kind():

@@ -99,7 +99,7 @@ func (t *transport) ask(p umad.Packet, h mad.Header) (Answer, error) {
 		return Answer{Data: mad.Encode(nodeInfoAt(entry))}, nil
 	}
 	key := KeyOf(entry, kind, h.Modifier, h.Class.Payload(p.MAD), int(t.sample.Load()))
-	a, held := t.Get(entry.Node, key)
+	a, held := t.latest(entry.Node, key)
 	if !held {
 		return t.infer(entry, key)
 	}
@@ -169,7 +169,8 @@ func (c *Capture) infer(entry *fabric.Port, key Key) (Answer, error) {
 		}
 	}
 	// An agent that ignored its first question was asked no more.
-	if first, _ := c.Get(n, Key{Kind: mad.Kind{Class: key.Kind.Class, ID: mad.ClassPortInfoID}, Entry: key.Entry}); first.Silent {
+	classInfo := Key{Kind: mad.Kind{Class: key.Kind.Class, ID: mad.ClassPortInfoID}, Entry: key.Entry, Sample: key.Sample}
+	if first, _ := c.latest(n, classInfo); first.Silent {
 		return first, nil
 	}
 	return Answer{}, c.notCaptured()

@@ -8,15 +8,16 @@ import (
 	"reflect"
 	"slices"
 
+	"ibkit/fabric"
+	"ibkit/internal/offline/catalog"
 	"ibkit/internal/offline/replay"
 	"ibkit/umad/mad"
 )
 
-// Anonymize replaces the names, GUIDs, GIDs and subnet prefixes in a capture, each by the same stand-in
+// Anonymize replaces the names, GUIDs, GIDs, subnet prefixes and serial numbers in a capture, each by the same stand-in
 // wherever it appears. Stand-ins are numbered, not hashed, so nothing leads back. It drops what it cannot
-// vouch for: the SA's service records and the resources of local processes.
+// vouch for: the attributes for which package catalog has no rule, and the resources of local processes.
 func Anonymize(c *replay.Capture) {
-	delete(c.Tables, mad.ServiceRecord{}.Kind().ID)
 	a := &anonymizer{guids: map[mad.GUID]mad.GUID{}, vendors: map[mad.GUID]bool{}, names: newNamer(), numbers: map[any]uint32{}}
 	// The first pass only collects, so that stand-ins can keep the order of what they stand for.
 	a.rewrite(c)
@@ -29,6 +30,7 @@ func Anonymize(c *replay.Capture) {
 
 type anonymizer struct {
 	replacing bool
+	owner     mad.NodeType // of the node whose answers are being rewritten
 	guids     map[mad.GUID]mad.GUID
 	vendors   map[mad.GUID]bool // the vendorBits of what is known to be a GUID
 	names     *namer
@@ -88,13 +90,16 @@ func (a *anonymizer) prefix(p mad.Prefix) mad.Prefix {
 
 func (a *anonymizer) gid(g mad.GID) mad.GID {
 	const multicast, groupAt, wellKnown, broadcast, benchmarkNet = 0xff, 6, 0xff, 0xffffffff, 198<<24 | 18<<16
-	switch isIPv4 := netip.AddrFrom16(g).Is4In6(); {
+	isIPv4 := netip.AddrFrom16(g).Is4In6()
+	wellKnownID := g.GUID() <= wellKnown || g.GUID() == broadcast
+	wellKnownGroup := wellKnownID && g[groupAt]|g[groupAt+1] == 0
+	switch {
 	case g[0] != multicast && !isIPv4:
 		return mad.MakeGID(a.prefix(g.Prefix()), a.interfaceID(g.GUID()))
 	case !a.replacing:
 	case isIPv4:
 		binary.BigEndian.PutUint32(g[12:], benchmarkNet+a.number(g))
-	case g.GUID() > wellKnown && g.GUID() != broadcast || g[groupAt]|g[groupAt+1] != 0:
+	case !wellKnownGroup:
 		// The rest of a group's GID can be an IP address, or a part of a member's GUID.
 		number := a.number(g)
 		clear(g[groupAt:])
@@ -110,24 +115,16 @@ func (a *anonymizer) rewrite(c *replay.Capture) {
 			for p := range n.Ports() {
 				p.GUID = a.guid(p.GUID)
 			}
-			for key, answer := range c.Answers(n) {
-				if layout := layoutOf(key.Kind); layout != nil && answer.OK() {
-					answer.Data = a.attribute(answer.Data, layout, n.Type())
-					c.Put(n, key, answer)
-				}
-			}
+			a.answers(c, n)
 		}
 		f.Index()
 	}
+	a.owner = 0
 	for _, id := range slices.Sorted(maps.Keys(c.Tables)) {
-		table, layout := c.Tables[id], layoutOf(mad.Kind{Class: mad.ClassSA, ID: id})
-		if id == mad.ClassPortInfoID {
-			table.Data = bytes.TrimRight(a.attribute(table.Data, layout, 0), "\x00")
+		if table, keep := a.table(id, c.Tables[id]); keep {
 			c.Tables[id] = table
-		} else if layout != nil {
-			for _, row := range table.Rows() {
-				copy(row, a.attribute(row, layout, 0))
-			}
+		} else {
+			delete(c.Tables, id)
 		}
 	}
 	if c.Machine != nil {
@@ -135,18 +132,82 @@ func (a *anonymizer) rewrite(c *replay.Capture) {
 	}
 }
 
-// attribute returns the rewritten bytes of a layout. Whatever follows the layout is cleared.
-func (a *anonymizer) attribute(data []byte, layout any, owner mad.NodeType) []byte {
-	size := mad.Size(layout)
-	out := make([]byte, max(size, len(data)))
-	copy(out[:size], data)
-	_ = mad.Unmarshal(out, layout) // out is long enough
-	if record, ok := layout.(*mad.NodeRecord); ok {
+func (a *anonymizer) answers(c *replay.Capture, n *fabric.Node) {
+	a.owner = n.Type()
+	buffer := make([]byte, mad.PacketSize)
+	for key, answer := range c.Answers(n) {
+		row := catalog.Find(key.Kind)
+		if row == nil || row.Anonymize == nil {
+			c.Delete(n, key)
+			continue
+		}
+		data := padded(buffer, answer.Data)
+		if answer.OK() {
+			keep := row.Anonymize(a, catalog.Answer{Layout: row.Layout, Modifier: key.Modifier, Index: key.Index, Data: data})
+			if !keep {
+				c.Delete(n, key)
+				continue
+			}
+		} else {
+			clear(data)
+		}
+		data = bytes.TrimRight(data, "\x00")
+		if !bytes.Equal(data, bytes.TrimRight(answer.Data, "\x00")) {
+			answer.Data = slices.Clone(data)
+			c.Put(n, key, answer)
+		}
+	}
+}
+
+// table returns a table of the SA with its records rewritten, or false if it is to be dropped.
+func (a *anonymizer) table(id mad.AttributeID, table replay.Table) (replay.Table, bool) {
+	row := catalog.Find(mad.Kind{Class: mad.ClassSA, ID: id})
+	if row == nil || row.Anonymize == nil {
+		return table, false
+	}
+	if id == mad.ClassPortInfoID {
+		data := padded(make([]byte, mad.PacketSize), table.Data)
+		keep := row.Anonymize(a, catalog.Answer{Layout: row.Layout, Data: data})
+		table.Data = bytes.TrimRight(data, "\x00")
+		return table, keep
+	}
+	records := table.Rows()
+	table.Data = table.Data[:len(records)*table.Stride]
+	for _, record := range records {
+		keep := row.Anonymize(a, catalog.Answer{Layout: row.Layout, Data: record})
+		if !keep {
+			return table, false
+		}
+	}
+	return table, true
+}
+
+// Fields implements [catalog.StandIns].
+func (a *anonymizer) Fields(data []byte, layout any) {
+	value := reflect.New(reflect.TypeOf(layout))
+	whole := padded(make([]byte, mad.Size(layout)), data)
+	_ = mad.Unmarshal(whole, value.Interface()) // it is as long as the layout
+	owner := a.owner
+	if record, ok := value.Interface().(*mad.NodeRecord); ok {
 		owner = record.NodeInfo.NodeType
 	}
-	a.value(reflect.ValueOf(layout).Elem(), owner)
-	mad.Patch(out, layout)
-	return out
+	a.value(value.Elem(), owner)
+	mad.Patch(whole, value.Interface())
+	padded(data, whole)
+}
+
+// Serial implements [catalog.StandIns].
+func (a *anonymizer) Serial(text []byte) {
+	original, _, _ := bytes.Cut(text, []byte{0})
+	original = bytes.TrimSpace(original)
+	if len(original) == 0 {
+		clear(text)
+		return
+	}
+	standIn := a.names.standIn("SN", string(original))
+	if a.replacing {
+		padded(text, []byte(standIn[max(len(standIn)-len(text), 0):]))
+	}
 }
 
 // value rewrites by type, so that a field cannot be forgotten.

@@ -4,25 +4,50 @@ import (
 	"context"
 
 	"ibkit/fabric"
+	"ibkit/internal/attr/mlnx"
+	"ibkit/internal/offline/catalog"
 	"ibkit/internal/offline/replay"
+	"ibkit/internal/survey"
+	"ibkit/umad"
 	"ibkit/umad/mad"
 )
 
-// attributes reads what subnet management offers besides the topology and the forwarding tables.
-func (t *taker) attributes(ctx context.Context) error {
-	// One sweep for each, so that a node that ignores one attribute is still asked for the others.
-	plans := []plan{
-		{mad.PortInfo{}, otherPorts}, {mad.SMInfo{}, ifManager}, {mad.PKeyTable{}, partitionBlocks}, {mad.GUIDInfo{}, guidBlocks},
-		{mad.VLArbitrationTable{}, arbitrationBlocks}, {mad.SLToVLTable{}, t.laneTables}, {mad.PortInfoExtended{}, ifExtended},
+// queries returns what a row asks of a target in the sample that is being taken.
+func (t *taker) queries(row *catalog.Row, target catalog.Target) []catalog.Query {
+	ask := row.Ask
+	if t.sample > 0 {
+		ask = row.Again
 	}
-	if !t.options.SkipFDR10 {
-		plans = append(plans, plan{mad.MlnxExtPortInfo{}, ifMellanox})
+	if ask == nil {
+		return nil
 	}
-	for _, plan := range plans {
-		gaps, err := t.optionally(ctx, "reading "+mad.NameOf(plan.attribute), func(s *fabric.Sweep) {
+	target.Scope = catalog.Scope{Full: t.options.Full, SkipFDR10: t.options.SkipFDR10, Trusted: t.options.Keyless != nil}
+	return ask(target)
+}
+
+func questionOf(about *fabric.Port, to umad.Address, row *catalog.Row, q catalog.Query) fabric.Question {
+	if q.Fields == nil {
+		q.Fields = row.Layout
+	}
+	return question(about, to, q.Fields, q.Modifier)
+}
+
+func (t *taker) keyOf(p *fabric.Port, row *catalog.Row, q catalog.Query) replay.Key {
+	var data []byte
+	if q.Fields != nil {
+		data = mad.Encode(q.Fields)
+	}
+	return replay.KeyOf(p, row.Kind(), q.Modifier, data, t.sample)
+}
+
+// subnetAttributes reads what subnet management offers besides the topology and the forwarding tables. Each attribute
+// has a sweep of its own, so that a node that ignores one is still asked for the others.
+func (t *taker) subnetAttributes(ctx context.Context) error {
+	for _, row := range catalog.OfClass(mad.ClassSubnet) {
+		gaps, err := t.optionally(ctx, "reading "+mad.NameOf(row.Layout), func(s *fabric.Sweep) {
 			for p := range t.capture.Fabric.Ports() {
 				if p.Info != nil && p.Base().Info != nil {
-					t.askPort(s, p, plan)
+					t.askPort(s, p, row)
 				}
 			}
 		})
@@ -34,97 +59,97 @@ func (t *taker) attributes(ctx context.Context) error {
 	return nil
 }
 
-// plan says with which modifiers to ask each port for an attribute.
-type plan struct {
-	attribute mad.Attribute
-	modifiers func(*fabric.Port) []uint32
-}
-
-func (t *taker) askPort(s *fabric.Sweep, p *fabric.Port, plan plan) {
-	var wanted []uint32
-	for _, modifier := range plan.modifiers(p) {
-		key := replay.KeyOf(p, plan.attribute.Kind(), modifier, nil, 0)
-		switch a, held := t.capture.Get(p.Node, key); {
-		case held && (!a.Silent || key.Kind != mad.SMInfo{}.Kind()): // a manager that its LID did not reach is asked again
+func (t *taker) askPort(s *fabric.Sweep, p *fabric.Port, row *catalog.Row) {
+	var wanted []catalog.Query
+	for _, q := range t.queries(row, catalog.Target{Port: p}) {
+		key := t.keyOf(p, row, q)
+		a, held := t.capture.Get(p.Node, key)
+		managerMissed := a.Silent && key.Kind == mad.SMInfo{}.Kind() // it was asked at its LID, and may answer along its route
+		switch {
+		case held && !managerMissed:
 		case t.silent[p.Node]:
 			t.capture.Put(p.Node, key, replay.Answer{Silent: true})
 		default:
-			wanted = append(wanted, modifier)
+			wanted = append(wanted, q)
 		}
 	}
-	s.AskEach(p.Node, mad.ClassSubnet, len(wanted), func(i int) fabric.Question { return question(p, p.Route(), plan.attribute, wanted[i]) })
+	s.AskEach(p.Node, mad.ClassSubnet, len(wanted), func(i int) fabric.Question { return questionOf(p, p.Route(), row, wanted[i]) })
 }
 
-// series returns a modifier for each block of a table with that many entries.
-func series(entries, perBlock int, first, step uint32) []uint32 {
-	modifiers := make([]uint32, (entries+perBlock-1)/perBlock)
-	for i := range modifiers {
-		modifiers[i] = first + uint32(i)*step
+// findMellanoxAgents reads the firmware versions, which shows who speaks the vendor's class.
+func (t *taker) findMellanoxAgents(ctx context.Context) error {
+	told, err := survey.Firmware(ctx, t.client, t.capture.Fabric, t.options.Options)
+	for _, p := range survey.MellanoxPorts(t.capture.Fabric) {
+		if _, ok := told[p.Node]; ok {
+			t.agents[mlnx.Class] = append(t.agents[mlnx.Class], p)
+		}
 	}
-	return modifiers
+	return err
 }
 
-func when(applies bool, modifier uint32) []uint32 {
-	if !applies {
+// findCongestionAgents asks few ports of a silent model, since each may count the request as a violation of its CC_Key.
+func (t *taker) findCongestionAgents(ctx context.Context) error {
+	if !t.options.Full {
 		return nil
 	}
-	return []uint32{modifier}
+	found := func(_ *fabric.Sweep, p *fabric.Port) {
+		t.agents[mad.ClassCongestion] = append(t.agents[mad.ClassCongestion], p)
+	}
+	_, err := survey.Survey{
+		Task: "finding congestion control", Ports: survey.Addressable(t.capture.Fabric), Refused: found,
+		Probe: func(p *fabric.Port) umad.Request {
+			return umad.ClassPortInfoRequest(umad.ByLID(p.LID()), mad.ClassCongestion)
+		},
+		Answered: func(s *fabric.Sweep, p *fabric.Port, _ umad.Reply) error {
+			found(s, p)
+			return nil
+		},
+	}.Run(ctx, t.client, t.options.Options)
+	return err
 }
 
-// otherPorts covers the ports of an adapter that discovery did not enter by.
-func otherPorts(p *fabric.Port) []uint32 {
-	if n := p.Node; !n.IsSwitch() && p.Number == n.Info.LocalPortNum {
-		return series(int(n.Info.NumPorts), 1, 1, 1)
+// agentAttributes reads the classes that only some ports have an agent for. One sweep covers a class, so that a port
+// that stops answering is asked no more.
+func (t *taker) agentAttributes(ctx context.Context) error {
+	for _, class := range []mad.Class{mlnx.Class, mad.ClassCongestion} {
+		s, rows := fabric.NewSweep(t.client, "reading settings", t.options.Options), catalog.OfClass(class)
+		for _, p := range t.agents[class] {
+			t.askAgent(s, p, rows, map[replay.Key]bool{})
+		}
+		if _, err := s.Run(ctx); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func ifManager(p *fabric.Port) []uint32 {
-	return when(p.Base() == p && p.RunsSM(), 0)
-}
-
-func ifExtended(p *fabric.Port) []uint32 {
-	return when(p.Base().Info.Capabilities2().Has(mad.Cap2PortInfoExtended), uint32(p.Number))
-}
-
-func ifMellanox(p *fabric.Port) []uint32 {
-	return when(p.Node.Info.HasMlnxExtPortInfo(), uint32(p.Number))
-}
-
-func partitionBlocks(p *fabric.Port) []uint32 {
-	entries := p.Node.Info.PartitionCap
-	if p.Base() != p {
-		if p.Node.Switch == nil {
-			return nil
+// askAgent sends the requests that are not among those asked. An answer may make a row want more.
+func (t *taker) askAgent(s *fabric.Sweep, p *fabric.Port, rows []*catalog.Row, asked map[replay.Key]bool) {
+	held := func(attribute mad.Attribute) bool {
+		a, ok := t.capture.Get(p.Node, replay.KeyOf(p, attribute.Kind(), 0, nil, 0))
+		return ok && a.OK() && mad.Unmarshal(padded(make([]byte, mad.PacketSize), a.Data), attribute) == nil
+	}
+	for _, row := range rows {
+		for _, query := range t.queries(row, catalog.Target{Port: p, Held: held}) {
+			key := t.keyOf(p, row, query)
+			if asked[key] {
+				continue
+			}
+			asked[key] = true
+			q := questionOf(p, umad.ByLID(p.LID()), row, query)
+			if query.Modifier == 0 && query.Fields == nil {
+				q.Answer = func(umad.Reply) error {
+					t.askAgent(s, p, rows, asked)
+					return nil
+				}
+			}
+			s.Ask(p.Node, q)
 		}
-		entries = p.Node.Switch.PartitionEnforcementCap
 	}
-	return series(int(entries), len(mad.PKeyTable{}.PKeys), uint32(p.Number)<<16, 1)
 }
 
-func guidBlocks(p *fabric.Port) []uint32 {
-	if p.Base() != p {
-		return nil
-	}
-	return series(int(p.Info.GUIDCap), len(mad.GUIDInfo{}.GUIDs), 0, 1)
-}
-
-func arbitrationBlocks(p *fabric.Port) []uint32 {
-	const block, low, high = 1 << 16, 1, 3
-	if p.Number == 0 && (p.Node.Switch == nil || !p.Node.Switch.EnhancedPort0) {
-		return nil
-	}
-	blocks := func(entries uint8, first uint32) []uint32 {
-		size := len(mad.VLArbitrationTable{}.Entries)
-		return series(min(int(entries), 2*size), size, first*block+uint32(p.Number), block)
-	}
-	return append(blocks(p.Info.VLArbitrationLowCap, low), blocks(p.Info.VLArbitrationHighCap, high)...)
-}
-
-// laneTables leaves out a switch's unless asked, because it has one for each pair of ports.
-func (t *taker) laneTables(p *fabric.Port) []uint32 {
-	if n := p.Node; n.IsSwitch() && t.options.Full {
-		return series(int(n.Info.NumPorts)+1, 1, uint32(p.Number), 1<<8)
-	}
-	return when(!p.Node.IsSwitch(), 0)
+// padded fills buffer with an attribute whose last zero bytes may be missing.
+func padded(buffer, data []byte) []byte {
+	clear(buffer[copy(buffer, data):])
+	return buffer
 }

@@ -5,30 +5,35 @@ import (
 	"slices"
 
 	"ibkit/fabric"
+	"ibkit/internal/lists"
+	"ibkit/internal/offline/catalog"
 	"ibkit/umad/mad"
 )
 
+// counters takes the samples. The optional counters that are read once come last, to keep their traffic out of the interval.
 func (t *taker) counters(ctx context.Context) error {
-	reader := &fabric.CounterReader{Options: t.options.Options, Detail: fabric.BothAttributes, Totals: true, SL: t.serviceLevels()}
-	reading, err := t.takeSample(ctx, reader)
+	t.reader = &fabric.CounterReader{Options: t.options.Options, Detail: fabric.BothAttributes, Totals: true, SL: t.serviceLevels()}
+	reading, err := t.takeSample(ctx)
 	if err != nil {
 		return err
 	}
 	t.trouble.Gaps = append(t.trouble.Gaps, reading.Gaps...)
 	if t.options.Interval > 0 {
-		if reading, err = t.sampleAgain(ctx, reader, reading); err != nil {
+		reading, err = t.sampleAgain(ctx, reading)
+		if err != nil {
 			return err
 		}
 	}
-	return t.details(ctx, reader, reading)
+	return t.optionalCounters(ctx, reading, func(row *catalog.Row) bool { return row.Again == nil })
 }
 
-func (t *taker) sampleAgain(ctx context.Context, reader *fabric.CounterReader, first *fabric.Reading) (*fabric.Reading, error) {
+func (t *taker) sampleAgain(ctx context.Context, first *fabric.Reading) (*fabric.Reading, error) {
 	if err := t.client.Wait(ctx, t.options.Interval); err != nil {
 		return nil, err
 	}
-	t.sample++
-	second, err := t.takeSample(ctx, reader)
+	t.sample = 1
+	defer func() { t.sample = 0 }()
+	second, err := t.takeSample(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -37,11 +42,11 @@ func (t *taker) sampleAgain(ctx context.Context, reader *fabric.CounterReader, f
 		known[gap.Node] = true
 	}
 	t.trouble.Gaps = append(t.trouble.Gaps, slices.DeleteFunc(second.Gaps, func(g fabric.Gap) bool { return known[g.Node] })...)
-	return second, nil
+	return second, runSteps(ctx, t.subnetAttributes, t.agentAttributes)
 }
 
-func (t *taker) takeSample(ctx context.Context, reader *fabric.CounterReader) (*fabric.Reading, error) {
-	reading, err := reader.Read(ctx, t.client, t.capture.Fabric.CounterPorts())
+func (t *taker) takeSample(ctx context.Context) (*fabric.Reading, error) {
+	reading, err := t.reader.Read(ctx, t.client, t.capture.Fabric.CounterPorts())
 	if err != nil {
 		return nil, err
 	}
@@ -51,61 +56,48 @@ func (t *taker) takeSample(ctx context.Context, reader *fabric.CounterReader) (*
 		for _, sample := range reading.Samples {
 			base := sample.Port.Base()
 			if base != last && sample.Port.Number != 0 {
-				askCounters(s, reader, base, 0, mad.PortCounters{})
+				t.askCounters(s, base, 0, catalog.Find(mad.PortCounters{}.Kind()), catalog.Query{})
 				if sample.Extended != nil {
-					askCounters(s, reader, base, 0, mad.PortCountersExtended{})
+					t.askCounters(s, base, 0, catalog.Find(mad.PortCountersExtended{}.Kind()), catalog.Query{})
 				}
 			}
 			last = base
 		}
 	})
-	return reading, err
+	if err != nil {
+		return nil, err
+	}
+	return reading, t.optionalCounters(ctx, reading, func(row *catalog.Row) bool { return row.Again != nil })
 }
 
-func askCounters(s *fabric.Sweep, reader *fabric.CounterReader, p *fabric.Port, selected mad.PortNum, attribute mad.Attribute) {
-	s.AskEach(p.Node, mad.ClassPerformance, 1, func(int) fabric.Question {
-		q := question(p, reader.Address(p), attribute, 0)
+func (t *taker) askCounters(s *fabric.Sweep, p *fabric.Port, selected mad.PortNum, row *catalog.Row, queries ...catalog.Query) {
+	s.AskEach(p.Node, mad.ClassPerformance, len(queries), func(i int) fabric.Question {
+		q := questionOf(p, t.reader.Address(p), row, queries[i])
 		q.Request.Data[1] = byte(selected) // every attribute has its PortSelect there
 		return q
 	})
 }
 
-// details reads the optional counters, once. Without Full, those are the causes of the errors that a port
-// has, and if it has waited to send, the length of the tick in which it counts that.
-func (t *taker) details(ctx context.Context, reader *fabric.CounterReader, reading *fabric.Reading) error {
-	waited := func(s *fabric.Sample) bool { return s.Counters().Named("PortXmitWait").Value != 0 }
-	never := func(*fabric.Sample) bool { return false }
-	for _, group := range []struct {
-		wanted     func(*fabric.Sample) bool
-		attributes []mad.Attribute
-	}{
-		{waited, []mad.Attribute{mad.PortSamplesControl{}}},
-		{hasCauses, []mad.Attribute{mad.PortRcvErrorDetails{}, mad.PortXmitDiscardDetails{}}},
-		{never, []mad.Attribute{
-			mad.PortExtendedSpeedsCounters{}, mad.PortOpRcvCounters{}, mad.PortFlowCtlCounters{}, mad.PortVLOpPackets{}, mad.PortVLOpData{},
-			mad.PortVLXmitFlowCtlUpdateErrors{}, mad.PortVLXmitWaitCounters{}, mad.SwPortVLCongestion{}, mad.PortRcvConCtrl{},
-			mad.PortSLRcvFECN{}, mad.PortSLRcvBECN{}, mad.PortXmitConCtrl{}, mad.PortVLXmitTimeCong{}, mad.PortXmitDataSL{}, mad.PortRcvDataSL{},
-		}},
-	} {
-		unwanted := func(s fabric.Sample) bool { return !t.options.Full && !group.wanted(&s) }
-		samples, totals := slices.DeleteFunc(slices.Clone(reading.Samples), unwanted), slices.DeleteFunc(slices.Clone(reading.Totals), unwanted)
-		for _, attribute := range group.attributes {
-			if _, err := t.optionally(ctx, "reading "+mad.NameOf(attribute), func(s *fabric.Sweep) {
-				for _, sample := range samples {
-					askCounters(s, reader, sample.Port, sample.Port.Number, attribute)
+// optionalCounters asks the ports of a reading for the performance attributes that are due.
+func (t *taker) optionalCounters(ctx context.Context, reading *fabric.Reading, due func(*catalog.Row) bool) error {
+	for _, row := range lists.Filter(catalog.OfClass(mad.ClassPerformance), due) {
+		_, err := t.optionally(ctx, "reading "+mad.NameOf(row.Layout), func(s *fabric.Sweep) {
+			ask := func(sample *fabric.Sample, selected mad.PortNum) {
+				queries := t.queries(row, catalog.Target{Port: sample.Port, Counters: sample})
+				if len(queries) > 0 {
+					t.askCounters(s, sample.Port, selected, row, queries...)
 				}
-				for _, total := range totals {
-					askCounters(s, reader, total.Port, mad.AllPorts, attribute)
-				}
-			}); err != nil {
-				return err
 			}
+			for i := range reading.Samples {
+				ask(&reading.Samples[i], reading.Samples[i].Port.Number)
+			}
+			for i := range reading.Totals {
+				ask(&reading.Totals[i], mad.AllPorts)
+			}
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-func hasCauses(s *fabric.Sample) bool {
-	c := s.Counters()
-	return c.Named("PortRcvErrors").Value|c.Named("PortRcvSwitchRelayErrors").Value|c.Named("PortXmitDiscards").Value != 0
 }

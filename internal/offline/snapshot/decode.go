@@ -44,7 +44,7 @@ func Decode(r io.Reader) (*replay.Capture, error) {
 		return nil, damaged(err)
 	}
 	body := &io.LimitedReader{R: unpacked, N: int64(h.BodySize) + 1}
-	c, err := decodeBody(body)
+	c, err := decodeBody(body, h.Version)
 	if body.N == 0 || err == nil && body.N != 1 {
 		err = errors.New("its size is not the one in its header")
 	}
@@ -66,12 +66,13 @@ func damaged(err error) error {
 
 type decoder struct {
 	reader
+	version uint32
 	capture replay.Capture
 	fabric  fabric.Fabric
 }
 
-func decodeBody(body io.Reader) (*replay.Capture, error) {
-	d := &decoder{reader: reader{r: bufio.NewReaderSize(body, 64<<10)}}
+func decodeBody(body io.Reader, version uint32) (*replay.Capture, error) {
+	d := &decoder{reader: reader{r: bufio.NewReaderSize(body, 64<<10)}, version: version}
 	m := d.manifest()
 	d.graph()
 	left := int(m.Answers)
@@ -120,7 +121,8 @@ func (d *decoder) manifest() (m manifest) {
 func (d *decoder) graph() {
 	ports := 0
 	for i := number(&d.reader, "the number of nodes", maxNodes); i > 0 && d.err == nil; i-- {
-		if ports += d.node(); ports > fabric.MaxPorts {
+		ports += d.node()
+		if ports > fabric.MaxPorts {
 			d.fail("it has more ports than the limit of %d", fabric.MaxPorts)
 		}
 	}
@@ -179,11 +181,7 @@ func (d *decoder) answers(n *fabric.Node, limit int) int {
 	count := number(r, "the number of a node's answers", limit)
 	var last replay.Key
 	for i := 0; i < count && d.err == nil; i++ {
-		key := replay.Key{
-			Kind:   mad.Kind{Class: number[mad.Class](r, "a class", math.MaxUint8), ID: number[mad.AttributeID](r, "an attribute", math.MaxUint16)},
-			Sample: number[uint8](r, "a sample", math.MaxUint8), Entry: number[mad.PortNum](r, "a port", math.MaxUint8),
-			Select: number[mad.PortNum](r, "a port", math.MaxUint8), Modifier: number[uint32](r, "a modifier", math.MaxUint32),
-		}
+		key := d.key()
 		if key.Compare(last) <= 0 {
 			d.fail("the answers of %s are out of order", n)
 		}
@@ -194,6 +192,21 @@ func (d *decoder) answers(n *fabric.Node, limit int) int {
 		last = key
 	}
 	return count
+}
+
+func (d *decoder) key() (key replay.Key) {
+	r := &d.reader
+	key.Kind.Class = number[mad.Class](r, "a class", math.MaxUint8)
+	key.Kind.ID = number[mad.AttributeID](r, "an attribute", math.MaxUint16)
+	key.Sample = number[uint8](r, "a sample", math.MaxUint8)
+	key.Entry = number[mad.PortNum](r, "a port", math.MaxUint8)
+	if d.version == 1 { // its only index is a PortSelect
+		key.Index[0] = number[uint8](r, "a port", math.MaxUint8)
+	} else {
+		copy(key.Index[:], r.bytes("an index's size", len(key.Index)))
+	}
+	key.Modifier = number[uint32](r, "a modifier", math.MaxUint32)
+	return key
 }
 
 func (d *decoder) answer(limit int) replay.Answer {

@@ -38,7 +38,9 @@ func Encode(w io.Writer, c *replay.Capture) error {
 	for i, n := range f.Nodes {
 		e.numbers(counts[i])
 		for key, a := range c.Answers(n) {
-			e.numbers(uint64(key.Kind.Class), uint64(key.Kind.ID), uint64(key.Sample), uint64(key.Entry), uint64(key.Select), uint64(key.Modifier))
+			e.numbers(uint64(key.Kind.Class), uint64(key.Kind.ID), uint64(key.Sample), uint64(key.Entry))
+			e.bytes(bytes.TrimRight(key.Index[:], "\x00"))
+			e.numbers(uint64(key.Modifier))
 			if key.Kind == (mad.PortInfo{}).Kind() { // a graph may come from a file that holds M_Keys
 				a.Data = slices.Clone(a.Data)
 				mad.Redact(a.Data, new(mad.PortInfo))
@@ -47,10 +49,15 @@ func Encode(w io.Writer, c *replay.Capture) error {
 		}
 	}
 	largest := e.tables(c.Tables)
-	if err := cmp.Or(e.w.Flush(), packer.Close()); err != nil {
+	if err := e.w.Flush(); err != nil {
 		return err
 	}
-	if e.size > maxBody || len(text) > maxManifest || len(f.Nodes) > maxNodes || m.Answers > maxAnswers || largest > maxTable {
+	if err := packer.Close(); err != nil {
+		return err
+	}
+	tooLong := e.size > maxBody || len(text) > maxManifest || largest > maxTable
+	tooMany := len(f.Nodes) > maxNodes || m.Answers > maxAnswers
+	if tooLong || tooMany {
 		return fault.New(fault.BadInput, "the capture is larger than a snapshot may be").Advise("leave out --full")
 	}
 	if err := binary.Write(w, binary.BigEndian, header{[len(magic)]byte([]byte(magic)), Version, e.size}); err != nil {

@@ -176,7 +176,7 @@ func TestLimitsAreRefusedBeforeTheDataIsRead(t *testing.T) {
 	zeros, nothing := pack(0, 0, make([]byte, 1<<20))[HeaderSize:], pack(0, 0, nil)[HeaderSize:]
 	for want, c := range map[string]struct{ start, filler []byte }{
 		"above the limit of 2048 MiB":         {pack(Version, maxBody+1, nil), zeros},
-		"format version 2":                    {pack(Version+1, 0, nil), zeros},
+		"format version 3":                    {pack(Version+1, 0, nil), zeros},
 		"no format version":                   {pack(0, 0, nil), zeros},
 		"copy it again as binary":             {bytes.Replace(pack(Version, 0, nil), []byte("\n"), []byte("\r\n"), 1), zeros},
 		"JSON":                                {pack(Version, maxBody, nil), zeros},
@@ -203,7 +203,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(bodyOf(f, encode(f, randomCapture(f, 1))))
 	f.Add(bodyOf(f, encode(f, randomCapture(f, 2))))
 	f.Fuzz(func(t *testing.T, body []byte) {
-		c, err := decodeBody(bytes.NewReader(body))
+		c, err := decodeBody(bytes.NewReader(body), Version)
 		if err != nil {
 			return
 		}

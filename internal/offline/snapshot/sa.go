@@ -1,18 +1,17 @@
 package snapshot
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
+	"ibkit/internal/offline/catalog"
 	"ibkit/internal/offline/replay"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
 
-// administrator reads the SA's tables, one at a time. Its copies of the nodes' own tables are left out
-// unless asked for: they are large, and package replay derives the useful ones.
+// administrator reads the SA's tables, one at a time.
 func (t *taker) administrator(ctx context.Context) error {
 	sa, err := t.client.SA()
 	if err != nil {
@@ -20,45 +19,47 @@ func (t *taker) administrator(ctx context.Context) error {
 		return nil
 	}
 	t.capture.Tables = map[mad.AttributeID]replay.Table{}
-	if err := t.takeTable(ctx, t.client, umad.ClassPortInfoRequest(sa, mad.ClassSA)); err != nil || t.capture.Tables[mad.ClassPortInfoID].Silent {
+	err = t.takeTable(ctx, t.client, umad.ClassPortInfoRequest(sa, mad.ClassSA))
+	if err != nil || t.capture.Tables[mad.ClassPortInfoID].Silent {
 		return err
 	}
-	paths := mad.PathRecord{SGID: t.client.Port().GID, Reversible: true, NumPaths: 1}
-	records := []mad.Attribute{
-		paths, mad.NodeRecord{}, mad.PortInfoRecord{}, mad.SwitchInfoRecord{}, mad.LinkRecord{}, mad.SMInfoRecord{},
-		mad.MCMemberRecord{}, mad.ServiceRecord{}, mad.InformInfoRecord{},
-	}
-	if t.options.Keyless != nil { // otherwise the SA refuses, and logs an error
-		records = append(records, mad.PKeyTableRecord{})
-	}
-	if t.options.Full {
-		records = append(records, mad.GUIDInfoRecord{}, mad.LFTRecord{}, mad.MFTRecord{}, mad.VLArbitrationTableRecord{}, mad.SLToVLTableRecord{})
-	}
-	for _, record := range records {
-		r := umad.NewRequest(sa, record, 0)
-		if r.Method = mad.MethodGetTable; r.Kind == paths.Kind() {
-			r.Mask = mad.Components(paths, "SGID", "Reversible", "NumPaths")
+	for _, row := range catalog.OfClass(mad.ClassSA) {
+		if len(t.queries(row, catalog.Target{})) == 0 {
+			continue
 		}
-		if err := t.takeTable(ctx, t.client, r); err != nil {
+		if err := t.takeTable(ctx, t.client, t.tableRequest(sa, row.Layout)); err != nil {
 			return err
 		}
 	}
 	return t.groups(ctx, sa)
 }
 
+// tableRequest asks for all records of a kind. Of the paths, those are the ones from the local port.
+func (t *taker) tableRequest(sa umad.Address, record mad.Attribute) umad.Request {
+	r := umad.NewRequest(sa, record, 0)
+	if _, ok := record.(mad.PathRecord); ok {
+		paths := mad.PathRecord{SGID: t.client.Port().GID, Reversible: true, NumPaths: 1}
+		r.Data, r.Mask = mad.Encode(paths), mad.Components(paths, "SGID", "Reversible", "NumPaths")
+	}
+	r.Method = mad.MethodGetTable
+	return r
+}
+
 // groups puts a record for each multicast group before those of the members. A query with an SM_Key gets
 // only the latter, and so misses the groups that have none.
 func (t *taker) groups(ctx context.Context, sa umad.Address) error {
-	r := umad.NewRequest(sa, mad.MCMemberRecord{}, 0)
+	r := t.tableRequest(sa, mad.MCMemberRecord{})
 	members, held := t.capture.Tables[r.Kind.ID]
 	if t.options.Keyless == nil || !held || !members.OK() {
 		return nil
 	}
-	r.Method = mad.MethodGetTable
 	delete(t.capture.Tables, r.Kind.ID)
 	err := t.takeTable(ctx, t.options.Keyless, r)
-	if groups, held := t.capture.Tables[r.Kind.ID]; held && groups.OK() && len(groups.Data) > 0 && (members.Stride == 0 || members.Stride == groups.Stride) {
-		members.Data, members.Stride, members.Cut = append(groups.Data, members.Data...), groups.Stride, members.Cut || groups.Cut
+	groups := t.capture.Tables[r.Kind.ID]
+	sameStride := members.Stride == 0 || members.Stride == groups.Stride
+	if groups.OK() && len(groups.Data) > 0 && sameStride {
+		members.Data = append(groups.Data, members.Data...)
+		members.Stride, members.Cut = groups.Stride, members.Cut || groups.Cut
 	}
 	t.capture.Tables[r.Kind.ID] = members
 	return err
@@ -66,8 +67,11 @@ func (t *taker) groups(ctx context.Context, sa umad.Address) error {
 
 func (t *taker) takeTable(ctx context.Context, client *umad.Client, r umad.Request) error {
 	reply, err := client.Do(ctx, r)
-	if fatal := cmp.Or(ctx.Err(), t.client.Err()); fatal != nil {
-		return fatal
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if broken := t.client.Err(); broken != nil {
+		return broken
 	}
 	if _, refused := errors.AsType[*umad.StatusError](err); err != nil && !refused {
 		t.trouble.SA = append(t.trouble.SA, err)
@@ -87,10 +91,8 @@ func (t *taker) takeTable(ctx context.Context, client *umad.Client, r umad.Reque
 		table.Data, table.Cut = slices.Concat(rows...), reply.Cut
 		table.Stride = len(table.Data) / max(len(rows), 1)
 	}
-	if layout := layoutOf(r.Kind); layout != nil {
-		for _, row := range table.Rows() {
-			mad.Redact(row, layout)
-		}
+	for _, record := range table.Rows() {
+		mad.Redact(record, catalog.Find(r.Kind).Layout)
 	}
 	t.capture.Tables[r.Kind.ID] = table
 	return nil

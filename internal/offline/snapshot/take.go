@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/fault"
+	"ibkit/internal/offline/catalog"
 	"ibkit/internal/offline/replay"
-	"ibkit/internal/survey"
 	"ibkit/internal/sweep"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -37,47 +38,79 @@ type Trouble struct {
 // Take captures the adapters of host and, unless client is nil, the fabric behind it. It sends only queries.
 // It fails only if the local node does not answer, ctx ends or the local adapter fails.
 func Take(ctx context.Context, host umad.Host, client *umad.Client, options Options) (*replay.Capture, Trouble, error) {
-	t := &taker{client: client, options: options, capture: &replay.Capture{Time: time.Now().UTC()}, silent: map[*fabric.Node]bool{}}
-	t.options.Observe = t.keep
-	var err error
-	if t.capture.Machine, err = takeMachine(host); err != nil || client == nil {
+	t := newTaker(client, options)
+	machine, err := takeMachine(host)
+	t.capture.Machine = machine
+	if err != nil || client == nil {
 		return t.capture, Trouble{}, err
 	}
 	t.capture.Machine.Device, t.capture.Machine.Port = client.Port().Device, client.Port().Number
 	// The counters come last, so that the capture's own traffic is not between their samples.
-	for _, step := range []func(context.Context) error{t.discover, t.forwarding, t.addresses, t.attributes, t.firmware, t.congestion, t.administrator, t.counters} {
-		if err := step(ctx); err != nil {
-			return nil, Trouble{}, err
-		}
+	err = runSteps(ctx,
+		t.discover, t.forwarding, t.addresses, t.subnetAttributes,
+		t.findMellanoxAgents, t.findCongestionAgents, t.agentAttributes,
+		t.administrator,
+		t.counters,
+	)
+	if err != nil {
+		return nil, Trouble{}, err
 	}
 	return t.capture, t.trouble, nil
 }
 
+func runSteps(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// taker asks what package catalog lists. It keeps the answers of any sweep that is given its options.
 type taker struct {
 	client  *umad.Client
 	options Options
+	reader  *fabric.CounterReader
 	capture *replay.Capture
 	trouble Trouble
 
 	sample   int
-	optional bool                  // a node may ignore what is being asked, and still be well
-	silent   map[*fabric.Node]bool // subnet management has given them up
+	optional bool                         // a node may ignore what is being asked, and still be well
+	silent   map[*fabric.Node]bool        // subnet management has given them up
+	agents   map[mad.Class][]*fabric.Port // the ports that answer, of the classes that not all do
+	unsaved  map[mad.Kind]bool
+}
+
+func newTaker(client *umad.Client, options Options) *taker {
+	t := &taker{
+		client: client, options: options, capture: &replay.Capture{Time: time.Now().UTC()},
+		silent: map[*fabric.Node]bool{}, agents: map[mad.Class][]*fabric.Port{}, unsaved: map[mad.Kind]bool{},
+	}
+	t.options.Observe = t.keep
+	return t
 }
 
 // keep stores the outcome of any question of any sweep.
 func (t *taker) keep(n *fabric.Node, q fabric.Question, reply umad.Reply, err error) {
 	r := &q.Request
 	a, known := answerOf(reply, err)
-	switch skipped := errors.Is(err, sweep.ErrSkipped); {
-	case !known, skipped && t.optional, r.To.Directed && r.Kind == mad.NodeInfo{}.Kind(): // the graph holds the last
+	skipped := errors.Is(err, sweep.ErrSkipped)
+	inGraph := r.To.Directed && r.Kind == mad.NodeInfo{}.Kind()
+	switch {
+	case !known, inGraph, skipped && t.optional:
 		return
 	case skipped && r.Kind.Class.SMP():
 		t.silent[n] = true
 	}
-	if layout := layoutOf(r.Kind); layout != nil {
-		mad.Redact(a.Data, layout)
+	row := catalog.Find(r.Kind)
+	if row == nil || !row.TellsApart(r.Data) {
+		t.reportUnsaved(n, q)
+		return
 	}
-	if r.Kind.Class == mad.ClassPerformance && a.OK() {
+	mad.Redact(a.Data, row.Layout)
+	timed := r.Kind.Class == mad.ClassPerformance || row.Counts || t.sample > 0
+	if timed && a.OK() {
 		a.After = reply.Time.Sub(t.capture.Time).Truncate(time.Microsecond)
 	}
 	entry := q.Port
@@ -85,6 +118,19 @@ func (t *taker) keep(n *fabric.Node, q fabric.Question, reply umad.Reply, err er
 		entry = &fabric.Port{Node: n} // the question is about the whole node
 	}
 	t.capture.Put(n, replay.KeyOf(entry, r.Kind, r.Modifier, r.Data, t.sample), a)
+}
+
+// reportUnsaved makes one gap of an attribute whose row in package catalog is missing, or lacks part of its index.
+func (t *taker) reportUnsaved(n *fabric.Node, q fabric.Question) {
+	r := &q.Request
+	if t.unsaved[r.Kind] {
+		return
+	}
+	t.unsaved[r.Kind] = true
+	err := fault.New(fault.NotCaptured, "not saved, because the table of captured attributes does not cover this request").
+		Advise("report this as a bug in ibkit")
+	gap := fabric.Gap{Node: n, Port: q.Port, To: r.To, Attribute: r.Name, Kind: r.Kind, Modifier: r.Modifier, Err: err}
+	t.trouble.Gaps = append(t.trouble.Gaps, gap)
 }
 
 // answerOf reports false for a request that ended in a way that cannot be repeated.
@@ -99,7 +145,7 @@ func answerOf(reply umad.Reply, err error) (replay.Answer, bool) {
 func (t *taker) discover(ctx context.Context) error {
 	f, err := fabric.Discover(ctx, t.client, fabric.DiscoverOptions{Options: t.options.Options, SkipFDR10: t.options.SkipFDR10})
 	if err == nil {
-		t.capture.Fabric, t.trouble.Gaps = f, slices.Clone(f.Gaps)
+		t.capture.Fabric, t.trouble.Gaps = f, append(t.trouble.Gaps, f.Gaps...)
 	}
 	return err
 }
@@ -136,18 +182,6 @@ func (t *taker) addresses(ctx context.Context) error {
 	return err // the sweep of the counters reports the same gaps
 }
 
-func (t *taker) firmware(ctx context.Context) error {
-	_, err := survey.Firmware(ctx, t.client, t.capture.Fabric, t.options.Options)
-	return err
-}
-
-func (t *taker) congestion(ctx context.Context) error {
-	if !t.options.Full {
-		return nil
-	}
-	return survey.CongestionControl(ctx, t.client, t.capture.Fabric, t.options.Options)
-}
-
 // optionally runs a sweep of attributes that a node need not have. A refusal is an answer like any other.
 func (t *taker) optionally(ctx context.Context, task string, ask func(*fabric.Sweep)) ([]fabric.Gap, error) {
 	t.optional = true
@@ -159,5 +193,8 @@ func (t *taker) optionally(ctx context.Context, task string, ask func(*fabric.Sw
 
 // question has no use for its answer, since keep sees it first.
 func question(about *fabric.Port, to umad.Address, attribute mad.Attribute, modifier uint32) fabric.Question {
-	return fabric.Question{Port: about, Request: umad.NewRequest(to, attribute, modifier), Answer: func(umad.Reply) error { return nil }, Refused: func() {}}
+	return fabric.Question{
+		Port: about, Request: umad.NewRequest(to, attribute, modifier),
+		Answer: func(umad.Reply) error { return nil }, Refused: func() {},
+	}
 }
