@@ -43,7 +43,8 @@ func Parse(text string) ([]Cable, error) {
 				return parseRows(text[start:], skipped, separator, plain)
 			}
 		}
-		if skipped, start = skipped+1, start+len(line); skipped > maxBanner {
+		skipped, start = skipped+1, start+len(line)
+		if skipped > maxBanner {
 			break
 		}
 	}
@@ -70,7 +71,11 @@ func header(cells []string) (layout columns, ok bool) {
 			return c
 		}, strings.ToLower(cell))
 	}
-	for end, sides := range [2][]string{{"a", "1", "src", "source", "from", "local"}, {"b", "2", "dst", "dest", "destination", "to", "remote", "peer"}} {
+	wordsForEnds := [2][]string{
+		{"a", "1", "src", "source", "from", "local"},
+		{"b", "2", "dst", "dest", "destination", "to", "remote", "peer"},
+	}
+	for end, sides := range wordsForEnds {
 		at := &layout[end]
 		at.name = findTitle(titles, sides, "node", "name", "device", "host", "switch", "")
 		at.port, at.guid = findTitle(titles, sides, "port"), findTitle(titles, sides, "guid")
@@ -135,11 +140,13 @@ func (layout columns) cable(cells []string) (c Cable, err error) {
 }
 
 func parseEnd(name, port, guid string) (End, error) {
-	end := End{Name: name}
-	if id, ok := parseGUID(name); ok && guid == "" {
-		end = End{GUID: id}
-	} else if end.GUID, ok = parseGUID(guid); !ok && guid != "" {
+	id, valid := parseGUID(guid)
+	end := End{Name: name, GUID: id}
+	if !valid && guid != "" {
 		return end, fmt.Errorf("%.40q is not a GUID", guid)
+	}
+	if id, nameIsGUID := parseGUID(name); nameIsGUID && guid == "" {
+		end = End{GUID: id}
 	}
 	if end == (End{}) {
 		return end, errors.New("an end of the cable has neither a name nor a GUID")

@@ -40,7 +40,8 @@ func (e Edit) Apply(f *fabric.Fabric) (nodes int, err error) {
 	}
 	f.Index()
 	if duplicates := f.Duplicates(); len(duplicates) > 0 {
-		return 0, fault.New(fault.Ambiguous, "after that edit, %s", duplicates[0]).Advise("to swap two GUIDs, first give one of them a spare")
+		return 0, fault.New(fault.Ambiguous, "after that edit, %s", duplicates[0]).
+			Advise("to swap two GUIDs, first give one of them a spare")
 	}
 	return nodes, nil
 }
@@ -61,7 +62,8 @@ func (e Edit) applyTo(n *fabric.Node) (fits bool) {
 		replace(&n.Info.NodeGUID)
 	case n.IsSwitch() && (e.Field == SwitchGUID || isNode):
 		// A switch has one GUID for itself and all its ports.
-		if replace(&n.Info.NodeGUID); fits {
+		replace(&n.Info.NodeGUID)
+		if fits {
 			n.Info.PortGUID = e.After
 			for p := range n.Ports() {
 				p.GUID = e.After

@@ -89,7 +89,8 @@ func (r *reader) readNode() error {
 	if info == nil || !record.Type.InfiniBand() || info.NodeType != record.Type || info.NumPorts != record.NumPorts {
 		return r.damaged("node %s has no valid NodeInfo", record.GUID)
 	}
-	if r.allocated += int(info.NumPorts) + 1; r.allocated > fabric.MaxPorts {
+	r.allocated += int(info.NumPorts) + 1
+	if r.allocated > fabric.MaxPorts {
 		return r.damaged("more ports than any subnet has")
 	}
 	keys := make([]portKey, record.StoredPorts)
@@ -97,7 +98,8 @@ func (r *reader) readNode() error {
 		return err
 	}
 	// rdma-core's ibcacheedit leaves the old GUIDs in NodeInfo.
-	if info.NodeGUID = record.GUID; record.Type == mad.NodeSwitch && len(keys) > 0 {
+	info.NodeGUID = record.GUID
+	if record.Type == mad.NodeSwitch && len(keys) > 0 {
 		info.PortGUID = keys[0].GUID
 	}
 	n := r.fabric.Add(*info)
@@ -127,16 +129,19 @@ func (r *reader) readPorts(count uint32) error {
 			return r.damaged("port %d of %s belongs to no node, or comes twice", record.Key.Number, record.Key.GUID)
 		}
 		seen[p] = true
-		if p.Info = decode[mad.PortInfo](&record.PortInfo); p.Info != nil {
+		p.Info = decode[mad.PortInfo](&record.PortInfo)
+		if p.Info != nil {
 			p.Info.MKey = 0
 		}
 		if record.Cabled {
-			if p.Peer = r.ports[record.Peer]; p.Peer == nil || p.Peer == p || p.Number == 0 {
+			p.Peer = r.ports[record.Peer]
+			if p.Peer == nil || p.Peer == p || p.Number == 0 {
 				return r.damaged("the cable of %s leads to no other port", p)
 			}
 		}
 	}
-	if r.at = r.end; len(seen) != len(r.ports) || r.end != len(r.data) {
+	r.at = r.end
+	if len(seen) != len(r.ports) || r.end != len(r.data) {
 		return r.damaged("the header's %d ports are not those of the nodes, or not all that follows them", count)
 	}
 	return nil
@@ -153,7 +158,8 @@ func (r *reader) finish(start mad.GUID) (*fabric.Fabric, error) {
 		if n.GUID() != start {
 			continue
 		}
-		if f.Start = n.Port(0); f.Start == nil {
+		f.Start = n.Port(0)
+		if f.Start == nil {
 			f.Start = n.Port(n.Info.LocalPortNum)
 		}
 	}
@@ -171,7 +177,8 @@ func Gaps(f *fabric.Fabric) (gaps []fabric.Gap) {
 	err := fault.New(fault.NotCaptured, "the link is up, but the file has no node there; it was silent, or beyond the sweep")
 	for _, p := range f.CabledPorts() {
 		if p.Peer == nil {
-			gaps = append(gaps, fabric.Gap{Via: p, To: p.Route().Then(p.Number), Attribute: "NodeInfo", Kind: mad.NodeInfo{}.Kind(), Err: err})
+			beyond := p.Route().Then(p.Number)
+			gaps = append(gaps, fabric.Gap{Via: p, To: beyond, Attribute: "NodeInfo", Kind: mad.NodeInfo{}.Kind(), Err: err})
 		}
 	}
 	return gaps

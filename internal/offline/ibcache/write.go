@@ -53,7 +53,8 @@ func storable(f *fabric.Fabric) error {
 		return fault.New(fault.Unsupported, "a cache file cannot hold this fabric: %s", reason).Advise("keep it with 'ibkit snapshot FILE'")
 	}
 	if f.Unknown.Has(fabric.UnknownSettings) {
-		return fault.New(fault.NotCaptured, "a cache file holds whole attributes, which a listing lacks").Advise("make it on the fabric itself")
+		return fault.New(fault.NotCaptured, "a cache file holds whole attributes, which a listing lacks").
+			Advise("make it on the fabric itself")
 	}
 	if duplicates := f.Duplicates(); len(duplicates) > 0 {
 		return refuse(duplicates[0].String())

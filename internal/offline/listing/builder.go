@@ -50,7 +50,8 @@ type builder struct {
 
 // add returns nil once there are too many ports.
 func (b *builder) add(info mad.NodeInfo, description string, line int) *fabric.Node {
-	if b.ports += int(info.NumPorts) + 1; b.ports > fabric.MaxPorts {
+	b.ports += int(info.NumPorts) + 1
+	if b.ports > fabric.MaxPorts {
 		return nil
 	}
 	info.BaseVersion, info.ClassVersion = 1, 1

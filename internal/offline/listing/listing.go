@@ -38,7 +38,8 @@ func Detect(data []byte) Kind {
 
 func kindOf(text string) Kind {
 	for line := range strings.Lines(text) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case strings.HasPrefix(line, "vendid=0x"), strings.HasPrefix(line, "# Topology file:"), isNodeLine(line):
 			return Topology
 		case isReportLine(line):
@@ -83,7 +84,8 @@ func eachLine(text string, read func(*scanner)) error {
 	var s scanner
 	for line := range strings.Lines(text) {
 		s = scanner{line: s.line + 1, rest: strings.TrimSpace(line)}
-		if read(&s); s.problem != "" {
+		read(&s)
+		if s.problem != "" {
 			return damaged(s.line, "%s in %.100q", s.problem, strings.TrimSpace(line))
 		}
 	}

@@ -66,7 +66,8 @@ func (s *scanner) reportRow() reportRow {
 	row := reportRow{line: s.line}
 	row.kind, row.lid, row.near = s.reportEnd()
 	row.width, row.speed = s.rate()
-	if row.cabled = s.take("-"); !row.cabled {
+	row.cabled = s.take("-")
+	if !row.cabled {
 		row.names = s.quoted("'")
 		return row
 	}

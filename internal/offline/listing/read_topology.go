@@ -110,7 +110,8 @@ func (r *topologyReader) readNode(s *scanner) {
 	}
 	s.expect("#")
 	r.ids, r.idsLine = mad.NodeInfo{}, 0
-	if r.node = r.add(info, s.quoted(`"`), s.line); r.node == nil {
+	r.node = r.add(info, s.quoted(`"`), s.line)
+	if r.node == nil {
 		s.fail(tooManyPorts)
 		return
 	}
@@ -128,7 +129,8 @@ func (r *topologyReader) readNode(s *scanner) {
 // isCableLine tells a port from a shell's "[1]+ Done" and "[root@host ~]#".
 func isCableLine(line string) bool {
 	s := scanner{rest: line}
-	return s.take("[") && s.run(isDigit) != "" && s.take("]") && (s.take(`"`) || s.take("(") || s.take("[ext"))
+	numbered := s.take("[") && s.run(isDigit) != "" && s.take("]")
+	return numbered && (s.take(`"`) || s.take("(") || s.take("[ext"))
 }
 
 // readCable reads: [1](2c90300000021) "S-0002c90300000010"[7] # lid 5 lmc 0 "leaf" lid 3 4xHDR
@@ -194,7 +196,8 @@ func (r *topologyReader) start() (*fabric.Port, error) {
 	nodes := r.fabric.Nodes
 	i := max(slices.IndexFunc(nodes, (*fabric.Node).IsHost), 0)
 	if r.startLine != 0 {
-		if i = slices.IndexFunc(nodes, func(n *fabric.Node) bool { return n.GUID() == r.startNode }); i < 0 {
+		i = slices.IndexFunc(nodes, func(n *fabric.Node) bool { return n.GUID() == r.startNode })
+		if i < 0 {
 			return nil, damaged(r.startLine, "the listing was made on %s, but that node is not in it", r.startNode)
 		}
 	}

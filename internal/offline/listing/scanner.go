@@ -35,7 +35,8 @@ func (s *scanner) take(words ...string) bool {
 	for _, word := range words {
 		var found bool
 		ahead.skipBlanks()
-		if ahead.rest, found = strings.CutPrefix(ahead.rest, word); !found {
+		ahead.rest, found = strings.CutPrefix(ahead.rest, word)
+		if !found {
 			return false
 		}
 	}
@@ -106,12 +107,14 @@ func (s *scanner) quoted(quote string) string {
 // rate reads "4xHDR" or "4x HDR". Question marks give zeros.
 func (s *scanner) rate() (width mad.Width, speed mad.Speed) {
 	if !s.take(unknownWidth) {
-		if width = mad.WidthOf(int(s.decimal("a link width", 8))); width == 0 || !s.take("x") {
+		width = mad.WidthOf(int(s.decimal("a link width", 8)))
+		if width == 0 || !s.take("x") {
 			s.fail("expected a link width")
 		}
 	}
 	if !s.take(unknownSpeed) {
-		if speed = mad.SpeedNamed(s.run(func(c byte) bool { return isDigit(c) || 'A' <= c && c <= 'Z' })); speed == 0 {
+		speed = mad.SpeedNamed(s.run(func(c byte) bool { return isDigit(c) || 'A' <= c && c <= 'Z' }))
+		if speed == 0 {
 			s.fail("expected a link speed")
 		}
 	}

@@ -112,7 +112,8 @@ func (o nodeWriter) cable(p *fabric.Port) {
 	}
 	width, speed := rateOf(p)
 	o.printf("%s[%d]%s%s\t%s%016x\"[%d]%s%s\t\t# %s\"%s\" lid %d %s%s%s\n",
-		o.mark, uint8(p.Number), o.socket(p), nearGUID, spellings[far.Node.Type()].id, uint64(far.Node.GUID()), uint8(far.Number), o.socket(far), farGUID,
+		o.mark, uint8(p.Number), o.socket(p), nearGUID,
+		spellings[far.Node.Type()].id, uint64(far.Node.GUID()), uint8(far.Number), o.socket(far), farGUID,
 		address, o.scene.Name(far.Node), uint16(far.LID()), width, speed, o.cableRemark(p))
 }
 

@@ -51,7 +51,8 @@ func (c *Capture) Connect(port umad.LocalPort) (umad.Transport, error) {
 	}
 	local := c.Fabric.Start
 	if m := c.Machine; m != nil && (port.Device != m.Device || port.Number != m.Port) {
-		if local = c.Fabric.PortByGUID(port.GID.GUID()); local == nil {
+		local = c.Fabric.PortByGUID(port.GID.GUID())
+		if local == nil {
 			return nil, fault.New(fault.NotCaptured, "the subnet of %s was not captured", port).
 				Advise("the snapshot was taken through %s port %d", m.Device, m.Port)
 		}

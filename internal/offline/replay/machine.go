@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"io/fs"
 	"strings"
 	"syscall"
@@ -29,19 +28,19 @@ type Machine struct {
 // Links implements [verbs.Source].
 func (m *Machine) Links() ([]verbs.Link, error) {
 	links, err := m.Verbs.Links()
-	return links, cmp.Or(m.LinksFailure.err(), err)
+	return links, m.LinksFailure.or(err)
 }
 
 // Uverbs implements [verbs.Source].
 func (m *Machine) Uverbs(device string) (verbs.Replies, error) {
 	replies, err := m.Verbs.Uverbs(device)
-	return replies, cmp.Or(m.UverbsFailures[device].err(), err)
+	return replies, m.UverbsFailures[device].or(err)
 }
 
 // Resources implements [verbs.Source].
 func (m *Machine) Resources(device string) (verbs.Resources, error) {
 	resources, err := m.Verbs.Resources(device)
-	return resources, cmp.Or(m.ResourceFailures[device].err(), err)
+	return resources, m.ResourceFailures[device].or(err)
 }
 
 // Failure is a stored error.
@@ -57,6 +56,14 @@ func FailureOf(err error) *Failure {
 		return nil
 	}
 	return &Failure{fault.KindOf(err), err.Error(), fault.AdviceOf(err)}
+}
+
+// or returns the stored error if there is one, and otherwise err.
+func (f *Failure) or(err error) error {
+	if f == nil {
+		return err
+	}
+	return f.err()
 }
 
 func (f *Failure) err() error {

@@ -57,7 +57,8 @@ func (pq *pathQuery) toGroup() (table Table, err error) {
 	groups, held := pq.Tables[mad.MCMemberRecord{}.Kind().ID]
 	for _, row := range groups.Rows() {
 		if g, r := decode[mad.MCMemberRecord](row), *pq.want; g.MGID == r.DGID {
-			r.DLID, r.TrafficClass, r.PKey, r.SL, r.FlowLabel, r.HopLimit, r.Reversible = g.MLID, g.TrafficClass, g.PKey, g.SL, g.FlowLabel, g.HopLimit, false
+			r.DLID, r.PKey, r.SL, r.Reversible = g.MLID, g.PKey, g.SL, false
+			r.TrafficClass, r.FlowLabel, r.HopLimit = g.TrafficClass, g.FlowLabel, g.HopLimit
 			r.MTU, r.Rate, r.PacketLifetime, r.NumPaths = g.MTU, g.Rate, g.PacketLifetime, 1
 			r.MTUSelector, r.RateSelector, r.PacketLifetimeSelector = mad.SelectExactly, mad.SelectExactly, mad.SelectExactly
 			err = table.add(r)
@@ -161,13 +162,15 @@ func (pq *pathQuery) between(from, to end, table *Table) error {
 		if err != nil && !errors.Is(err, umad.ErrTimeout) {
 			return err
 		}
-		if r.Preference = preference; err != nil || !pq.fit(&r) {
+		r.Preference = preference
+		if err != nil || !pq.fit(&r) {
 			continue
 		}
 		if err := table.add(r); err != nil {
 			return err
 		}
-		if found++; found == pq.most {
+		found++
+		if found == pq.most {
 			break
 		}
 	}
@@ -198,7 +201,8 @@ func (pq *pathQuery) path(from, to *fabric.Port, lids [2]mad.LID) (mad.PathRecor
 	case pq.Machine != nil && len(pq.held) == 0 && pq.method != mad.MethodGet:
 		return r, fault.New(fault.NotCaptured, "the SA gave no path to the snapshot, so service levels are not known")
 	case pq.policy == nil:
-		return r, fault.New(fault.NotCaptured, "the service level varies from path to path, and only the paths from the local port were captured")
+		return r, fault.New(fault.NotCaptured,
+			"the service level varies from path to path, and only the paths from the local port were captured")
 	}
 	if r.PKey, err = pq.partition(from, to); err != nil {
 		return r, err

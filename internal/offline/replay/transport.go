@@ -49,7 +49,8 @@ func (t *transport) answer(p umad.Packet) []umad.Packet {
 	if reply.Silent {
 		err = umad.ErrTimeout
 	}
-	if p.Err = err; err == nil {
+	p.Err = err
+	if err == nil {
 		t.respond(&p, h, reply)
 	}
 	return []umad.Packet{p}
@@ -124,7 +125,8 @@ func (t *transport) entry(p umad.Packet, h mad.Header) (at *fabric.Port, err err
 	if h.Class != mad.ClassSubnetDirected {
 		return t.reach(t.local, p.LID, h.Class)
 	}
-	if at = t.local; p.LID != mad.PermissiveLID {
+	at = t.local
+	if p.LID != mad.PermissiveLID {
 		if at, err = t.reach(t.local, p.LID, h.Class); err != nil {
 			return nil, err
 		}

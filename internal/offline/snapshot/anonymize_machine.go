@@ -60,7 +60,8 @@ func (a *anonymizer) file(name, text string) (standIn string, private bool) {
 // deviceRenamer hides the names of devices, except those that a driver or a PCI address gave. The others
 // hold a GUID, a MAC address or whatever the site chose.
 func deviceRenamer(m *replay.Machine) func(string) string {
-	usual := regexp.MustCompile(`^((mlx\d_(bond_)?|hfi1_|qib|mthca|efa_|irdma|bnxt_re|qedr|cxgb4_|rxe|siw|smi|vhca|ibsim)\d+|(ib|roce|iw|opa|rdma)([Ppsfov]\d+)+|)$`)
+	usual := regexp.MustCompile(`^((mlx\d_(bond_)?|hfi1_|qib|mthca|efa_|irdma|bnxt_re|qedr|cxgb4_|rxe|siw|smi|vhca|ibsim)\d+|` +
+		`(ib|roce|iw|opa|rdma)([Ppsfov]\d+)+|)$`)
 	names := []string{m.Device}
 	for file := range m.Files {
 		if rest, found := strings.CutPrefix(file, "class/infiniband/"); found {
@@ -97,7 +98,8 @@ func renameDevices(m *replay.Machine) {
 	})
 	m.Verbs.RepliesByDevice, m.UverbsFailures = rekey(m.Verbs.RepliesByDevice, rename), rekey(m.UverbsFailures, rename)
 	for name, file := range m.Files {
-		if renameIn(file.Failure); path.Base(name) == "ibdev" {
+		renameIn(file.Failure)
+		if path.Base(name) == "ibdev" {
 			file.Data = []byte(rename(string(bytes.TrimSpace(file.Data))) + "\n")
 			m.Files[name] = file
 		}

@@ -22,7 +22,8 @@ type namer struct {
 func newNamer() *namer {
 	return &namer{
 		factory: regexp.MustCompile(`^(|Mellanox Technologies Aggregation Node|QLogic Infiniband HCA|` +
-			`(MT\d+ )?(ConnectX|ConnectIB|Connect-IB|BlueField|Quantum|Switch-?IB|SwitchX|Infiniscale)-?(\d+|IV)?[ -]+Mellanox Technologies)$`),
+			`(MT\d+ )?(ConnectX|ConnectIB|Connect-IB|BlueField|Quantum|Switch-?IB|SwitchX|Infiniscale)-?(\d+|IV)?` +
+			`[ -]+Mellanox Technologies)$`),
 		managed: regexp.MustCompile(`^MF0;([^:]*)(:[A-Z]{2,3}\d{4}[A-Z]?(/[LS]\d+)?/U\d+)$`),
 		adapter: regexp.MustCompile(`^(HCA-|mlx\d_|mlx\d_bond_|hfi1_|qib|mthca|ib|ibs|ibp\d+s)\d+(f\d+)?$`),
 		numbers: map[string]map[string]int{},
@@ -79,7 +80,8 @@ func (n *namer) description(name string, owner mad.NodeType) string {
 	if host != "localhost" {
 		host = n.standIn("node", host)
 	}
-	if adapter = strings.TrimSpace(adapter); adapter != "" && !n.adapter.MatchString(adapter) {
+	adapter = strings.TrimSpace(adapter)
+	if adapter != "" && !n.adapter.MatchString(adapter) {
 		adapter = n.standIn("adapter", adapter)
 	}
 	return strings.TrimSpace(host + " " + adapter)

@@ -27,7 +27,8 @@ func number[T ~int | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64](r *reader, w
 		return 0
 	}
 	value, err := binary.ReadUvarint(r.r)
-	if r.err = err; err == nil && value > uint64(limit) {
+	r.err = err
+	if err == nil && value > uint64(limit) {
 		r.fail("%s is %d, above the limit of %d", what, value, uint64(limit))
 	}
 	if r.err != nil {

@@ -43,7 +43,8 @@ func Summarize(c *replay.Capture, trouble Trouble, file string, size int64) Summ
 // WriteText writes one line.
 func (s Summary) WriteText(w io.Writer) {
 	samples := [...]string{"no counters", "one sample of counters", "two samples of counters"}[min(s.Samples, 2)]
-	fmt.Fprintf(w, "%s: %d switches, %d adapters, %d links, %s; %d kB", format.Printable(s.File), s.Switches, s.Adapters, s.Links, samples, (s.Bytes+999)/1000)
+	fmt.Fprintf(w, "%s: %d switches, %d adapters, %d links, %s; %d kB",
+		format.Printable(s.File), s.Switches, s.Adapters, s.Links, samples, (s.Bytes+999)/1000)
 	if missing := len(s.Gaps) + len(s.SAErrors); missing > 0 {
 		fmt.Fprintf(w, "; gaps: %d", missing)
 	}

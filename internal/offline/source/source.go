@@ -102,7 +102,8 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 		}
 	}
 	if size > maxSize || data.Len() > maxSize {
-		return nil, fault.New(fault.BadInput, "it is no snapshot, and larger than the limit of %d MiB for a listing or cache file", maxSize>>20).
+		return nil, fault.New(fault.BadInput,
+			"it is no snapshot, and larger than the limit of %d MiB for a listing or cache file", maxSize>>20).
 			Advise("check that it is the right file")
 	}
 	return data.Bytes(), nil

@@ -54,7 +54,9 @@ func keyOf(p *fabric.Port) key {
 
 // Learn asks for the tick of the ports in reading that have waited and have not been asked before, and
 // forgets the ports that have gone.
-func (t *Ticks) Learn(ctx context.Context, client *umad.Client, address func(*fabric.Port) umad.Address, reading *fabric.Reading, options fabric.Options) {
+func (t *Ticks) Learn(
+	ctx context.Context, client *umad.Client, address func(*fabric.Port) umad.Address, reading *fabric.Reading, options fabric.Options,
+) {
 	known := make(map[key]answer, len(t.known))
 	sweep := fabric.NewSweep(client, "reading ticks", options)
 	for i := range reading.Samples {
@@ -81,7 +83,9 @@ func (t *Ticks) Retry() {
 }
 
 func waited(s *fabric.Sample) bool {
-	return s.Caps.Any(mad.PerfXmitWait) && (s.Basic != nil && s.Basic.PortXmitWait > 0 || s.Extended != nil && s.Extended.PortXmitWait > 0)
+	inBasic := s.Basic != nil && s.Basic.PortXmitWait > 0
+	inExtended := s.Extended != nil && s.Extended.PortXmitWait > 0
+	return s.Caps.Any(mad.PerfXmitWait) && (inBasic || inExtended)
 }
 
 // Seconds returns how long a tick lasts at p, or 0 if that is not known.

@@ -18,7 +18,10 @@ func (w *watcher) sameLocalPort(ctx context.Context) bool {
 	start := w.fabric.Start
 	now, err := umad.Get[mad.PortInfo](ctx, w.client, umad.ByPath(""), uint32(start.Number))
 	was := start.Info
-	return err == nil && was != nil && now.LID == was.LID && now.MasterSMLID == was.MasterSMLID && now.PortState == was.PortState
+	if err != nil || was == nil {
+		return false
+	}
+	return now.LID == was.LID && now.MasterSMLID == was.MasterSMLID && now.PortState == was.PortState
 }
 
 // sameLIDs asks a few of the LIDs that answered who they are: first those whose traffic ran backwards,
