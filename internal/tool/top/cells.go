@@ -47,7 +47,10 @@ func (l *Link) cells() row {
 	return r
 }
 
-func (e *End) label() string { return format.Printable(e.Name) + "[" + strconv.Itoa(e.Port) + "]" }
+// name is what people are shown. A local device has only its Name.
+func (e *End) name() string { return cmp.Or(e.shown, e.Name) }
+
+func (e *End) label() string { return format.Printable(e.name()) + "[" + strconv.Itoa(e.Port) + "]" }
 
 func atLeast(bound bool) string {
 	if bound {

@@ -71,7 +71,7 @@ func (s *Screen) viewText() string {
 	}
 	text := fmt.Sprintf("%d %s", len(s.links), what)
 	if s.Switch != nil {
-		text += " of " + s.Switch.Name
+		text += " of " + s.Switch.name()
 	}
 	if s.Filter != "" {
 		text += ` with "` + s.Filter + `"`
@@ -168,7 +168,7 @@ func nameWidths(links []*Link) [2]int {
 	widths := [2]int{len(header[columnFrom]), len(header[columnTo])}
 	for _, l := range links {
 		for i, e := range l.ends() {
-			widths[i] = max(widths[i], len(e.Name)+brackets)
+			widths[i] = max(widths[i], len(e.name())+brackets)
 		}
 	}
 	return widths

@@ -22,6 +22,7 @@ type Tracker struct {
 	history history
 	ticks   stall.Ticks
 	tiers   *fabric.Tiers
+	namer   *namemap.Namer
 	links   []*Link // of the last frame that had any
 }
 
@@ -32,7 +33,7 @@ func (t *Tracker) Frame(ctx context.Context, round *watch.Round) *Frame {
 		return frame
 	}
 	if round.Rediscovered {
-		t.tiers = round.Fabric.Tiers()
+		t.tiers, t.namer = round.Fabric.Tiers(), t.Names.Namer(round.Fabric)
 		t.ticks.Retry()
 	}
 	t.ticks.Learn(ctx, round.Client, round.Address, round.Reading, t.Options)
@@ -64,7 +65,7 @@ func (t *Tracker) ends(round *watch.Round, changes []fabric.Change) map[*fabric.
 	ends := make(map[*fabric.Port]*End, len(round.Ports))
 	for _, p := range round.Ports {
 		n := p.Node
-		e := &End{Name: t.Names.Short(n), NodeGUID: new(n.GUID()), Port: int(p.Number), Switch: n.IsSwitch()}
+		e := &End{Name: t.Names.Short(n), NodeGUID: new(n.GUID()), Port: int(p.Number), Switch: n.IsSwitch(), shown: t.namer.Name(n)}
 		e.resume(t.history.tallies[e.id()])
 		ends[p] = e
 	}
@@ -118,7 +119,7 @@ func gone(earlier, now []*Link) (lost []*Link) {
 		}
 	}
 	bare := func(e *End) *End {
-		left := &End{Name: e.Name, NodeGUID: e.NodeGUID, Port: e.Port, Switch: e.Switch}
+		left := &End{Name: e.Name, NodeGUID: e.NodeGUID, Port: e.Port, Switch: e.Switch, shown: e.shown}
 		left.resume(e.tally())
 		return left
 	}

@@ -56,6 +56,7 @@ type End struct {
 	ErrorsCleared bool   // an error counter has been cleared since the first frame, which may have hidden errors
 	Remark        string `json:",omitempty"`
 
+	shown    string // for people: Name, with the GUID if other nodes have that name too
 	received flow
 	compared bool // its error counters were compared with earlier ones
 }

@@ -163,11 +163,14 @@ func (l *Link) errors() (sum ErrorCount) {
 // FindSwitch returns an end on the switch that has that name or GUID.
 func (f *Frame) FindSwitch(name string) (*End, error) {
 	guid, notGUID := mad.ParseGUID(name)
+	meant := func(e *End) bool {
+		return strings.EqualFold(e.Name, name) || strings.EqualFold(e.name(), name) || notGUID == nil && *e.NodeGUID == guid
+	}
 	var found *End
 	for _, l := range f.Links {
 		for _, e := range l.ends() {
 			switch {
-			case !e.Switch || !strings.EqualFold(e.Name, name) && (notGUID != nil || *e.NodeGUID != guid):
+			case !e.Switch || !meant(e):
 			case found != nil && *found.NodeGUID != *e.NodeGUID:
 				return nil, fault.New(fault.Ambiguous, "several switches are named %q", name).
 					Advise("give a GUID, such as %s", found.NodeGUID)
