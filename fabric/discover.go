@@ -56,6 +56,10 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 	}
 	f := d.fabric
 	f.Requests = 1 + d.engine.Done() // with the one that began it
+	f.Loss = d.engine.Loss()
+	for _, n := range f.Nodes {
+		n.loss = f.Loss
+	}
 	f.Index()
 	// A cable that could not be crossed one way may have been crossed the other.
 	f.Gaps = slices.DeleteFunc(d.gaps, func(g Gap) bool { return g.Node == nil && g.Via.Peer != nil })

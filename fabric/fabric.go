@@ -20,6 +20,9 @@ type Fabric struct {
 	Gaps []Gap
 	// Requests is how many questions discovery asked, not counting repeats.
 	Requests int
+	// Loss is the share of discovery's requests that were lost on the way to or from nodes that answer. Later
+	// sweeps of the graph repeat their requests often enough to make up for it.
+	Loss float64
 	// Unknown is what the file that the graph came from does not say. It is empty after discovery.
 	Unknown Unknown
 

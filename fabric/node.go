@@ -27,6 +27,7 @@ type Node struct {
 	Multicast *MulticastTable
 
 	ports []*Port // by number
+	loss  float64 // that of its Fabric, for the sweeps that are given only nodes
 }
 
 // GUID returns the node GUID.

@@ -89,6 +89,9 @@ func (s *Sweep) AskEach(n *Node, class mad.Class, count int, question func(i int
 
 func (s *Sweep) agent(n *Node, class mad.Class) *sweep.Agent {
 	key := agentKey{n, class.SMP()}
+	if n != nil {
+		s.engine.Expect(n.loss)
+	}
 	switch {
 	case s.agents[key] != nil:
 	case key.smp:

@@ -135,10 +135,20 @@ func (c *climb) place(n *Node) Tier {
 			best = max(best, shared[far])
 		}
 	}
-	if climbing == 0 || 2*best > climbing {
+	if climbing == 0 || 2*best > climbing && !onBackplane(n) {
 		return max(highest-1, Leaf)
 	}
 	return Tier(c.depth[n])
+}
+
+// onBackplane reports whether n is a spine board of a director. It has links only to other boards, so it is no leaf.
+func onBackplane(n *Node) bool {
+	for p := range n.Ports() {
+		if p.Peer != nil && !p.Internal() {
+			return false
+		}
+	}
+	return true
 }
 
 // behind returns the neighbours of n that the search reached one step earlier.

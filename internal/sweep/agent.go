@@ -7,12 +7,8 @@ import (
 	"ibkit/umad"
 )
 
-const (
-	// failuresToGiveUp is two, because a live node may ignore one attribute.
-	failuresToGiveUp = 2
-	// extraAttempts are granted where silence is more likely to be loss.
-	extraAttempts = 2
-)
+// failuresToGiveUp is two, because a live node may ignore one attribute.
+const failuresToGiveUp = 2
 
 // Agent is the queue of jobs for one node. They are sent in order, a few at a time.
 type Agent struct {
@@ -25,6 +21,7 @@ type Agent struct {
 	room     int           // the most that may be in flight
 	heard    bool          // it has answered
 	slowest  time.Duration // of its answers
+	tried    tally         // its own requests, since the loss may be on the way to it alone
 	failures int           // jobs that timed out since its last answer
 	silent   bool          // it has been given up
 }
@@ -73,6 +70,8 @@ func (a *Agent) enlist() {
 func (a *Agent) answered(f *flight) {
 	took := time.Since(f.began)
 	a.heard, a.failures, a.slowest = true, 0, max(a.slowest, took)
+	a.tried.add(f.lost)
+	a.engine.attempts.add(f.lost)
 	if f.lost > 0 {
 		a.lane.recovered(f.epoch)
 	} else {
@@ -90,20 +89,25 @@ func (a *Agent) dropped(times int) {
 
 // attempts is how often r may be sent.
 func (a *Agent) attempts(r *umad.Request) int {
+	loss := max(a.engine.expectedLoss, a.engine.Loss(), a.tried.share())
 	switch {
 	case r.Attempts > 0:
 		return r.Attempts
-	case a.heard || a.lane.lossy():
-		return a.engine.client.Attempts() + extraAttempts
+	case a.heard || loss > 0:
+		return max(a.engine.client.Attempts()+extraAttempts, Attempts(loss))
 	}
 	return a.engine.client.Attempts()
 }
 
 // patience is how long to wait for r after that many lost attempts. It doubles up to the full timeout, which
-// the last regular attempt always gets, and starts higher for an agent that is known to be slow.
+// the last regular attempt always gets, and starts higher for an agent that is known to be slow. The further
+// attempts that heavy loss calls for are short, since slowness has been ruled out by then.
 func (a *Agent) patience(r *umad.Request, lost int) time.Duration {
 	client := a.engine.client
 	attemptsLeft := cmp.Or(r.Attempts, client.Attempts()) - 1 - lost
+	if attemptsLeft < -extraAttempts {
+		return client.Timeout() / 4
+	}
 	halvings := min(max(attemptsLeft, 0), 2)
 	return min(max(client.Timeout()>>halvings, 2*a.slowest), client.Timeout())
 }

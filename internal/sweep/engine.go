@@ -37,6 +37,9 @@ type Engine struct {
 	done     int
 	queued   int
 
+	attempts     tally
+	expectedLoss float64
+
 	// Progress, if set, is told now and then how many jobs have ended and how many are known.
 	Progress func(done, known int)
 	// Idle, if set, is called whenever nothing can be sent and only late requests, if any, are awaited.

@@ -37,9 +37,6 @@ type lane struct {
 
 func (l *lane) lateAfter() time.Duration { return max(leastLate, lateFactor*l.roundTrip) }
 
-// lossy reports whether a packet has been lost on the way to or from a live node.
-func (l *lane) lossy() bool { return l.epoch > 0 }
-
 // delivered widens the window by one for each windowful of answers to first attempts.
 func (l *lane) delivered(took time.Duration) {
 	l.roundTrip += (took - l.roundTrip) / 8
