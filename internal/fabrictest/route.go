@@ -12,7 +12,7 @@ const (
 )
 
 // Route gives each switch a table of shortest routes, spread over its ports by destination LID. The
-// tables end at each switch's LinearFDBTop.
+// tables end at each switch's LinearFDBTop. The routes to an adapter stay within each of its planes.
 func Route(f *fabric.Fabric) {
 	switches := f.Switches()
 	index := make(map[*fabric.Node]int32, len(switches))
@@ -24,7 +24,7 @@ func Route(f *fabric.Fabric) {
 		r.tables[i] = emptyTable(n)
 		for p := range n.Ports() {
 			if p.Peer != nil && p.Peer.Node.IsSwitch() {
-				r.links[i] = append(r.links[i], link{p.Number, index[p.Peer.Node]})
+				r.links[i] = append(r.links[i], link{p.Number, index[p.Peer.Node], p.JoinsPlanes()})
 			}
 		}
 	}
@@ -34,8 +34,9 @@ func Route(f *fabric.Fabric) {
 }
 
 type link struct {
-	port mad.PortNum
-	peer int32
+	port        mad.PortNum
+	peer        int32
+	joinsPlanes bool
 }
 
 // router holds the switches by number.
@@ -64,7 +65,7 @@ func (r router) set(at int32, lid int, port mad.PortNum) {
 	}
 }
 
-// towards routes the LIDs of one switch and of its hosts, searching outwards from it.
+// towards routes the LIDs of one switch and of its hosts.
 func (r router) towards(target int32, n *fabric.Node) {
 	var lids []int
 	for p := range n.Ports() {
@@ -77,6 +78,14 @@ func (r router) towards(target int32, n *fabric.Node) {
 			r.set(target, int(owner.LID()), p.Number)
 		}
 	}
+	if len(n.Planes()) > 1 && n.Port(0).LID().Unicast() {
+		r.search(target, lids[:1], true)
+	}
+	r.search(target, lids, false)
+}
+
+// search goes outwards from a switch, and routes the LIDs back to it.
+func (r router) search(target int32, lids []int, acrossPlanes bool) {
 	distance := make([]int8, len(r.links)) // from 1; 0 is not yet reached
 	distance[target] = 1
 	var exits []mad.PortNum
@@ -84,6 +93,9 @@ func (r router) towards(target int32, n *fabric.Node) {
 		at := queue[0]
 		exits = exits[:0]
 		for _, l := range r.links[at] {
+			if l.joinsPlanes && !acrossPlanes {
+				continue
+			}
 			switch distance[l.peer] {
 			case 0:
 				distance[l.peer] = distance[at] + 1
