@@ -52,6 +52,10 @@ func (c candidate) rank() int {
 	}, true)
 }
 
+// HasPlanes reports whether the port is that of a multi-plane adapter. Its fabric need not deliver subnet
+// management packets by LID.
+func (p LocalPort) HasPlanes() bool { return p.SMIDevice != "" && p.SMIDevice != p.Device }
+
 // Ports lists the InfiniBand and Omni-Path ports of a host, the default one first: Active ports
 // before others, those that can send subnet management before those that cannot, then by name.
 // Both halves of a multi-plane adapter make one port.

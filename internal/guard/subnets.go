@@ -52,9 +52,26 @@ func subnetOf(ctx context.Context, host umad.Host, port umad.LocalPort, config u
 		return unknown, false
 	}
 	defer client.Close()
-	sm, err := umad.Get[mad.SMInfo](ctx, client, umad.ByLID(port.SMLID), 0)
+	manager, err := managerOf(ctx, client, port)
 	if err != nil {
 		return unknown, false
 	}
-	return fmt.Sprintf("prefix %s and subnet manager %s", port.GID.Prefix(), sm.GUID), true
+	return fmt.Sprintf("prefix %s and subnet manager %s", port.GID.Prefix(), manager), true
+}
+
+// managerOf returns the port GUID of the subnet manager. A fabric of planes need not deliver SMPs by LID, so there it asks the SA.
+func managerOf(ctx context.Context, client *umad.Client, port umad.LocalPort) (mad.GUID, error) {
+	if !port.HasPlanes() {
+		sm, err := umad.Get[mad.SMInfo](ctx, client, umad.ByLID(port.SMLID), 0)
+		return sm.GUID, err
+	}
+	template := mad.NodeRecord{LID: port.SMLID}
+	records, err := umad.Records(ctx, client, template, mad.Components(template, "LID"))
+	if err != nil {
+		return 0, err
+	}
+	if len(records) == 0 {
+		return 0, fault.New(fault.NotFound, "the SA does not know LID %d", port.SMLID)
+	}
+	return records[0].NodeInfo.PortGUID, nil
 }

@@ -62,7 +62,7 @@ func ibaddrTarget(
 		client, err = env.Client()
 		to = umad.ByPath("")
 	default:
-		client, to, err = env.Resolve(ctx, operands[0])
+		client, to, err = resolveForSMPs(ctx, env, operands[0])
 	}
 	return client, to, port, err
 }

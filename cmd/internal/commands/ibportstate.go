@@ -9,6 +9,7 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
 	"ibkit/internal/classic/ibportstate"
+	"ibkit/internal/classic/ibroute"
 	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
@@ -87,6 +88,9 @@ func ibportstateRun(ctx context.Context, env *app.Env, operands []string) error 
 		resolve = env.ResolveToWrite
 	}
 	client, to, err := resolve(ctx, operands[0])
+	if err == nil {
+		to, err = ibroute.ForSMPs(ctx, client, to)
+	}
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func ibrouteCommand() *app.Command {
 			if err := routeRange(env, &query, operands[1:]); err != nil {
 				return err
 			}
-			client, at, err := env.Resolve(ctx, operands[0])
+			client, at, err := resolveForSMPs(ctx, env, operands[0])
 			if err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"ibkit/cmd/internal/app"
+	"ibkit/internal/classic/ibroute"
 	"ibkit/internal/classic/sminfo"
 	"ibkit/internal/text/cnum"
 	"ibkit/umad"
@@ -63,10 +64,17 @@ func sminfoCommand() *app.Command {
 			if err != nil {
 				return err
 			}
-			request.DryRun = env.DryRun
-			result, err := request.Send(ctx, client, to)
+			route, err := ibroute.ForSMPs(ctx, client, to)
 			if err != nil {
 				return err
+			}
+			request.DryRun = env.DryRun
+			result, err := request.Send(ctx, client, route)
+			if err != nil {
+				return err
+			}
+			if !to.Directed {
+				result.LID = &to.LID
 			}
 			return env.Print(result, app.View{Text: result.WriteText})
 		},

@@ -78,7 +78,7 @@ func smpqueryRun(ctx context.Context, env *app.Env, operands []string, q smpquer
 	if err != nil {
 		return err
 	}
-	if q.Client, q.To, err = env.Resolve(ctx, operands[1]); err != nil {
+	if q.Client, q.To, err = resolveForSMPs(ctx, env, operands[1]); err != nil {
 		return err
 	}
 	result, err := op.Run(ctx, q)

@@ -42,7 +42,7 @@ func owners(destinations []Destination) []*Destination {
 func destinationsOf(f *fabric.Fabric, names namemap.Map) []Destination {
 	var list []Destination
 	for p := range f.EndPorts() {
-		if p.LID().Unicast() {
+		if p.LID().Unicast() && p.FirstPlane() == p {
 			list = append(list, Destination{p.LID(), p.LMC(), p.Node.Type(), p.Node.GUID(), p.GUID, names.Of(p.Node)})
 		}
 	}

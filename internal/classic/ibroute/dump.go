@@ -104,6 +104,14 @@ func Switch(ctx context.Context, client *umad.Client, at umad.Address, q Query) 
 	if err != nil || q.NoNames {
 		return d, err
 	}
+	if client.Port().HasPlanes() { // its LIDs need not answer
+		f, err := fabric.Discover(ctx, client, fabric.DiscoverOptions{Options: q.Sweep})
+		if err != nil {
+			return nil, err
+		}
+		d.Destinations, d.Gaps = destinationsOf(f, q.Names), append(d.Gaps, f.Gaps...)
+		return d, nil
+	}
 	var unnamed []fabric.Gap
 	d.Destinations, unnamed, err = askDestinations(ctx, client, d.Switches[0], q)
 	d.Gaps = append(d.Gaps, unnamed...)

@@ -102,12 +102,16 @@ func (t *Tracer) approach(ctx context.Context, from, to mad.LID) Trace {
 
 // goal returns the test of having arrived at the port with that LID.
 func (t *Tracer) goal(ctx context.Context, lid mad.LID) (func(Stop) bool, error) {
+	hasLID := func(s Stop) bool { return s.LID <= lid && int(lid) < int(s.LID)+s.LMC.Count() }
+	if t.Client.Port().HasPlanes() {
+		return hasLID, nil // it need not answer at its LID
+	}
 	end, err := t.stop(ctx, umad.ByLID(lid))
 	switch {
 	case err == nil:
 		return func(s Stop) bool { return s.PortGUID == end.PortGUID || t.Force && s.LID == end.LID }, nil
 	case t.Force && ctx.Err() == nil:
-		return func(s Stop) bool { return s.LID <= lid && int(lid) < int(s.LID)+s.LMC.Count() }, nil
+		return hasLID, nil
 	}
 	return nil, fault.New(fault.KindOf(err), "%w", err).Advise("with -f, the tables are followed as far as they lead")
 }

@@ -52,12 +52,9 @@ type Request struct {
 	DryRun bool
 }
 
-// Send puts the request to the subnet manager at to.
+// Send puts the request to the subnet manager at to. The LID of the result is the caller's to set.
 func (r Request) Send(ctx context.Context, client *umad.Client, to umad.Address) (Result, error) {
 	var result Result
-	if !to.Directed {
-		result.LID = &to.LID
-	}
 	if r.Order != None {
 		result.Order, result.Sender, result.DryRun = r.Order, &r.Sender, r.DryRun
 	}

@@ -165,7 +165,7 @@ func (t *taker) forwarding(ctx context.Context) error {
 // addresses asks each port at its LID who it is, which shows whether the routes there and back work.
 func (t *taker) addresses(ctx context.Context) error {
 	f := t.capture.Fabric
-	if !f.Start.LID().Unicast() {
+	if !f.Start.LID().Unicast() || f.Start.IsPlane() { // a fabric of planes need not deliver SMPs by LID
 		return nil
 	}
 	_, err := t.optionally(ctx, "trying LIDs", func(s *fabric.Sweep) {
