@@ -12,5 +12,5 @@ import (
 
 func main() {
 	system := app.System{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Root: "/", LiveHost: umad.DefaultHost(), OwnProcess: true}
-	os.Exit(commands.All().Main(context.Background(), system, os.Args))
+	os.Exit(commands.For(os.Args).Main(context.Background(), system, os.Args))
 }

@@ -75,10 +75,14 @@ func (e *Env) parse(args []string) (operands []string, firstErr error) {
 	if e.command.Common != "" {
 		note(e.readDefaultConfig())
 	}
-	app := &cli.App{Name: e.command.Name, HideHelp: true, HideVersion: true, Action: func(c *cli.Context) error {
-		operands = c.Args().Slice()
-		return nil
-	}}
+	app := &cli.App{
+		Name: e.command.Name, HideHelp: true, HideVersion: true,
+		Compiled: time.Unix(0, 0), // unused; without it, each start looks up the date of the program's file
+		Action: func(c *cli.Context) error {
+			operands = c.Args().Slice()
+			return nil
+		},
+	}
 	for _, o := range options {
 		app.Flags = append(app.Flags, &cli.GenericFlag{Name: o.flagName(), Value: setter(func(value string) {
 			if err := o.Set(value); err != nil {

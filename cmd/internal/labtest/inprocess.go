@@ -13,7 +13,8 @@ import (
 func InProcess(host umad.Host, line string) Result {
 	var stdout, stderr strings.Builder
 	system := app.System{Stdin: strings.NewReader(""), Stdout: &stdout, Stderr: &stderr, Root: "testdata/root", LiveHost: host}
-	status := commands.All().Main(context.Background(), system, append([]string{"ibkit"}, Words(line)...))
+	argv := append([]string{"ibkit"}, Words(line)...)
+	status := commands.For(argv).Main(context.Background(), system, argv)
 	return Result{stdout.String(), stderr.String(), status}
 }
 
