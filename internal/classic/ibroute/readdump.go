@@ -16,15 +16,23 @@ const maxDumpSize = 2 << 30
 
 // ReadLoads counts the routes in a file that dump_fts or ibroute printed.
 func ReadLoads(path string) ([]Load, error) {
-	text, err := textfile.Read(path, maxDumpSize)
-	if err != nil {
+	const advice = "make the file with 'ibkit dump_fts >FILE', without -n"
+	var r dumpReader
+	err := textfile.EachLine(path, maxDumpSize, func(number int, line string) error {
+		if err := r.line(line); err != nil {
+			return fault.New(fault.BadInput, "%s: line %d: %w", path, number, err).Advise(advice)
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
 		return nil, err
+	case len(r.loads) == 0:
+		return nil, fault.New(fault.BadInput, "%s: it holds no unicast table", path).Advise(advice)
+	case r.open:
+		return nil, fault.New(fault.BadInput, "%s: it ends inside the table of %s", path, r.loads[len(r.loads)-1].NodeGUID).Advise(advice)
 	}
-	loads, err := parseLoads(text)
-	if err != nil {
-		return nil, fault.New(fault.BadInput, "%s: %w", path, err).Advise("make the file with 'ibkit dump_fts >FILE', without -n")
-	}
-	return loads, nil
+	return r.loads, nil
 }
 
 // dumpReader follows the tables of a dump. What lies between them is passed over.
@@ -33,22 +41,6 @@ type dumpReader struct {
 	open     bool // inside a table
 	entries  int
 	toSwitch bool // the last destination that was named
-}
-
-func parseLoads(text string) ([]Load, error) {
-	var r dumpReader
-	for number, line := range textfile.Lines(text) {
-		if err := r.line(line); err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
-		}
-	}
-	switch {
-	case len(r.loads) == 0:
-		return nil, fmt.Errorf("it holds no unicast table")
-	case r.open:
-		return nil, fmt.Errorf("it ends inside the table of %s", r.loads[len(r.loads)-1].NodeGUID)
-	}
-	return r.loads, nil
 }
 
 func (r *dumpReader) line(line string) error {

@@ -2,6 +2,8 @@ package ibroute
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,7 +23,7 @@ Unicast lids [0x0-0x7] of switch DR path slid 0; dlid 0; 0,1 guid 0x0002c9030000
 `
 
 func TestLoadsCountAdaptersAndRouters(t *testing.T) {
-	loads, err := parseLoads(dump)
+	loads, err := parseLoads(t, dump)
 	if err != nil || len(loads) != 1 || loads[0].Name != "leaf (one)" || loads[0].LIDs != [256]int{5: 1, 6: 1, 200: 1} {
 		t.Errorf("got %v, %v", loads, err)
 	}
@@ -34,7 +36,7 @@ func TestDamagedDumpsAreRefused(t *testing.T) {
 		"line 10: the table should":     strings.Replace(dump, "0x0003", "#", 1),
 		"line 9: the entry lacks a por": strings.Replace(dump, "200 :", "200", 1),
 	} {
-		if _, err := parseLoads(text); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := parseLoads(t, text); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -54,11 +56,20 @@ func FuzzFiles(f *testing.F) {
 	f.Add(dump)
 	f.Add("# pairs\n1 0x20\nnode01 leaf\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if loads, err := parseLoads(text); err == nil && len(loads) == 0 {
+		if loads, err := parseLoads(t, text); err == nil && len(loads) == 0 {
 			t.Fatal("no tables and no error")
 		}
 		if pairs, _ := parsePairs(text, resolve.ByLID); len(pairs) > strings.Count(text, "\n")+1 {
 			t.Fatal("more pairs than lines")
 		}
 	})
+}
+
+func parseLoads(t *testing.T, text string) ([]Load, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "dump")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return ReadLoads(path)
 }

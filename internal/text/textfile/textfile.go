@@ -3,58 +3,24 @@
 package textfile
 
 import (
-	"bytes"
-	"encoding/binary"
-	"io"
 	"iter"
-	"os"
 	"strings"
-	"unicode/utf16"
 
-	"ibkit/internal/fault"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
-
-// Read returns the text of a file of at most limit bytes; see Decode.
-func Read(path string, limit int64) (string, error) {
-	data, err := ReadBytes(path, limit)
-	return Decode(data), err
-}
-
-// ReadBytes returns the contents of a file of at most limit bytes. It may be a pipe.
-func ReadBytes(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	tooLarge := fault.New(fault.BadInput, "%s is larger than the limit of %d MiB", path, limit>>20).Advise("check that it is the right file")
-	var data bytes.Buffer
-	if info, err := file.Stat(); err == nil {
-		if info.Size() > limit {
-			return nil, tooLarge
-		}
-		data.Grow(int(info.Size()) + bytes.MinRead)
-	}
-	if _, err := data.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
-		return nil, err
-	}
-	if int64(data.Len()) > limit {
-		return nil, tooLarge
-	}
-	return data.Bytes(), nil
-}
 
 // Decode returns data as UTF-8 with plain spaces and with each line ended by a newline alone.
 func Decode(data []byte) string {
-	var text string
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		text = fromUTF16(data, binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		text = fromUTF16(data, binary.BigEndian)
-	default:
-		text = string(data)
-	}
+	text, _, _ := transform.String(decoder(), string(data)) // it replaces what it cannot decode, and never fails
+	return clean(text)
+}
+
+// decoder goes by the byte order mark, and leaves text without one as it is.
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// clean removes what editors and terminals add. Files that were joined have byte order marks in the middle.
+func clean(text string) string {
 	for _, change := range [][2]string{{"\ufeff", ""}, {"\u00a0", " "}, {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}} {
 		text = strings.ReplaceAll(text, change[0], change[1])
 	}
@@ -77,14 +43,6 @@ func withoutEscapes(text string) string {
 		plain.WriteString(part)
 	}
 	return plain.String()
-}
-
-func fromUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
 }
 
 // Lines yields the number and the trimmed text of each line that is neither blank nor a # comment.
