@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"ibkit/internal/fault"
 	"ibkit/umad"
@@ -47,7 +48,7 @@ func (r Reset) Check(a Attribute) error {
 }
 
 // Clear sets counters to zero, for every program that reads them. It needs a writable client, and reports
-// failures as [Read] does.
+// failures as [Read] does. It reads each port back, and warns in the result of a counter that did not clear.
 func Clear(ctx context.Context, client *umad.Client, q Query, reset Reset) (Result, error) {
 	if err := reset.Check(q.Attribute); err != nil {
 		return Result{}, err
@@ -61,19 +62,56 @@ func Clear(ctx context.Context, client *umad.Client, q Query, reset Reset) (Resu
 	}
 	mask := reset.Mask.sent(q.Attribute, s.agent.Caps())
 	cleared := &Cleared{Mask: mask, Counters: mask.names(q.Attribute), DryRun: reset.DryRun}
-	return s.result(eachPort(s.ports, func(n mad.PortNum) Port {
-		p := Port{Number: n}
-		if reset.ReadFirst {
-			p = s.read(ctx, n)
-		}
-		if p.Err == nil && !reset.DryRun {
-			p.Err = s.clear(ctx, n, mask)
-		}
-		if p.Err == nil {
-			p.Cleared = cleared
-		}
+	ports := eachPort(s.ports, func(n mad.PortNum) Port { return s.clearPort(ctx, n, reset, cleared) })
+	result, err := s.result(ports)
+	for _, p := range ports {
+		result.Warnings = append(result.Warnings, p.warnings...)
+	}
+	return result, err
+}
+
+func (s *session) clearPort(ctx context.Context, number mad.PortNum, reset Reset, cleared *Cleared) Port {
+	p := Port{Number: number}
+	var before Port
+	if reset.ReadFirst || !reset.DryRun {
+		before = s.read(ctx, number)
+	}
+	if reset.ReadFirst {
+		p = before
+	}
+	start := time.Now()
+	if p.Err == nil && !reset.DryRun {
+		p.Err = s.clear(ctx, number, cleared.Mask)
+	}
+	if p.Err != nil {
 		return p
-	}))
+	}
+	p.Cleared = cleared
+	if !reset.DryRun {
+		allUnnamed := reset.Mask == AllCounters && cleared.Counters == nil // as the bits of ExtendedSpeeds are
+		chosen := func(name string) bool { return allUnnamed || slices.Contains(cleared.Counters, name) }
+		p.warnings = s.readBack(ctx, before, start, chosen)
+	}
+	return p
+}
+
+// readBack warns of the chosen counters that a port has kept, though it accepted the Set that was sent at start.
+func (s *session) readBack(ctx context.Context, before Port, start time.Time, chosen func(name string) bool) (warnings []error) {
+	after := s.read(ctx, before.Number)
+	if after.Err != nil {
+		return []error{fault.New(fault.Incomplete, "the counters could not be read back, so they may not have cleared: %w", after.Err)}
+	}
+	elapsed := time.Since(start)
+	for _, c := range after.Counters {
+		var old uint64
+		if earlier := before.Counters.Named(c.Name); earlier != nil {
+			old = earlier.Value
+		}
+		if chosen(c.Name) && c.SurvivedClear(old, elapsed) {
+			warnings = append(warnings, fault.New(fault.Incomplete, "port %d: %s did not clear, and reads %d", after.Number, c.Name, c.Value))
+		}
+	}
+	return warnings
 }
 
 func (s *session) clear(ctx context.Context, port mad.PortNum, mask Mask) error {

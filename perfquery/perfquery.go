@@ -44,6 +44,8 @@ func (a Agent) Caps() mad.PerfCaps {
 type Result struct {
 	Agent
 	Ports []Port // in the order asked; after a sum come the ports that failed
+	// Warnings comes from [Clear]: a counter that did not clear, or a port that could not be read back.
+	Warnings []error `json:",omitempty"`
 }
 
 // Port is what was learnt about one port, or about several added up.
@@ -61,6 +63,8 @@ type Port struct {
 
 	Cleared *Cleared
 	Err     error `json:"error"`
+
+	warnings []error // for the Result, since a sum has no place for them
 }
 
 // Read reads the counters. If only some ports fail, the error is [umad.ErrIncomplete] and comes with a
@@ -83,7 +87,7 @@ func (s *session) result(ports []Port) (Result, error) {
 	if len(ports) == 1 && ports[0].Layout == nil && len(failures) == 1 {
 		return Result{}, failures[0]
 	}
-	result := Result{s.agent, ports}
+	result := Result{Agent: s.agent, Ports: ports}
 	if s.sum {
 		result.Ports = sum(ports)
 	}

@@ -46,8 +46,9 @@ func passesThrough(ctx context.Context, client *umad.Client, route umad.Address,
 type Cable struct {
 	Port *fabric.Port
 
-	local umad.LocalPort
-	back  *umad.Address // reaches the port's node without the cable; nil if nothing does
+	fabric *fabric.Fabric
+	local  umad.LocalPort
+	back   *umad.Address // reaches the port's node without the cable; nil if nothing does
 }
 
 // CableAt finds a port in a fabric that was discovered from the local port. What could not be read counts
@@ -60,7 +61,7 @@ func CableAt(f *fabric.Fabric, local umad.LocalPort, guid mad.GUID, number mad.P
 			"discovery did not find exactly one node with GUID %s, so the change may cut the only way to it", guid).
 			Advise("run 'ibkit check' to see why, or use --force")
 	}
-	c := Cable{Port: n.Port(number), local: local}
+	c := Cable{Port: n.Port(number), fabric: f, local: local}
 	if peer := c.Port.Peer; peer != nil {
 		c.Port.Peer, peer.Peer = nil, nil
 		defer f.Index()
@@ -90,9 +91,18 @@ func (c Cable) Undo() string {
 	return c.command(*c.back, c.Port.Number) + " enable"
 }
 
-// command names the local port too, since a directed route means something else from any other.
 func (c Cable) command(route umad.Address, port mad.PortNum) string {
-	return fmt.Sprintf("ibkit ibportstate -C %s -P %d -D %s %d", c.local.Device, c.local.Number, route.Path, port)
+	return Command(c.local, route, port)
+}
+
+// Command returns the command line that shows a port. It names the local port too, since an address may mean
+// something else from any other.
+func Command(local umad.LocalPort, to umad.Address, port mad.PortNum) string {
+	address := fmt.Sprintf("%d", to.LID)
+	if to.Directed {
+		address = fmt.Sprintf("-D %s", to.Path)
+	}
+	return fmt.Sprintf("ibkit ibportstate -C %s -P %d %s %d", local.Device, local.Number, address, port)
 }
 
 // Disable refuses to disable a port that could not be reached again.
@@ -110,16 +120,22 @@ func (c Cable) Disable() error {
 			p.Peer, c.command(p.Peer.Node.Route, p.Peer.Number))
 }
 
+// CanTrain reports whether a port with the settings of next has a width and a speed in common with its peer, if it has one.
+func (c Cable) CanTrain(next mad.Link) bool {
+	if c.Port.Peer == nil {
+		return true
+	}
+	far := c.Port.Peer.Link()
+	return next.Widths()&far.Widths() != 0 && next.Speeds()&far.Speeds() != 0
+}
+
 // Retrain refuses to leave a port that has no other way to it without a width or a speed that its peer has
 // enabled, since the link would not come up after its next training.
 func (c Cable) Retrain(next mad.Link) error {
+	if c.back != nil || c.CanTrain(next) {
+		return nil
+	}
 	peer := c.Port.Peer
-	if c.back != nil || peer == nil {
-		return nil
-	}
-	if far := peer.Link(); next.Widths()&far.Widths() != 0 && next.Speeds()&far.Speeds() != 0 {
-		return nil
-	}
 	return fault.New(fault.Refused,
 		"%s would have no width or no speed in common with its peer, and is the only way to that node from here", c.Port).
 		Advise("first enable one at the near end, %s, which '%s' shows; or use --force", peer, c.command(peer.Node.Route, peer.Number))

@@ -52,6 +52,7 @@ const (
 	Endless                     // it runs until it is interrupted, which is no failure
 	Sweeps                      // it reads the whole fabric: --strict, and -o, which is rdma-core's if Common has an o
 	Scraped                     // exporters fail on any line of its standard error that does not begin like one of rdma-core's
+	Records                     // it can save the fabric in a file: --force
 )
 
 // Group is the job under which a command is listed.

@@ -89,6 +89,7 @@ func (e *Env) options(c *Command) []Option {
 	}
 	add(c.Is(Writes), Option{Name: "dry-run", Extra: true, Set: Flag(&e.DryRun), Help: "show what would change, and change nothing"})
 	add(c.Is(Writes), Option{Name: "force", Extra: true, Set: Flag(&e.Force), Help: "make a change that would be refused as unsafe"})
+	add(c.Is(Records), e.forceOption())
 	add(c.Is(Tabular), Option{Name: "table", Extra: true, Set: Flag(&e.Table), Help: "print a table, a row for each result"})
 	add(true, Option{Name: "json", Extra: true, Set: Flag(&e.JSON), Help: "print JSON, for a failure too"})
 	add(true, Option{Name: "help", Short: 'h', Set: Flag(&e.help), Help: "show this help"})

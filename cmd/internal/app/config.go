@@ -95,6 +95,7 @@ func (e *Env) Names() namemap.Map {
 		e.names, err = namemap.Load(path)
 		if err != nil && (e.nameMapFile != "" || !errors.Is(err, fs.ErrNotExist)) {
 			e.Warn(err)
+			e.namesFailed = true
 		}
 		e.namesRead = true
 	}

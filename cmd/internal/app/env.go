@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ibkit/internal/guard"
@@ -43,6 +44,7 @@ type Env struct {
 	showErrors    bool
 	nameMapFile   string
 	names         namemap.Map
+	namesFailed   bool // some or all of the map could not be read
 	namesRead     bool
 	client        *umad.Client
 	origin        origin
@@ -53,10 +55,11 @@ type Env struct {
 	progress progressLine
 
 	out      *bufio.Writer
-	printed  bool // a JSON document is out, so a failure must not add a second
+	printed  atomic.Bool // a JSON document is out, so a failure must not add a second
 	stderrMu sync.Mutex
 
-	interrupted func() bool // nil while the command is not running
+	changesFabric atomic.Bool // Config.Writable, for another goroutine
+	interrupted   func() bool // nil while the command is not running
 }
 
 // Client returns a client that sends only queries. It is closed when the command ends.
@@ -96,6 +99,7 @@ func (e *Env) AllowWrites(ctx context.Context) error {
 		return replay.ReadOnly()
 	}
 	e.Config.Writable = !e.DryRun
+	e.changesFabric.Store(!e.DryRun)
 	if e.Config.Device != "" || e.Force || e.Offline() {
 		return nil
 	}

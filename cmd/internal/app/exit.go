@@ -83,7 +83,7 @@ func (e *Env) finish(ctx context.Context, err error) int {
 		err = fault.New(fault.Usage, "%w", err).Advise("'ibkit help %s' shows the usage", e.command.Name)
 	}
 	e.Notef("%s", withAdvice(err))
-	if e.JSON && !e.printed {
+	if e.JSON && !e.printed.Load() {
 		var failure Failure
 		failure.Error.Problem, failure.Error.ExitStatus = format.ProblemOf(err), status
 		_ = e.Stream(failure, View{}) // the failure is already on standard error

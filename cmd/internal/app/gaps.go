@@ -24,7 +24,7 @@ func (e *Env) ReportGaps(gaps []fabric.Gap) {
 	for _, g := range gaps {
 		kind, silent := fault.KindOf(g.Err), errors.Is(g.Err, umad.ErrTimeout)
 		alike[kind]++
-		tooMany := alike[kind] > maxAlike && !silent
+		tooMany := alike[kind] > maxAlike && !silent && !e.scraped()
 		alreadySaid := alike[kind] > 1 && kind == fault.NotCaptured
 		if tooMany || alreadySaid {
 			unlisted++
@@ -32,10 +32,10 @@ func (e *Env) ReportGaps(gaps []fabric.Gap) {
 		}
 		if silent && e.command.Is(Classic) {
 			e.Stderrf("%s", classicTimeout(g))
-			if e.command.Is(Scraped) && !IsTerminal(e.Stderr) {
-				e.explainToScraper(g)
-				continue
-			}
+		}
+		if e.scraped() {
+			e.explainToScraper(g)
+			continue
 		}
 		e.Notef("warning: %s", e.describeGap(g))
 		if advice := fault.AdviceOf(g.Err); advice != "" && !advised[advice] {
@@ -44,7 +44,7 @@ func (e *Env) ReportGaps(gaps []fabric.Gap) {
 		}
 	}
 	if unlisted > 0 {
-		e.Notef("warning: and %d more like these", unlisted)
+		e.WarnOfFabric(fmt.Errorf("and %d more like these", unlisted))
 	}
 }
 
@@ -71,12 +71,37 @@ func classicTimeout(g fabric.Gap) string {
 		g.To.LID, g.To.Path, uint16(g.Kind.ID), g.Modifier)
 }
 
-// explainToScraper says where a silent node is on a line that begins like one of rdma-core's, and adds the
-// line from which an exporter learns whose counters are missing.
-func (e *Env) explainToScraper(g fabric.Gap) {
-	e.Stderrf("%s", ibwarn("_do_madrpc", "recv failed: Connection timed out; %s", e.describeGap(g)))
-	if g.Kind.Class != mad.ClassPerformance || g.Port == nil {
+// scraped reports whether standard error may go to an exporter, which fails on a line that it does not know.
+func (e *Env) scraped() bool { return e.command.Is(Scraped) && !IsTerminal(e.Stderr) }
+
+// WarnOfFabric is Warn for trouble in the fabric, which must not cost an exporter its scrape. A mistake in the
+// exporter's own files or options should, and so goes to Warn.
+func (e *Env) WarnOfFabric(err error) {
+	if e.scraped() {
+		e.tellScraper("warning", err.Error())
 		return
+	}
+	e.Warn(err)
+}
+
+// tellScraper writes the one line of rdma-core that an exporter passes over whatever follows its first words.
+func (e *Env) tellScraper(firstWords, text string) {
+	e.Stderrf("%s", ibwarn("_do_madrpc", "recv failed: %s; %s", firstWords, strings.ReplaceAll(text, "\n", " ")))
+}
+
+// explainToScraper says where a gap is, and adds the line from which an exporter learns whose counters are missing.
+func (e *Env) explainToScraper(g fabric.Gap) {
+	cause := "not read"
+	if errors.Is(g.Err, umad.ErrTimeout) {
+		cause = "Connection timed out"
+	}
+	e.tellScraper(cause, e.describeGap(g))
+	if g.Kind.Class != mad.ClassPerformance || g.Node == nil {
+		return
+	}
+	port := mad.AllPorts
+	if g.Port != nil {
+		port = g.Port.Number
 	}
 	function, attribute := "query_and_dump", g.Attribute
 	switch g.Kind.ID {
@@ -88,7 +113,7 @@ func (e *Env) explainToScraper(g fabric.Gap) {
 		function, attribute = "print_errors", "IB_GSI_PORT_COUNTERS_EXT"
 	}
 	name := cmp.Or(e.Names()[g.Node.GUID()], g.Node.Name())
-	e.Stderrf("%s", ibwarn(function, "%s query failed on %s, Lid %d port %d", attribute, name, g.To.LID, g.Port.Number))
+	e.Stderrf("%s", ibwarn(function, "%s query failed on %s, Lid %d port %d", attribute, name, g.To.LID, port))
 }
 
 func ibwarn(function, layout string, args ...any) string {
@@ -103,10 +128,6 @@ func (e *Env) ReportMissing(err error) {
 
 // Strict reports whether --strict was given.
 func (e *Env) Strict() bool { return e.strict }
-
-// Strictly fails if --strict was given and gaps have been reported. A command need call it only to keep a
-// partial result from replacing a file.
-func (e *Env) Strictly() error { return e.judgeGaps(nil) }
 
 // judgeGaps applies --strict to a command that has ended with err. A failure with a message stands.
 func (e *Env) judgeGaps(err error) error {

@@ -21,7 +21,7 @@ type View struct {
 // Print writes the command's one result: as JSON, as a table or as text. If the command then fails,
 // standard output holds this result alone, so the result must itself say what is missing.
 func (e *Env) Print(result any, view View) error {
-	e.printed = true
+	e.printed.Store(true)
 	return e.untilInterrupted(func() error { return e.print(result, view, false) })
 }
 

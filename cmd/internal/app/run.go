@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -15,9 +12,6 @@ import (
 	"ibkit/internal/fault"
 	"ibkit/internal/version"
 )
-
-// signalEcho is how long after a signal another counts as the same one.
-const signalEcho = 300 * time.Millisecond
 
 // Execute runs the command on args and returns its exit status. A Command holds the values of its
 // options, so it runs once.
@@ -44,13 +38,8 @@ func (c *Command) Execute(ctx context.Context, system System, args []string) int
 	if c.Is(Classic) && c.Is(Sweeps) {
 		e.TuneForSweep()
 	}
-	// Signals become errors, so that the client is closed and temporary files are removed. A second
-	// one ends the program at once, unless it comes with the first: timeout(1) sends each of its signals twice.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := e.catchSignals(ctx)
 	defer stop()
-	context.AfterFunc(ctx, func() { time.AfterFunc(signalEcho, stop) })
-	signal.Ignore(syscall.SIGPIPE)
-	e.interrupted = func() bool { return ctx.Err() != nil }
 
 	e.HideKeys()
 	err = e.judgeGaps(c.Run(ctx, e, operands))

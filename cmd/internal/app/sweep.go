@@ -50,17 +50,24 @@ func (e *Env) Discover(ctx context.Context, scope fabric.DiscoverOptions) (*fabr
 		return nil, err
 	}
 	// Monitors take the success of a classic command to mean that the fabric was seen.
-	p := f.Start
 	startsHere := scope.From == umad.Address{}
-	isDown := !p.Node.IsSwitch() && p.Info != nil && !p.Up()
-	if e.command.Is(Classic) && startsHere && isDown {
-		return nil, fault.New(fault.PortDown, "%s is down (%s)", e.client.Port(), p.Info.PhysState).
-			Advise("check its cable, or choose another port with -C and -P")
+	if err := e.LocalPortDown(f); err != nil && startsHere && e.command.Is(Classic) {
+		return nil, err
 	}
 	e.ReportGaps(f.Gaps)
 	for _, duplicate := range f.Duplicates() {
-		e.Warn(fault.New(fault.Ambiguous, "%s", duplicate).
+		e.WarnOfFabric(fault.New(fault.Ambiguous, "%s", duplicate).
 			Advise("give each device a GUID of its own; a subnet manager uses at most one of them"))
 	}
 	return f, nil
+}
+
+// LocalPortDown fails if the port from which f was discovered has no link, so that f holds nothing of the fabric.
+func (e *Env) LocalPortDown(f *fabric.Fabric) error {
+	p := f.Start
+	if p == nil || p.Node.IsSwitch() || p.Info == nil || p.Up() {
+		return nil
+	}
+	return fault.New(fault.PortDown, "%s is down (%s)", e.client.Port(), p.Info.PhysState).
+		Advise("check its cable, or choose another port with -C and -P")
 }

@@ -5,9 +5,9 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/atomicfile"
 	"ibkit/internal/check"
 	"ibkit/internal/fault"
+	"ibkit/internal/guard/replace"
 	"ibkit/internal/names/hostlist"
 )
 
@@ -38,7 +38,7 @@ func (v *checkViews) setPage(path string) error {
 	if v.page = path; path == "" || path == "-" {
 		return fault.New(fault.BadInput, "the page needs a file, since the report goes to standard output")
 	}
-	return atomicfile.Check(path)
+	return replace.Check(path, replace.Page)
 }
 
 // findJob comes straight after discovery, so that a wrong name does not cost the other sweeps.
@@ -56,7 +56,7 @@ func (v *checkViews) findJob(env *app.Env, f *fabric.Fabric) (err error) {
 func (v *checkViews) print(env *app.Env, report *check.Report, seen *check.Observations, options check.Options) error {
 	var failure error
 	if v.page != "" {
-		failure = atomicfile.Write(v.page, func(w io.Writer) error {
+		failure = env.WriteFile(v.page, func(w io.Writer) error {
 			report.WritePage(w, seen, options)
 			return nil
 		})

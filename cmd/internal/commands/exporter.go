@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/internal/atomicfile"
+	"ibkit/internal/guard/replace"
 	"ibkit/internal/offline/source"
 	"ibkit/internal/survey/watch"
 	"ibkit/internal/tool/exporter"
@@ -138,10 +138,8 @@ func (x *exporterRun) checkOptions() error {
 // prepare gives the daemon its fabric, its names and its plan.
 func (x *exporterRun) prepare(env *app.Env) (err error) {
 	d := &x.daemon
-	if d.Textfile != "" {
-		if err := atomicfile.Check(d.Textfile); err != nil {
-			return err
-		}
+	if err := env.CheckOutput(d.Textfile, replace.Metrics, x.plan, d.SettingsFile); err != nil {
+		return err
 	}
 	d.Source, err = env.WatchSource()
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ibkit/cmd/internal/app"
+	"ibkit/internal/guard/replace"
 	"ibkit/internal/offline/ibcache"
 	"ibkit/umad/mad"
 )
@@ -41,6 +42,7 @@ func ibcacheeditCommand() *app.Command {
 		Synopsis: []string{"OLD-CACHE NEW-CACHE"},
 		Description: `Copies a cache file of ibnetdiscover with some GUIDs replaced, so that --diff goes on matching after hardware has been
 			swapped. It does not touch the fabric. The two files may be the same; nothing is written unless every edit fits.
+			A NEW-CACHE that exists must be a cache file.
 
 			Each option may be repeated. Switch GUIDs are replaced first, then those of adapters, system images and ports, so --portguid
 			takes the new GUID of its node. A switch's node GUID and port GUID change together.`,
@@ -61,6 +63,9 @@ func ibcacheeditCommand() *app.Command {
 		Run: func(_ context.Context, env *app.Env, operands []string) error {
 			if err := app.Operands(operands, 2, 2); err != nil {
 				return app.ExitWith(255, err)
+			}
+			if err := env.CheckOutput(operands[1], replace.Cache); err != nil {
+				return err
 			}
 			result, err := ibcacheeditCopy(operands[0], operands[1], edits, dryRun)
 			if err != nil {

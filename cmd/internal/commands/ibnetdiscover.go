@@ -11,6 +11,7 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/classic/cachediff"
 	"ibkit/internal/classic/nodeview"
+	"ibkit/internal/guard/replace"
 	"ibkit/internal/offline/ibcache"
 	"ibkit/internal/offline/listing"
 	"ibkit/umad/mad"
@@ -44,6 +45,9 @@ func ibnetdiscoverCommand() *app.Command {
 			A node that does not answer is left out, and named on standard error by the switch port that it is connected to. The
 			exit status is 0 all the same, unless --strict is given.
 
+			OUTPUT-FILE and the file of --cache replace only an earlier file of their kind. Without --force, that file is kept if it
+			would lose more than a tenth of its nodes or cables, or any cable while part of the fabric does not answer.
+
 			--ports takes precedence over the lists, and those over --diff. A difference marks lines of the cache file with < and those of
 			the present with >. Cache files are those of rdma-core; they hold no keys, and show an FDR10 link as QDR.`,
 		Examples: []app.Example{
@@ -54,7 +58,7 @@ func ibnetdiscoverCommand() *app.Command {
 		},
 		SeeAlso: []string{"iblinkinfo", "ibswitches", "ibhosts", "ibcacheedit"},
 		Common:  app.CommonBut("DGKLs") + "o",
-		Traits:  app.Classic | app.Reads | app.Sweeps | app.Names | app.Tabular,
+		Traits:  app.Classic | app.Reads | app.Sweeps | app.Names | app.Tabular | app.Records,
 		Options: append([]app.Option{
 			{Name: "full", Short: 'f', Set: app.Flag(&r.style.Full), Help: "add the codes of each port's speed, width and virtual lanes"},
 			{Name: "show", Short: 's', Set: app.Flag(&r.walk), Help: "first print the directed route across each cable"},
@@ -84,7 +88,7 @@ func (r *ibnetdiscoverRun) run(ctx context.Context, env *app.Env, operands []str
 		return err
 	}
 	path := strings.Join(operands, "")
-	if err := ibnetdiscoverSpares(path, r.load, r.diff, r.cache); err != nil {
+	if err := r.checkOutputs(env, path); err != nil {
 		return err
 	}
 	if err := r.allowFile(env); err != nil {
@@ -102,10 +106,26 @@ func (r *ibnetdiscoverRun) run(ctx context.Context, env *app.Env, operands []str
 	if text := view.Text; r.walk && r.load == "" {
 		view.Text = func(w io.Writer) { listing.WriteWalk(w, f); text(w) }
 	}
+	listed := replace.Contents{Names: env.Names()}
+	if r.listsCables(env) {
+		listed.Fabric = f
+	}
+	if err := env.AllowLoss(path, replace.Listing, listed); err != nil {
+		return err
+	}
 	if err := env.PrintTo(path, result, view); err != nil || r.cache == "" {
 		return err
 	}
-	return ibcache.Save(r.cache, f)
+	if err := env.AllowLoss(r.cache, replace.Cache, replace.Contents{Fabric: f, Names: env.Names()}); err != nil {
+		return err
+	}
+	return env.WriteFile(r.cache, func(w io.Writer) error { return ibcache.Write(w, f) })
+}
+
+// listsCables reports whether --from could read the output again.
+func (r *ibnetdiscoverRun) listsCables(env *app.Env) bool {
+	whole := r.list == nil && r.diff == ""
+	return !env.JSON && !env.Table && (r.ports || whole)
 }
 
 // allowFile refuses to make a listing of a --ports report: read again, its stand-ins would pass for facts.
@@ -120,12 +140,15 @@ func (r *ibnetdiscoverRun) allowFile(env *app.Env) error {
 		"--ports, --list, --table and --json show what it holds, and 'ibkit diff' compares it")
 }
 
-// ibnetdiscoverSpares keeps the output from replacing a cache file of the same run.
-func ibnetdiscoverSpares(output string, caches ...string) error {
-	if output != "" && slices.Contains(caches, output) {
-		return app.Usagef("the output would replace the cache file %s", output)
+// checkOutputs lets --cache replace the file of --diff, which is how a baseline is kept up to date.
+func (r *ibnetdiscoverRun) checkOutputs(env *app.Env, path string) error {
+	if path != "" && slices.Contains([]string{r.load, r.diff, r.cache}, path) {
+		return app.Usagef("the output would replace the cache file %s", path)
 	}
-	return nil
+	if err := env.CheckOutput(path, replace.Listing, r.load, r.diff, r.cache); err != nil {
+		return err
+	}
+	return env.CheckOutput(r.cache, replace.Cache)
 }
 
 func (r *ibnetdiscoverRun) result(env *app.Env, s *nodeview.Scene, diff *cachediff.Diff) (any, app.View) {

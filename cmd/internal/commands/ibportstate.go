@@ -28,11 +28,15 @@ func ibportstateCommand() *app.Command {
 			A change reads the port, alters what was asked and writes it back, once. New widths and speeds take effect when
 			the link next trains, which reset brings about. A subnet manager may later restore its own values.
 
-			Without --force, a change that could not be undone from here is refused: disabling the port by which alone a
-			node is reached, or leaving that port with no width or speed in common with its peer. The refusal names the near
-			end of the cable and the command for it. Finding that out takes a sweep of the fabric, which is spared for a
-			switch's port that the request itself does not use. If the switch has another way to it, disable takes that
-			way, so that the answer comes back. A host whose ports are on different subnets needs -C.
+			Without --force, three kinds of change are refused. The first could not be undone from here: disabling the port
+			by which alone a node is reached, or leaving that port with no width or speed in common with its peer. The refusal
+			names the near end of the cable and the command for it. The second cuts the fabric off from its only subnet
+			manager: taking down a link that it depends on, even to train it again, or changing its LID. The third is a lid or
+			lmc that covers a LID of another port. A host whose ports are on different subnets needs -C.
+
+			Finding that out takes a sweep of the fabric, which is spared for a link that is down and for the near end of an
+			ordinary host's cable. If a switch has another way to it, disable takes that way, so that the answer comes back.
+			After disable, standard error has the command that enables the port again.
 
 			--dry-run shows each old and new value. With disable it always sweeps the fabric, and adds the hosts that would
 			be cut off, the uplinks that would remain, and the command that enables the port again.`,
@@ -114,20 +118,30 @@ func ibportstateRun(ctx context.Context, env *app.Env, operands []string) error 
 	for _, warning := range result.Warnings {
 		env.Warn(errors.New(warning))
 	}
+	if undo := result.Undo(); undo != "" {
+		env.Notef("%s", undo)
+	}
 	return cmp.Or(err, result.Error)
 }
 
 func ibportstateChange(ctx context.Context, env *app.Env, port *ibportstate.Port, change ibportstate.Change) (ibportstate.Result, error) {
 	result, err := port.Plan(ctx, change)
+	if err != nil {
+		return result, err
+	}
 	result.DryRun = env.DryRun
-	if err == nil && (env.DryRun || !env.Force) {
-		err = env.Refuse(result.Judge(ctx, ibportstate.Survey{
-			Names:    env.Names,
-			Discover: func(ctx context.Context) (*fabric.Fabric, error) { return env.Discover(ctx, fabric.DiscoverOptions{}) },
-		}))
+	forced := env.Force && !env.DryRun
+	verdict := result.Judge(ctx, ibportstate.Survey{
+		Names:    env.Names,
+		Discover: func(ctx context.Context) (*fabric.Fabric, error) { return env.Discover(ctx, fabric.DiscoverOptions{}) },
+		Forced:   forced,
+	})
+	if forced {
+		verdict = ctx.Err() // not even a sweep that fails stands in its way
 	}
-	if err == nil && !env.DryRun {
-		result.Apply(ctx)
+	if err := env.Refuse(verdict); err != nil || env.DryRun {
+		return result, err
 	}
-	return result, err
+	result.Apply(ctx)
+	return result, nil
 }

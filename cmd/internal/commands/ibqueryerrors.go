@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
@@ -51,7 +52,7 @@ func ibqueryerrorsCommand() *app.Command {
 			is named on standard error, and is not counted as checked.
 
 			Nothing is cleared without -k or -K. They clear every port that was read, listed or not, and for every other
-			monitor too.`,
+			monitor too. A counter that did not clear is named on standard error.`,
 		Examples: []app.Example{
 			{Args: "-r -s PortXmitWait", Text: "Errors other than congestion, with both ends of each cable."},
 			{Args: "--counters -G 0x0002c903000000d0", Text: "The traffic of one switch."},
@@ -126,7 +127,7 @@ func (r *errorsRun) run(ctx context.Context, env *app.Env, operands []string) er
 		return err
 	}
 	if r.clearing.DryRun = env.DryRun; clears && err == nil {
-		err = result.Clear(ctx, client, r.clearing)
+		err = r.clear(ctx, env, client, result)
 	}
 	env.ReportGaps(result.Gaps[len(f.Gaps):])
 	// The result is printed even after a failure: the counts that were cleared now exist nowhere else.
@@ -137,6 +138,18 @@ func (r *errorsRun) run(ctx context.Context, env *app.Env, operands []string) er
 		return app.ExitWith(1, nil)
 	}
 	return nil
+}
+
+func (r *errorsRun) clear(ctx context.Context, env *app.Env, client *umad.Client, result *ibqueryerrors.Result) error {
+	start := time.Now()
+	if err := result.Clear(ctx, client, r.clearing); err != nil || env.DryRun {
+		return err
+	}
+	warnings, err := result.ReadBack(ctx, client, r.clearing, start)
+	for _, warning := range warnings {
+		env.WarnOfFabric(warning)
+	}
+	return err
 }
 
 // prepare checks the command line and reads the files, before anything is sent.
@@ -188,6 +201,6 @@ func (r *errorsRun) findServiceLevels(ctx context.Context, env *app.Env, client 
 	var err error
 	r.query.SL, err = fabric.ServiceLevels(ctx, client, chosen)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, umad.ErrIncomplete) && !errors.Is(err, umad.ErrNotCaptured) {
-		env.Warn(fault.New(fault.NoSM, "using service level 0: %w", err).Advise("--skip-sl does that without asking the subnet manager"))
+		env.WarnOfFabric(fault.New(fault.NoSM, "using service level 0: %w", err).Advise("--skip-sl does that without asking the subnet manager"))
 	}
 }

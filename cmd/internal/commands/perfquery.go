@@ -29,7 +29,7 @@ func perfqueryCommand() *app.Command {
 			counter has stopped or was cleared by someone else.
 
 			-r and -R clear the chosen set of counters for every program that reads them: those in MASK, or else all.
-			-r leaves a port alone if it cannot be read.
+			-r leaves a port alone if it cannot be read. Both read the port back, and warn of a counter that did not clear.
 
 			--table has a row for each port. It leaves out the counters that are zero or unsupported on every port,
 			unless -v is given.

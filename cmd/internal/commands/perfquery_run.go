@@ -136,6 +136,7 @@ func perfqueryPrint(env *app.Env, result perfquery.Result) error {
 			env.Warn(port.Err)
 		}
 	}
+	env.WarnAll(result.Warnings)
 	return err
 }
 

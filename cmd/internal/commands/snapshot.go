@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 
 	"ibkit/cmd/internal/app"
 	"ibkit/internal/atomicfile"
 	"ibkit/internal/fault"
+	"ibkit/internal/guard/replace"
 	"ibkit/internal/offline/replay"
 	"ibkit/internal/offline/snapshot"
 	"ibkit/umad"
@@ -34,9 +37,13 @@ func snapshotCommand() *app.Command {
 			command then takes --from FILE, on any machine, and prints what it would have printed at the time. What did not
 			answer is saved as silent. What was not captured is reported as such, never as zero.
 
-			It sends only queries, and no key is saved. FILE is replaced whole or not at all; - means standard output.
+			It sends only queries, and no key is saved. - means standard output.
 
-			With --from it reads no fabric, but saves that file again: to anonymize it, or to pack a listing.`,
+			A new FILE is written however sick the fabric is. An existing one must be a snapshot, and is replaced whole or not
+			at all. Without --force, it is kept if it would lose more than a tenth of its nodes or cables, or any cable while
+			part of the fabric does not answer.
+
+			With --from it reads no fabric, but saves that file under another name: to anonymize it, or to pack a listing.`,
 		Sections: []app.Section{{Title: "What a snapshot holds", Terms: []app.Term{
 			{Name: "nodes and ports", Text: "Cables, NodeInfo, descriptions, SwitchInfo, PortInfo and its extensions, GUIDs, P_Keys, VL arbitration, the SL to VL tables of adapters, and the firmware versions of Mellanox devices."},
 			{Name: "routes", Text: "The unicast and multicast forwarding tables."},
@@ -52,10 +59,10 @@ func snapshotCommand() *app.Command {
 			{Args: "--from sick.ibsnap --anonymize report.ibsnap", Text: "A copy to attach to a bug report."},
 			{Args: "- | ssh laptop 'cat >sick.ibsnap'", Text: "Leave no file on this host."},
 		},
-		Exits:   []app.Exit{{Status: 0, Text: "The file was written, even if parts of the fabric did not answer. With --strict, such a file is kept, but the command fails."}},
+		Exits:   []app.Exit{{Status: 0, Text: "The file was written, even if parts of the fabric did not answer. With --strict, only a new file is then written, and the command fails."}},
 		SeeAlso: []string{"check", "diff", "ibnetdiscover"},
 		Common:  "zCPtyYed",
-		Traits:  app.Reads | app.Sweeps,
+		Traits:  app.Reads | app.Sweeps | app.Records,
 		Options: []app.Option{
 			{Name: "interval", Short: 'i', Arg: "TIME", Set: app.Duration(&r.options.Interval), Help: "sample the counters a second time, TIME later"},
 			{Name: "anonymize", Set: app.Flag(&r.anonymize), Help: "replace names, GUIDs and GIDs, and leave out services and processes"},
@@ -77,6 +84,9 @@ func (r *snapshotRun) run(ctx context.Context, env *app.Env, operands []string) 
 		return err
 	}
 	path := operands[0]
+	if atomicfile.IsStdout(path) {
+		path = "-" // the summary would spoil it
+	}
 	if err := r.checkLine(env, path); err != nil {
 		return err
 	}
@@ -96,7 +106,18 @@ func (r *snapshotRun) run(ctx context.Context, env *app.Env, operands []string) 
 		return err
 	}
 	summary := snapshot.Summarize(capture, trouble, path, int64(file.Len()))
-	if err := atomicfile.WriteBytes(path, file.Bytes()); err != nil {
+	if err := env.AllowLoss(path, replace.Snapshot, replace.Contents{Fabric: capture.Fabric, Anonymous: capture.Anonymous}); err != nil {
+		return err
+	}
+	mode := os.FileMode(0o666)
+	if r.options.Keyless != nil { // an SM_Key was sent, so it holds what the SA hides from others
+		mode = 0o600
+	}
+	err = env.WriteFileMode(path, mode, func(w io.Writer) error {
+		_, err := file.WriteTo(w)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	return env.Print(summary, app.View{Text: summary.WriteText})
@@ -108,7 +129,7 @@ func (r *snapshotRun) checkLine(env *app.Env, path string) error {
 	case env.Offline() && (r.options.Interval > 0 || r.options.Full || r.smKey != nil || env.Strict()):
 		return app.Usagef("--interval, --full, --smkey and --strict need a live fabric")
 	case path != "-":
-		return atomicfile.Check(path)
+		return env.CheckOutput(path, replace.Snapshot)
 	case env.JSON || app.IsTerminal(env.Stdout):
 		return app.Usagef("a snapshot is binary, so - goes with neither --json nor a terminal")
 	}
@@ -138,6 +159,11 @@ func (r *snapshotRun) capture(ctx context.Context, env *app.Env) (*replay.Captur
 	r.options.Options, r.options.SkipFDR10 = env.SweepOptions(), env.SkipFDR10
 	capture, trouble, err := snapshot.Take(ctx, env.LiveHost, client, r.options)
 	env.ReportGaps(trouble.Gaps)
+	if err == nil && capture.Fabric != nil {
+		if down := env.LocalPortDown(capture.Fabric); down != nil {
+			env.ReportMissing(fmt.Errorf("nothing of the fabric can be saved: %w", down))
+		}
+	}
 	for _, err := range trouble.SA {
 		env.Warn(fmt.Errorf("the SA's state is incomplete: %w", err))
 	}

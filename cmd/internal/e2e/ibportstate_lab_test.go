@@ -151,7 +151,7 @@ func TestLabIbportstateGuards(t *testing.T) {
 		smpExpectNoSets(l)
 
 		l.Expect("ibportstate 17 4 disable", 0, "Disabled")
-		if sent := l.Trace(); len(sent) != 6 {
+		if sent := l.Trace(); len(sent) != 8 {
 			t.Errorf("disabling a near end took %d requests, so it swept the fabric", len(sent))
 		}
 		l.Expect("ibportstate 17 4 on", 0, "After PortInfo set")

@@ -44,12 +44,12 @@ func TestLabFilesSurviveAFullDisk(t *testing.T) {
 		for _, line := range []string{
 			"snapshot FILE", "ibnetdiscover FILE", "ibnetdiscover --cache FILE", "check --interval 1ms --html FILE", "exporter --once --textfile FILE",
 		} {
-			l.Must("rm -rf $SCRATCH/*; echo old >$SCRATCH/file")
+			l.Must("rm -rf $SCRATCH/*; echo >$SCRATCH/file")
 			r := l.Shell("trap '' XFSZ; ulimit -f 1; timeout 300 ibkit " + strings.Replace(line, "FILE", "$SCRATCH/file", 1))
 			if r.Status == 0 || !strings.Contains(r.Stderr, "file too large") {
 				l.T.Errorf("%s: status %d\n%s", line, r.Status, r.Stderr)
 			}
-			if left := l.Must("cd $SCRATCH; ls -A; cat file"); left != "file\nold\n" {
+			if left := l.Must("cd $SCRATCH; ls -A; cat file"); left != "file\n\n" {
 				l.T.Errorf("%s left %q", line, left)
 			}
 		}

@@ -217,8 +217,8 @@ func FuzzCommandsOnSnapshot(f *testing.F) {
 	}
 	listed := filepath.Join(f.TempDir(), "listed")
 	labtest.InProcess(nil, "ibnetdiscover "+listed+" --from "+original)
-	labtest.InProcess(nil, "snapshot "+listed+" --from "+listed)
-	bodies := [][]byte{snapshotBody(f, original), snapshotBody(f, listed)}
+	labtest.InProcess(nil, "snapshot "+listed+".ibsnap --from "+listed)
+	bodies := [][]byte{snapshotBody(f, original), snapshotBody(f, listed+".ibsnap")}
 	for i := range lines {
 		f.Add(uint8(i), i%2 == 0, uint32(i*997), []byte{byte(i)})
 	}

@@ -91,6 +91,9 @@ func (c Change) Writes() bool { return c.action.phys != 0 || c.action.state != 0
 // Disables reports whether c takes the link down for good.
 func (c Change) Disables() bool { return c.action.phys == mad.PhysDisabled }
 
+// dropsLink reports whether c takes a link that is up down, if only to train it again.
+func (c Change) dropsLink() bool { return c.action.phys != 0 || c.action.state == mad.PortDown }
+
 func (c Change) has(word string) bool {
 	_, given := c.values[word]
 	return given

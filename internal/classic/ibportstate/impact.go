@@ -1,9 +1,6 @@
 package ibportstate
 
 import (
-	"cmp"
-	"context"
-	"fmt"
 	"slices"
 
 	"ibkit/fabric"
@@ -39,59 +36,6 @@ type End struct {
 type Uplinks struct {
 	Switch         Node
 	Now, Remaining int
-}
-
-// Survey says how a plan looks at the rest of the fabric.
-type Survey struct {
-	Discover func(context.Context) (*fabric.Fabric, error)
-	Names    func() namemap.Map
-}
-
-// Judge returns a refusal if the plan could leave the port out of reach. In a dry run of disable it also
-// fills in the Impact. It discovers the fabric only if one of the two needs that, and then has a plan that would
-// lose its own answer take another route.
-func (r *Result) Judge(ctx context.Context, survey Survey) error {
-	p, c := r.Port, r.change
-	next := c.outcome(p.Info)
-	link := mad.LinkOf(&next, &p.base, p.vendorRequest(c))
-	number := p.Number
-	if p.NodeType != mad.NodeSwitch {
-		number = cmp.Or(number, p.node.LocalPortNum)
-	}
-	risky := c.Disables() || len(r.Changes) > 0 && dropsActive(p.Link, link)
-	if wantsImpact := r.DryRun && c.Disables(); risky && !wantsImpact {
-		var err error
-		if risky, err = guard.OnOwnPath(ctx, p.client, p.to, p.node, number); err != nil {
-			return err
-		}
-	}
-	if !risky {
-		return nil
-	}
-	f, err := survey.Discover(ctx)
-	if err != nil {
-		return err
-	}
-	cable, err := guard.CableAt(f, p.client.Port(), p.NodeGUID, number)
-	switch {
-	case err != nil:
-		return err
-	case !c.Disables():
-		return cable.Retrain(link)
-	case r.DryRun:
-		r.Impact = impactOf(f, cable, survey.Names())
-	default:
-		if route, found := cable.Detour(); found {
-			r.detour = &route
-			r.Warnings = append(r.Warnings, fmt.Sprintf("the address that you gave may no longer reach this switch; to enable the port again, use '%s'", cable.Undo()))
-		}
-	}
-	return cable.Disable()
-}
-
-// dropsActive reports whether next no longer enables the width or the speed that a link now runs at.
-func dropsActive(now, next mad.Link) bool {
-	return now.Widths()&^next.Widths()&mad.WidthMask(now.Width) != 0 || now.Speeds()&^next.Speeds()&mad.SpeedMask(now.Speed) != 0
 }
 
 func impactOf(f *fabric.Fabric, cable guard.Cable, names namemap.Map) *Impact {

@@ -50,7 +50,7 @@ func TestJudge(t *testing.T) {
 		line                   string
 		refused, swept, detour bool
 	}{
-		{tree.Hosts[0], 1, "disable", false, false, false},
+		{tree.Hosts[0], 1, "disable", true, true, false},
 		{tree.Leaves[0], 2, "disable", false, false, false},
 		{tree.Leaves[0], 1, "disable", true, true, false},
 		{tree.Hosts[1], 0, "off", true, true, false},

@@ -106,6 +106,7 @@ type Result struct {
 
 	change      Change
 	detour      *umad.Address // where to send the Sets instead
+	undo        string        // the command that enables the port again, if one is known
 	vendorAfter *Port         // between the two Sets of an FDR10 change
 }
 

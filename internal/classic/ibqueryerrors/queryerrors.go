@@ -148,13 +148,14 @@ func groupByNode(asked []*fabric.Port, reading *fabric.Reading) (list []*nodeSam
 func (r *Result) check(samples *nodeSamples, details *fabric.Sweep) {
 	n := samples.ports[0].Port.Node
 	node := &Node{Summary: r.scene.Summary(n), node: n}
-	if samples.total != nil && !r.query.TrafficOnly {
-		node.AllPorts = r.counts(samples.total, mad.AllPorts, details)
-	}
 	for _, s := range samples.ports {
 		if counts := r.counts(s, s.Port.Number, details); counts != nil {
 			node.Ports = append(node.Ports, &Port{r.scene.Port(s.Port), *counts, s.Port})
 		}
+	}
+	// The sum is asked about last, so that a node that falls silent is reported by a port that a person can find.
+	if samples.total != nil && !r.query.TrafficOnly {
+		node.AllPorts = r.counts(samples.total, mad.AllPorts, details)
 	}
 	reported := node.AllPorts != nil || len(node.Ports) > 0
 	if reported && node.AllPorts == nil && samples.total != nil && r.query.Traffic && !r.query.TrafficOnly {
@@ -197,16 +198,27 @@ func (r *Result) counts(s *fabric.Sample, selected mad.PortNum, details *fabric.
 	}
 	if r.query.Details {
 		counts.Details = map[string]mad.Counters{}
-		to := r.reader.Address(s.Port)
-		askDetails(details, s.Port, to, &counts, "PortRcvErrors", mad.PortRcvErrorDetails{PortSelect: selected})
-		askDetails(details, s.Port, to, &counts, "PortXmitDiscards", mad.PortXmitDiscardDetails{PortSelect: selected})
+		about := subject{s.Port.Node, s.Port, r.reader.Address(s.Port)}
+		if selected == mad.AllPorts {
+			about.port = nil
+		}
+		askDetails(details, about, &counts, "PortRcvErrors", mad.PortRcvErrorDetails{PortSelect: selected})
+		askDetails(details, about, &counts, "PortXmitDiscards", mad.PortXmitDiscardDetails{PortSelect: selected})
 	}
 	return &counts
 }
 
+// subject is what a question for details is about.
+type subject struct {
+	node *fabric.Node
+	port *fabric.Port // nil for the sum over all ports
+	to   umad.Address
+}
+
 // askDetails asks for the causes of one error, if that is among those reported.
-func askDetails[T mad.Attribute](s *fabric.Sweep, p *fabric.Port, to umad.Address, counts *Counts, errorName string, ask T) {
+func askDetails[T mad.Attribute](s *fabric.Sweep, about subject, counts *Counts, errorName string, ask T) {
 	if counts.Errors.Named(errorName) != nil {
-		s.Ask(p.Node, fabric.NewQuestion(p, to, ask, 0, func(v *T) { counts.Details[format.Key(errorName)] = mad.CountersOf(v) }))
+		keep := func(v *T) { counts.Details[format.Key(errorName)] = mad.CountersOf(v) }
+		s.Ask(about.node, fabric.NewQuestion(about.port, about.to, ask, 0, keep))
 	}
 }

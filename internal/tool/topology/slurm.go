@@ -23,8 +23,7 @@ type SlurmSwitch struct {
 }
 
 // slurmTree lists the switches from the leaves up, leaving out those with no host below them.
-func slurmTree(f *fabric.Fabric, tiers *fabric.Tiers, names namemap.Map) ([]SlurmSwitch, []mad.GUID) {
-	hosts, unnamed := placeHosts(f, tiers, names)
+func slurmTree(f *fabric.Fabric, tiers *fabric.Tiers, names namemap.Map, hosts map[*fabric.Node][]string) []SlurmSwitch {
 	nameOf := switchNames(f, names)
 	var tree []SlurmSwitch
 	below := map[*fabric.Node]map[*fabric.Node]bool{} // the switches with hosts at or below each listed one
@@ -56,7 +55,7 @@ func slurmTree(f *fabric.Fabric, tiers *fabric.Tiers, names namemap.Map) ([]Slur
 		slices.SortFunc(roots, natural.Compare)
 		tree = append(tree, SlurmSwitch{Name: "fabric.root", Switches: roots})
 	}
-	return tree, unnamed
+	return tree
 }
 
 func reach(n *fabric.Node, hasHosts bool, children []*fabric.Node, below map[*fabric.Node]map[*fabric.Node]bool) map[*fabric.Node]bool {
@@ -90,7 +89,7 @@ func slurmLines(n *fabric.Node, hosts []string, children []*fabric.Node, nameOf 
 
 // placeHosts puts each host under one switch: that of its first adapter by name, so that hosts cabled rail
 // by rail stay together.
-func placeHosts(f *fabric.Fabric, tiers *fabric.Tiers, names namemap.Map) (hosts map[*fabric.Node][]string, unnamed []mad.GUID) {
+func placeHosts(f *fabric.Fabric, tiers *fabric.Tiers, hostOf map[*fabric.Node]hostName) (hosts map[*fabric.Node][]string, unnamed []mad.GUID) {
 	type attachment struct {
 		adapter string
 		to      *fabric.Node
@@ -100,7 +99,7 @@ func placeHosts(f *fabric.Fabric, tiers *fabric.Tiers, names namemap.Map) (hosts
 		if !p.Node.IsHost() || p.Peer == nil || !p.Peer.Node.IsSwitch() {
 			continue
 		}
-		host, adapter := names.Host(p.Node)
+		host, adapter := hostOf[p.Node].host, hostOf[p.Node].adapter
 		if host == "" || strings.ContainsFunc(host, func(r rune) bool { return !plain(r) && r != '.' }) {
 			unnamed = append(unnamed, p.Node.GUID())
 			continue
@@ -136,6 +135,14 @@ func switchNames(f *fabric.Fabric, names namemap.Map) map[*fabric.Node]string {
 		}
 	}
 	return nameOf
+}
+
+// Hosts lists the hosts of topology.conf.
+func (r Result) Hosts() (hosts []string) {
+	for _, s := range r.Slurm {
+		hosts = append(hosts, s.Hosts...)
+	}
+	return hosts
 }
 
 // WriteSlurm prints topology.conf for Slurm's topology/tree plugin.

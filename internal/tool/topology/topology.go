@@ -18,7 +18,9 @@ type Result struct {
 	Slurm  []SlurmSwitch
 	// Unnamed lists the adapters that Slurm leaves out, because their descriptions name no host.
 	Unnamed []mad.GUID
-	Gaps    []fabric.Gap
+	// Namesakes lists each set of hosts that differ only in their domain, and so keep it in Slurm.
+	Namesakes [][]string
+	Gaps      []fabric.Gap
 
 	list   []cables.Cable
 	shared map[mad.GUID]bool // the nodes whose names others have too
@@ -60,7 +62,9 @@ func Of(f *fabric.Fabric, names namemap.Map) Result {
 	for _, c := range r.list {
 		r.Cables = append(r.Cables, Cable{End{c.A.GUID, c.A.Name, c.A.Port}, End{c.B.GUID, c.B.Name, c.B.Port}, c.Rate})
 	}
-	r.Slurm, r.Unnamed = slurmTree(f, tiers, names)
+	hostOf, namesakes := hostNames(f, names)
+	hosts, unnamed := placeHosts(f, tiers, hostOf)
+	r.Slurm, r.Unnamed, r.Namesakes = slurmTree(f, tiers, names, hosts), unnamed, namesakes
 	return r
 }
 

@@ -1,0 +1,188 @@
+package replace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ibkit/fabric"
+	"ibkit/internal/fault"
+	"ibkit/internal/names/hostlist"
+	"ibkit/internal/names/namemap"
+	"ibkit/internal/offline/cables"
+	"ibkit/internal/text/natural"
+	"ibkit/umad/mad"
+)
+
+// Contents is what a new file holds.
+type Contents struct {
+	Fabric    *fabric.Fabric // nil if it holds no cabling
+	Names     namemap.Map
+	Hosts     []string // of a topology.conf
+	Anonymous bool
+}
+
+// Loss is what an old file holds and a new one lacks.
+type Loss struct{ hosts, nodes, cables share }
+
+// share is the lost part of one sort of thing.
+type share struct {
+	lost []string
+	of   int
+}
+
+// large means more than a tenth. One alone is never much, unless it is all.
+func (s share) large() bool {
+	return len(s.lost)*10 > s.of && (len(s.lost) > 1 || s.of == 1)
+}
+
+func (s share) describe(things, list string) string {
+	return fmt.Sprintf("%d of its %d %s (%s)", len(s.lost), s.of, things, list)
+}
+
+func (s share) first(count int) string {
+	if len(s.lost) <= count {
+		return strings.Join(s.lost, ", ")
+	}
+	return fmt.Sprintf("%s, and %d more", strings.Join(s.lost[:count], ", "), len(s.lost)-count)
+}
+
+// Any reports whether anything would be lost.
+func (l Loss) Any() bool { return len(l.hosts.lost)+len(l.cables.lost) > 0 }
+
+// Large reports whether the loss is more than the daily changes of a cluster explain.
+func (l Loss) Large() bool { return l.hosts.large() || l.nodes.large() || l.cables.large() }
+
+// String names what would be lost, as in "4 of its 12 hosts (node[0005-0008])".
+func (l Loss) String() string {
+	if len(l.hosts.lost) > 0 {
+		return l.hosts.describe("hosts", hostlist.Compress(l.hosts.lost))
+	}
+	text := l.cables.describe("cables", l.cables.first(8))
+	if len(l.nodes.lost) > 0 {
+		return l.nodes.describe("nodes", l.nodes.first(20)) + " and " + text
+	}
+	return text
+}
+
+// Compare returns what would be lost if now replaced the file at path, which has passed [Check]. It refuses
+// if it cannot tell.
+func Compare(path string, kind Kind, now Contents) (Loss, error) {
+	head, err := headOf(path)
+	if head == nil || kind.read == nil {
+		return Loss{}, err
+	}
+	old, err := kind.read(path)
+	switch {
+	case err != nil:
+		return Loss{}, fault.New(fault.Refused, "%s is not replaced, since what it would lose cannot be told: %w", path, err).
+			Advise("give the output another name, or use --force")
+	case now.Anonymous && !old.anonymous && len(old.cables) > 0:
+		return Loss{}, fault.New(fault.Refused, "%s has the real names, so an anonymized snapshot does not replace it", path).
+			Advise("give the output another name")
+	case old.anonymous:
+		return lossByCount(old.cables, now), nil
+	}
+	loss := lossOfCables(old.cables, now)
+	loss.hosts = lostHosts(old.hosts, now.Hosts)
+	return loss, nil
+}
+
+func lostHosts(old, now []string) share {
+	kept := map[string]bool{}
+	for _, host := range now {
+		kept[host] = true
+	}
+	slices.SortFunc(old, natural.Compare)
+	old = slices.Compact(old)
+	return share{of: len(old), lost: slices.DeleteFunc(old, func(host string) bool { return kept[host] })}
+}
+
+// lossByCount is for an anonymized file, whose names and GUIDs match nothing.
+func lossByCount(old []cables.Cable, now Contents) Loss {
+	kept := 0
+	if now.Fabric != nil {
+		kept = len(cables.Of(now.Fabric, (*fabric.Node).Name))
+	}
+	lost := slices.Repeat([]string{"anonymized"}, max(len(old)-kept, 0))
+	return Loss{cables: share{lost, len(old)}}
+}
+
+func lossOfCables(old []cables.Cable, now Contents) Loss {
+	find := newFinder(old, now)
+	loss := Loss{cables: share{of: len(old)}}
+	seen := map[cables.End]bool{}
+	for _, c := range old {
+		if !find.cable(c) {
+			text := fmt.Sprintf("%s[%d] - %s[%d]", find.label(c.A), c.A.Port, find.label(c.B), c.B.Port)
+			loss.cables.lost = append(loss.cables.lost, text)
+		}
+		for _, node := range []cables.End{{Name: c.A.Name, GUID: c.A.GUID}, {Name: c.B.Name, GUID: c.B.GUID}} {
+			if !seen[node] && len(find.nodes(node)) == 0 {
+				loss.nodes.lost = append(loss.nodes.lost, find.label(node))
+			}
+			seen[node] = true
+		}
+	}
+	loss.nodes.of = len(seen)
+	slices.SortFunc(loss.nodes.lost, natural.Compare)
+	return loss
+}
+
+// finder looks for the nodes and cables of an old file in the new fabric.
+type finder struct {
+	fabric *fabric.Fabric
+	byName map[string][]*fabric.Node
+	shared map[string]bool // the names that the old file gives to several GUIDs
+}
+
+func newFinder(old []cables.Cable, now Contents) finder {
+	f := finder{cmp.Or(now.Fabric, new(fabric.Fabric)), map[string][]*fabric.Node{}, map[string]bool{}}
+	for _, n := range f.fabric.Nodes {
+		host, _ := now.Names.Host(n)
+		for _, name := range slices.Compact([]string{now.Names.Of(n), n.Name(), n.ShortName(), host}) {
+			f.byName[strings.ToLower(name)] = append(f.byName[strings.ToLower(name)], n)
+		}
+	}
+	delete(f.byName, "")
+	owners := map[string]mad.GUID{}
+	for _, c := range old {
+		for _, end := range []cables.End{c.A, c.B} {
+			if owner, known := owners[end.Name]; known && owner != end.GUID {
+				f.shared[end.Name] = true
+			}
+			owners[end.Name] = end.GUID
+		}
+	}
+	return f
+}
+
+// nodes returns those that an end may mean. A device that was replaced under its name is not lost.
+func (f finder) nodes(end cables.End) []*fabric.Node {
+	if n := f.fabric.Node(end.GUID); n != nil && end.GUID != 0 {
+		return []*fabric.Node{n}
+	}
+	if p := f.fabric.PortByGUID(end.GUID); p != nil && end.GUID != 0 {
+		return []*fabric.Node{p.Node}
+	}
+	if f.shared[end.Name] && end.GUID != 0 {
+		return nil
+	}
+	return f.byName[strings.ToLower(end.Name)]
+}
+
+func (f finder) cable(c cables.Cable) bool {
+	far := f.nodes(c.B)
+	return slices.ContainsFunc(f.nodes(c.A), func(n *fabric.Node) bool {
+		p := n.Port(c.A.Port)
+		return p != nil && p.Peer != nil && p.Peer.Number == c.B.Port && slices.Contains(far, p.Peer.Node)
+	})
+}
+
+func (f finder) label(end cables.End) string {
+	if end.GUID != 0 && (end.Name == "" || f.shared[end.Name]) {
+		return strings.TrimSpace(end.Name + " " + end.GUID.String())
+	}
+	return end.Name
+}
