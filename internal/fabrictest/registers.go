@@ -20,7 +20,9 @@ const SinceClear = 9 * time.Hour
 // Call it once the cabling and the device IDs are final, then plant faults with [ChangePort] and [ChangeNode].
 //
 //	fabrictest.PlantRegisters(tree.Capture)
-//	fabrictest.ChangePort(tree.Capture, p, register.StatisticsOf, func(s *register.Statistics) { s.EffectiveBER = register.MakeBERCode(3, 11) })
+//	fabrictest.ChangePort(tree.Capture, p, register.StatisticsOf, func(s *register.Statistics) {
+//		s.EffectiveBER = register.MakeBERCode(3, 11)
+//	})
 func PlantRegisters(c *replay.Capture) {
 	serials := map[*fabric.Port]int{}
 	for a, b := range c.Fabric.Links() {

@@ -164,7 +164,8 @@ func (s *Site) buildDirectors() {
 	for director := range directors {
 		board := func(slot string, count, ports int, tier *[]*fabric.Node) (boards []Switch) {
 			for i := range count {
-				boards = append(boards, s.addSwitch(quantum, fmt.Sprintf("MF0;director%d:MCS8500/%s%02d/U1", director+1, slot, i+1), ports, tier))
+				name := fmt.Sprintf("MF0;director%d:MCS8500/%s%02d/U1", director+1, slot, i+1)
+				boards = append(boards, s.addSwitch(quantum, name, ports, tier))
 			}
 			return boards
 		}
