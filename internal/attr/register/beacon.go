@@ -1,6 +1,7 @@
 package register
 
 import (
+	"ibkit/internal/attr/mlnx"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -39,9 +40,9 @@ func (b Beacon) Blink(to umad.Address, p LocalPort, seconds uint16) umad.Request
 		b.LED = portLED
 	}
 	data := mad.Encode(beaconWrite{
-		OperationHeader: operationHeader, Register: MLCR, Method: write, Class: Kind.Class, RegisterHeader: registerHeader, Beacon: b,
+		OperationHeader: operationHeader, Register: MLCR, Method: write, Class: mlnx.Class, RegisterHeader: registerHeader, Beacon: b,
 	})
-	kind := mad.Kind{Class: Kind.Class, ID: 0xff52}
+	kind := mad.Kind{Class: mlnx.Class, ID: 0xff52}
 	return umad.Request{To: to, Kind: kind, Name: "register MLCR", Method: mad.MethodSet, Data: data, Attempts: 1}
 }
 

@@ -2,8 +2,7 @@ package register
 
 // General is MGIR.
 type General struct {
-	Chip     uint16    `mad:"80,16"` // the same in every maker's product
-	MAC      [6]byte   `mad:"144,48"`
+	Chip     uint16    `mad:"80,16"`  // the same in every maker's product
 	Uptime   uint32    `mad:"224,32"` // in seconds
 	PSID     [16]byte  `mad:"384,128"`
 	Firmware [3]uint32 `mad:"544,96"`

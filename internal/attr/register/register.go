@@ -8,25 +8,31 @@ package register
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"strings"
+	"sync"
 
+	"ibkit/internal/attr/mlnx"
 	"ibkit/internal/fault"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
 
-// Kind is the attribute that carries a block of a register. Its modifier is the register's ID.
-var Kind = mad.Kind{Class: 0x0a, ID: 0x51}
+// Block is the attribute that carries a block of a register. Its modifier is the register's ID.
+type Block struct {
+	Key    mad.Key `mad:"0,64"`
+	Number uint8   `mad:"72,8"`
+	// Index is the first two words of the register, which say which instance of it is meant.
+	Index uint64 `mad:"96,64"`
+}
 
-// Within the attribute, a key and the number of a block come before the register.
+// Kind implements mad.Attribute.
+func (Block) Kind() mad.Kind { return mad.Kind{Class: mlnx.Class, ID: 0x51} }
+
+// A register starts at this byte of the attribute, and one reply holds this much of it.
 const (
-	blockAt    = 9
 	registerAt = 12
-	indexSize  = 8
-	// BlockSize is how much of a register one reply holds.
-	BlockSize = 220
+	blockSize  = 220
 )
 
 // StatusUnknownRegister is the refusal of firmware that serves registers, but not the one asked for.
@@ -53,12 +59,14 @@ const (
 	MLCR  ID = 0x902b
 )
 
-func (id ID) String() string {
-	return nameOf(id, map[ID]string{
+var names = sync.OnceValue(func() map[ID]string {
+	return map[ID]string{
 		PMLP: "PMLP", PPCNT: "PPCNT", PLIB: "PLIB", PDDR: "PDDR", PPHCR: "PPHCR", PLLP: "PLLP", MFCR: "MFCR",
 		MFSM: "MFSM", FORE: "FORE", MTMP: "MTMP", MSPS: "MSPS", MGIR: "MGIR", MSGI: "MSGI", MLCR: "MLCR",
-	})
-}
+	}
+})
+
+func (id ID) String() string { return nameOf(id, names()) }
 
 // Query asks for one instance of a register, whose layout is T.
 type Query[T any] struct {
@@ -72,10 +80,9 @@ func (q Query[T]) ID() ID { return q.id }
 
 // Request returns the Get.
 func (q Query[T]) Request(to umad.Address) umad.Request {
-	data := make([]byte, registerAt, registerAt+indexSize)
-	data[blockAt] = q.block
-	data = binary.BigEndian.AppendUint64(data, q.index)
-	return umad.Request{To: to, Kind: Kind, Name: "register " + q.id.String(), Modifier: uint32(q.id), Data: data}
+	request := umad.NewRequest(to, Block{Number: q.block, Index: q.index}, uint32(q.id))
+	request.Name = "register " + q.id.String()
+	return request
 }
 
 // Decode reads the attribute of a reply.
@@ -89,21 +96,14 @@ func (q Query[T]) Decode(attribute []byte) (T, error) {
 
 // Reply returns the attribute with which firmware would answer.
 func (q Query[T]) Reply(value T) []byte {
-	data := make([]byte, registerAt+BlockSize)
-	data[blockAt] = q.block
+	header := Block{Number: q.block}
 	if q.block == 0 {
-		binary.BigEndian.PutUint64(data[registerAt:], q.index)
+		header.Index = q.index
 	}
+	data := make([]byte, registerAt+blockSize)
+	mad.Patch(data, &header)
 	mad.Patch(data[registerAt:], &value)
 	return data
-}
-
-// Instance tells apart the requests for one register, given their attribute.
-func Instance(attribute []byte) uint64 {
-	var head [registerAt + indexSize]byte
-	copy(head[:], attribute)
-	const spareByte = 16 // no index uses 04[23:16]
-	return binary.BigEndian.Uint64(head[registerAt:]) ^ uint64(head[blockAt])<<spareByte
 }
 
 // Text returns a text field as printable ASCII, without the NULs and spaces that pad it.

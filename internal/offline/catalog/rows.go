@@ -3,6 +3,7 @@ package catalog
 import (
 	"ibkit/internal/attr/cc"
 	"ibkit/internal/attr/mlnx"
+	"ibkit/internal/attr/register"
 	"ibkit/umad/mad"
 )
 
@@ -49,6 +50,7 @@ var Rows = []Row{
 
 	// The Mellanox class.
 	{Layout: mlnx.GeneralInfo{}, Anonymize: Public},
+	{Layout: register.Block{}, Index: registerIndex, Anonymize: withoutSerials},
 
 	// Congestion control, which only --full asks. The log is left out, because its counts start again when it is read.
 	{Layout: cc.KeyInfo{}, Ask: always, Anonymize: ByType},

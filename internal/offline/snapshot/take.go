@@ -11,6 +11,7 @@ import (
 	"ibkit/internal/fault"
 	"ibkit/internal/offline/catalog"
 	"ibkit/internal/offline/replay"
+	"ibkit/internal/survey/physical"
 	"ibkit/internal/sweep"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -48,7 +49,7 @@ func Take(ctx context.Context, host umad.Host, client *umad.Client, options Opti
 	// The counters come last, so that the capture's own traffic is not between their samples.
 	err = runSteps(ctx,
 		t.discover, t.forwarding, t.addresses, t.subnetAttributes,
-		t.findMellanoxAgents, t.findCongestionAgents, t.agentAttributes,
+		t.findMellanoxAgents, t.findCongestionAgents, t.agentAttributes, t.physicalLayer,
 		t.administrator,
 		t.counters,
 	)
@@ -180,6 +181,16 @@ func (t *taker) addresses(ctx context.Context) error {
 		}
 	})
 	return err // the sweep of the counters reports the same gaps
+}
+
+// physicalLayer reads all that any command shows, but for latched flags, which a read would clear.
+func (t *taker) physicalLayer(ctx context.Context) error {
+	f := t.capture.Fabric
+	reading, err := physical.Read(ctx, t.client, f, physical.Everything(f, t.options.Options))
+	if err == nil {
+		t.trouble.Gaps = append(t.trouble.Gaps, reading.Gaps...)
+	}
+	return err
 }
 
 // optionally runs a sweep of attributes that a node need not have. A refusal is an answer like any other.
