@@ -42,13 +42,14 @@ type loader struct {
 	flows  []flow
 }
 
-// load replaces both samples of every port's counters.
+// load replaces both samples of every port's counters, and adds the access registers.
 func load(c *replay.Capture) {
 	l := &loader{Capture: c, nodes: map[string]*fabric.Node{}, random: rand.New(rand.NewPCG(1, 1))}
 	for _, n := range c.Fabric.Nodes {
 		name, _, _ := strings.Cut(n.ShortName(), " ")
 		l.nodes[name] = n
 	}
+	l.plantRegisters()
 	l.runJobs()
 	use := l.settle()
 	for _, p := range c.Fabric.CounterPorts() {
@@ -142,16 +143,22 @@ func (l *loader) put(p *fabric.Port, selected mad.PortNum, sample int, data []by
 	l.Put(p.Node, replay.KeyOf(p, kind, 0, data, sample), replay.Answer{Data: data, After: after})
 }
 
+// What the two bad cables have counted by the first sample.
+const symbolErrors, linkDowns = 18342, 23
+
+func (l *loader) dirtyPort() *fabric.Port    { return l.nodes["leaf02"].Port(34) }
+func (l *loader) flappingPort() *fabric.Port { return l.nodes["gpu012"].Port(1) }
+
 // damage plants a dirty cable and one that flaps.
 func (l *loader) damage(p *fabric.Port, sample uint64, c *mad.PortCountersExtended) {
-	dirty, flapping := l.nodes["leaf02"].Port(34), l.nodes["gpu012"].Port(1)
+	dirty, flapping := l.dirtyPort(), l.flappingPort()
 	switch p {
 	case dirty:
-		c.SymbolErrorCounter, c.PortRcvErrors = 18342+57*sample, 1207+4*sample
+		c.SymbolErrorCounter, c.PortRcvErrors = symbolErrors+57*sample, 1207+4*sample
 		details := mad.PortRcvErrorDetails{PortLocalPhysicalErrors: 1207}
 		l.put(p, p.Number, 0, mad.Encode(details), details.Kind(), 0)
 	case flapping, flapping.Peer:
-		c.LinkDownedCounter = 23 + sample
+		c.LinkDownedCounter = linkDowns + sample
 	}
 }
 

@@ -2,7 +2,7 @@
 //
 //	demo topology      prints the cluster, with its cabling faults, for ibsim
 //	demo console       prints the faults to give ibsim once the subnet is up
-//	demo load IN OUT   adds traffic and errors to a snapshot of it, since ibsim counts neither
+//	demo load IN OUT   adds traffic, errors and registers to a snapshot of it, since ibsim has none
 package main
 
 import (
