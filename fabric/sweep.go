@@ -18,6 +18,9 @@ type Options struct {
 	Progress func(Progress)
 	// Observe, if set, is told how each question to a known node ended, before the question itself is.
 	Observe func(n *Node, q Question, reply umad.Reply, err error)
+	// Deaf, if set, tells the ports that cannot answer by LID, as a limited member of the default partition cannot
+	// answer another. Questions about them are dropped without a gap, except those of subnet management and to the SA.
+	Deaf func(*Port) bool
 }
 
 // Progress is how far a sweep has come.
@@ -43,6 +46,7 @@ type Question struct {
 type Sweep struct {
 	engine  *sweep.Engine
 	observe func(*Node, Question, umad.Reply, error)
+	deaf    func(*Port) bool
 	agents  map[agentKey]*sweep.Agent
 	gaps    []Gap
 	lastGap map[*sweep.Agent]int // the index of its latest timeout
@@ -55,7 +59,10 @@ type agentKey struct {
 
 // NewSweep returns a sweep with no questions. task names it in progress reports.
 func NewSweep(client *umad.Client, task string, options Options) *Sweep {
-	s := &Sweep{engine: sweep.New(client, options.Window), observe: options.Observe, agents: map[agentKey]*sweep.Agent{}, lastGap: map[*sweep.Agent]int{}}
+	s := &Sweep{
+		engine: sweep.New(client, options.Window), observe: options.Observe, deaf: options.Deaf,
+		agents: map[agentKey]*sweep.Agent{}, lastGap: map[*sweep.Agent]int{},
+	}
 	if options.Progress != nil {
 		s.engine.Progress = func(done, known int) { options.Progress(Progress{task, done, known}) }
 	}
@@ -70,6 +77,9 @@ func (s *Sweep) Ask(n *Node, q Question) {
 // AskEach queues count questions of one class for n. It calls question for each only when its turn
 // comes, so that a long queue takes no memory.
 func (s *Sweep) AskEach(n *Node, class mad.Class, count int, question func(i int) Question) {
+	if count > 0 && s.isDeaf(class, question) {
+		return
+	}
 	agent := s.agent(n, class)
 	agent.AskEach(count, func(i int) sweep.Job {
 		q := question(i)
@@ -85,6 +95,15 @@ func (s *Sweep) AskEach(n *Node, class mad.Class, count int, question func(i int
 			}
 		}}
 	})
+}
+
+// isDeaf goes by the first question of a series, since all are for one agent.
+func (s *Sweep) isDeaf(class mad.Class, question func(i int) Question) bool {
+	if s.deaf == nil || class.SMP() || class == mad.ClassSA {
+		return false
+	}
+	p := question(0).Port
+	return p != nil && s.deaf(p)
 }
 
 func (s *Sweep) agent(n *Node, class mad.Class) *sweep.Agent {

@@ -40,6 +40,9 @@ func ifMellanox(t Target) []Query {
 	return when(!t.SkipFDR10 && t.Port.Node.Info.HasMlnxExtPortInfo(), uint32(t.Port.Number))
 }
 
+// ifViolated is for telling whether the P_Key violations of a port are rising.
+func ifViolated(t Target) []Query { return when(t.Port.Info.PKeyViolations > 0, uint32(t.Port.Number)) }
+
 // otherPorts covers the ports of an adapter that discovery did not enter by.
 func otherPorts(t Target) []Query {
 	n := t.Port.Node
@@ -81,7 +84,8 @@ func arbitrationBlocks(t Target) []Query {
 	return append(table(p.Info.VLArbitrationLowCap, low), table(p.Info.VLArbitrationHighCap, high)...)
 }
 
-// laneTables leaves out a switch's unless asked, because it has one for each pair of ports.
+// laneTables leaves out a switch's unless asked, because it has one for each pair of ports. Package lanes reads those
+// that check needs.
 func laneTables(t Target) []Query {
 	n := t.Port.Node
 	if n.IsSwitch() && t.Full {

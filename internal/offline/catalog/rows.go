@@ -17,7 +17,7 @@ var Rows = []Row{
 	{Layout: mad.SwitchInfo{}, Address: onePerNode, Anonymize: Public},
 	{Layout: mad.LinearForwardingTable{}, Anonymize: Public},
 	{Layout: mad.MulticastForwardingTable{}, Anonymize: Public},
-	{Layout: mad.PortInfo{}, Ask: otherPorts, Address: portInModifier, Anonymize: ByType},
+	{Layout: mad.PortInfo{}, Ask: otherPorts, Again: ifViolated, Address: portInModifier, Anonymize: ByType},
 	{Layout: mad.SMInfo{}, Ask: ifManager, Anonymize: ByType},
 	{Layout: mad.PKeyTable{}, Ask: partitionBlocks, Address: adapterUses(0x0000ffff), Anonymize: Public},
 	{Layout: mad.GUIDInfo{}, Ask: guidBlocks, Anonymize: ByType},

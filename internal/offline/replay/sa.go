@@ -31,7 +31,12 @@ func (t *transport) administer(p umad.Packet, h mad.Header) (Table, error) {
 	}
 	sa := decode[mad.SAHeader](p.MAD)
 	q := query{t.Capture, h.Method, h.Modifier, sa.ComponentMask, h.Class.Payload(p.MAD), sa.SMKey != 0}
-	table, err := q.search(mad.Kind{Class: mad.ClassSA, ID: h.Attribute})
+	kind := mad.Kind{Class: mad.ClassSA, ID: h.Attribute}
+	table, answered, err := q.inquire(kind)
+	if answered {
+		return table, err
+	}
+	table, err = q.search(kind)
 	if err == nil && table.OK() && h.Method == mad.MethodGet {
 		switch {
 		case len(table.Data) == 0 && table.Cut:

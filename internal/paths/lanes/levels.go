@@ -5,9 +5,11 @@ import (
 	"slices"
 
 	"ibkit/fabric"
+	"ibkit/internal/attr/inquiry"
 	"ibkit/internal/lists"
 	"ibkit/internal/paths"
 	"ibkit/internal/survey"
+	"ibkit/internal/sweep"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -17,8 +19,6 @@ const (
 	sampledPaths = 32
 	// maxSinglePaths is the most paths that the SA is asked for singly.
 	maxSinglePaths = 1 << 14
-	// allPaths is the most paths to one port that a query can ask for.
-	allPaths = 127
 )
 
 // pathKey is the LIDs of a sender and a receiver.
@@ -26,7 +26,9 @@ type pathKey [2]mad.LID
 
 func keyOf(pair paths.Pair) pathKey { return pathKey{pair.From.LID(), pair.LID} }
 
-func gidOf(p *fabric.Port) mad.GID { return mad.MakeGID(p.Base().Info.GIDPrefix, p.GUID) }
+func endOf(p *fabric.Port, lid mad.LID) inquiry.End {
+	return inquiry.End{GID: survey.GIDOf(p), LID: lid}
+}
 
 // readLocalLevels learns which levels are in use from the paths of the local port, which are one query.
 func (r *reader) readLocalLevels(ctx context.Context) error {
@@ -69,14 +71,10 @@ func (r *reader) readPathTables(ctx context.Context, pairs []paths.Pair) error {
 		if r.noTables {
 			break
 		}
-		count := uint8(1)
-		if slices.ContainsFunc(bySender[from], toLaterLID) {
-			count = allPaths
-		}
-		template := mad.PathRecord{SGID: gidOf(from), SLID: from.LID(), Reversible: true, NumPaths: count}
-		request := umad.NewRequest(umad.Address{}, template, 0)
-		request.Method, request.Mask = mad.MethodGetTable, mad.Components(template, "SGID", "SLID", "Reversible", "NumPaths")
-		request.Attempts, request.Timeout = 1, 2*r.client.Timeout() // a second attempt would only add to the SA's load
+		most := slices.MaxFunc(bySender[from], func(a, b paths.Pair) int { return rank(a) - rank(b) })
+		request := inquiry.AskPaths(endOf(from, from.LID()), rank(most))
+		// Unless packets are being lost, a second attempt would only add to the SA's load.
+		request.Attempts, request.Timeout = sweep.Attempts(r.fabric.Loss), 2*r.client.Timeout()
 		r.noTables = true
 		_, err := r.askSA(ctx, 1, func(int) fabric.Question {
 			return fabric.Question{Port: from, Request: request, Answer: func(reply umad.Reply) error {
@@ -90,7 +88,8 @@ func (r *reader) readPathTables(ctx context.Context, pairs []paths.Pair) error {
 	return nil
 }
 
-func toLaterLID(pair paths.Pair) bool { return pair.LID != pair.To.LID() }
+// rank tells which of its receiver's LIDs a pair has, from 1.
+func rank(pair paths.Pair) int { return int(pair.LID-pair.To.LID()) + 1 }
 
 func (r *reader) keepTable(reply umad.Reply, wanted []paths.Pair) error {
 	rows, err := reply.Rows(mad.Size(mad.PathRecord{}))
@@ -119,9 +118,8 @@ func (r *reader) readSinglePaths(ctx context.Context, pairs []paths.Pair) error 
 	}
 	gaps, err := r.askSA(ctx, len(pairs), func(i int) fabric.Question {
 		pair := pairs[i]
-		template := mad.PathRecord{SGID: gidOf(pair.From), DGID: gidOf(pair.To), SLID: pair.From.LID(), DLID: pair.LID}
-		q := fabric.NewQuestion(pair.From, umad.Address{}, template, 0, func(path *mad.PathRecord) { r.learn(keyOf(pair), path.SL) })
-		q.Request.Mask = mad.Components(template, "SGID", "DGID", "SLID", "DLID")
+		request := inquiry.AskPath(endOf(pair.From, pair.From.LID()), endOf(pair.To, pair.LID))
+		q := survey.RecordQuestion(pair.From, request, func(path mad.PathRecord) { r.learn(keyOf(pair), path.SL) })
 		q.Refused = func() {} // the SA hides the paths of ports that share no partition with the local one
 		return q
 	})

@@ -6,8 +6,6 @@
 package multicast
 
 import (
-	"encoding/binary"
-
 	"ibkit/fabric"
 	"ibkit/internal/paths"
 	"ibkit/internal/paths/partition"
@@ -40,13 +38,6 @@ type Broadcast struct {
 	Ports []*fabric.Port
 	// OffTree is those of them that have joined, though their switches do not copy the group's packets to them.
 	OffTree []*fabric.Port
-}
-
-// BroadcastGID returns the address of a partition's IPoIB broadcast group.
-func BroadcastGID(key mad.PKey) mad.GID {
-	gid := mad.GID{0xff, 0x12, 0x40, 0x1b, 12: 0xff, 0xff, 0xff, 0xff}
-	binary.BigEndian.PutUint16(gid[4:], uint16(key.Full()))
-	return gid
 }
 
 // RateOf returns the rate of an adapter's port as the SA counts it, with all of its planes.

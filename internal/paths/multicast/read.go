@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ibkit/fabric"
+	"ibkit/internal/attr/inquiry"
 	"ibkit/internal/lists"
 	"ibkit/internal/paths"
 	"ibkit/internal/paths/partition"
@@ -57,10 +58,7 @@ func (r *reader) readBroadcasts(ctx context.Context) error {
 	keys := tableOf(r.options.Partitions, r.fabric.Start.Base())
 	found := make([]*mad.MCMemberRecord, len(keys))
 	err := r.askSA(ctx, len(keys), func(i int) fabric.Question {
-		template := mad.MCMemberRecord{MGID: BroadcastGID(keys[i])}
-		q := fabric.NewQuestion(nil, umad.Address{}, template, 0, func(group *mad.MCMemberRecord) { found[i] = group })
-		q.Request.Mask = mad.Components(template, "MGID")
-		return q
+		return survey.RecordQuestion(nil, inquiry.AskGroup(keys[i]), func(group mad.MCMemberRecord) { found[i] = &group })
 	})
 	for i, group := range found {
 		inPartition := func(p *fabric.Port) bool {
@@ -108,10 +106,7 @@ func (r *reader) readMembers(ctx context.Context) error {
 		joined := map[*fabric.Port]bool{}
 		err := r.askSA(ctx, len(ports), func(i int) fabric.Question {
 			p := ports[i]
-			template := mad.MCMemberRecord{MGID: b.MGID, PortGID: mad.MakeGID(p.Info.GIDPrefix, p.GUID)}
-			q := fabric.NewQuestion(p, umad.Address{}, template, 0, func(*mad.MCMemberRecord) { joined[p] = true })
-			q.Request.Mask = mad.Components(template, "MGID", "PortGID")
-			return q
+			return survey.RecordQuestion(p, inquiry.AskMembership(b.PKey, survey.GIDOf(p)), func(mad.MCMemberRecord) { joined[p] = true })
 		})
 		if err != nil {
 			return err

@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"ibkit/fabric"
+	"ibkit/internal/fault"
 	"ibkit/internal/lists"
+	"ibkit/internal/text/words"
 	"ibkit/umad/mad"
 )
 
@@ -93,21 +95,39 @@ func (t Tables) MayTalk(a, b *fabric.Port) bool {
 	return !knownFirst || !knownSecond || first.Talks(second)
 }
 
-// IsLimited reports whether p is known to be a limited member of the default partition.
-func (t Tables) IsLimited(p *fabric.Port) bool {
-	key, _ := t[p.Base()].Key(mad.DefaultPKey)
-	return key == mad.DefaultLimitedPKey
+// DeafTo returns a test for [fabric.Options.Deaf]: whether a port must drop the counter and vendor queries of the
+// local port. Those travel in the default partition, so it is nil unless the local port is a limited member of that.
+func (t Tables) DeafTo(local *fabric.Port) func(*fabric.Port) bool {
+	local = local.Base()
+	if key, _ := t[local].Key(mad.DefaultPKey); key != mad.DefaultLimitedPKey {
+		return nil
+	}
+	return func(p *fabric.Port) bool {
+		table, known := t[p.Base()]
+		return known && !local.SharesAddress(p.Base()) && !table.TalksIn(mad.DefaultPKey, t[local])
+	}
 }
 
-// Deaf reports whether the node of p must drop the counter and vendor queries of a limited local port. They travel
-// in the default partition. Subnet management packets are not subject to partitions.
-func (t Tables) Deaf(p, local *fabric.Port) bool {
-	p, local = p.Base(), local.Base()
-	table, known := t[p]
-	if !known || p == local || !t.IsLimited(local) {
-		return false
+// Deaf lists the ports with addresses of their own that cannot answer the local port of f; see [Tables.DeafTo].
+func (t Tables) Deaf(f *fabric.Fabric) []*fabric.Port {
+	isDeaf := t.DeafTo(f.Start)
+	if isDeaf == nil {
+		return nil
 	}
-	return !table.TalksIn(mad.DefaultPKey, t[local])
+	return lists.Filter(slices.Collect(f.EndPorts()), isDeaf)
+}
+
+// UseFullMember is the advice for a local port that some nodes cannot answer.
+const UseFullMember = "run this on a full member of the default partition, such as the subnet manager's host"
+
+// Limitation returns an error that says so if some ports cannot answer the local port of f.
+func (t Tables) Limitation(f *fabric.Fabric) error {
+	deaf := len(t.Deaf(f))
+	if deaf == 0 {
+		return nil
+	}
+	const text = "this port is a limited member of the default partition, so the counters of %s were not asked for"
+	return fault.New(fault.Incomplete, text, words.Count(deaf, "other limited member", "other limited members")).Advise(UseFullMember)
 }
 
 // Partition is the members of one partition, in the order of [fabric.Fabric.EndPorts].
