@@ -27,6 +27,9 @@ func TestUsageAgreesWithFollowingEachPair(t *testing.T) {
 	loops := 0
 	for round := range 60 {
 		f := damaged(random)
+		if round%20 == 0 {
+			f = fabrictest.Ring(5 + round/10).Fabric
+		}
 		usage := Use(f, Ends(f))
 		want := map[Turn][]Pair{}
 		for _, pair := range allPairs(Ends(f)) {

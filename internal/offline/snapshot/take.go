@@ -48,9 +48,8 @@ func Take(ctx context.Context, host umad.Host, client *umad.Client, options Opti
 	t.capture.Machine.Device, t.capture.Machine.Port = client.Port().Device, client.Port().Number
 	// The counters come last, so that the capture's own traffic is not between their samples.
 	err = runSteps(ctx,
-		t.discover, t.forwarding, t.addresses, t.subnetAttributes,
+		t.discover, t.forwarding, t.addresses, t.administrator, t.readPaths, t.subnetAttributes,
 		t.findMellanoxAgents, t.findCongestionAgents, t.agentAttributes, t.physicalLayer,
-		t.administrator,
 		t.counters,
 	)
 	if err != nil {
