@@ -30,6 +30,7 @@ const (
 	LinkGained        Kind = "link_gained"
 	LinkFaster        Kind = "link_faster"
 	LinkState         Kind = "link_state_changed"
+	CableReplaced     Kind = "cable_replaced"
 	SMChanged         Kind = "sm_changed"
 	LIDChanged        Kind = "lid_changed"
 	PartitionsChanged Kind = "partitions_changed"
@@ -54,6 +55,7 @@ var wording = []struct {
 	{LinkGained, "link gained", "links gained"},
 	{LinkFaster, "link faster", "links faster"},
 	{LinkState, "link in another state", "links in another state"},
+	{CableReplaced, "cable or module replaced", "cables or modules replaced"},
 	{SMChanged, "change of subnet manager", "changes of subnet manager"},
 	{LIDChanged, "LID changed", "LIDs changed"},
 	{PartitionsChanged, "port in other partitions", "ports in other partitions"},
@@ -82,6 +84,7 @@ type Change struct {
 
 	Partitions *PartitionChange `json:",omitempty"`
 	Firmware   *FirmwareChange  `json:",omitempty"`
+	Cable      *CableChange     `json:",omitempty"`
 }
 
 // Place is a node, or a port of one.
@@ -110,6 +113,7 @@ func Compare(old, now State, names namemap.Map) Result {
 	c.OldTime, c.NewTime, c.OldGaps, c.NewGaps, c.Summary = old.Time, now.Time, old.Gaps, now.Gaps, map[Kind]int{}
 	c.nodes()
 	c.links()
+	c.cables()
 	c.addresses()
 	c.managers()
 	c.partitions()

@@ -9,7 +9,7 @@ import (
 	"ibkit/umad/mad"
 )
 
-// equipped gives every host the default partition and one firmware, and then makes a change.
+// equipped gives every host the default partition and one firmware, gives every cable a serial number, and then makes a change.
 func equipped(change func(*fabrictest.Tree)) func(*fabrictest.Tree) {
 	return func(tree *fabrictest.Tree) {
 		for _, n := range tree.Hosts {
@@ -17,6 +17,7 @@ func equipped(change func(*fabrictest.Tree)) func(*fabrictest.Tree) {
 			tree.Set(n.Port(1), mad.PKeyTable{PKeys: [32]mad.PKey{mad.DefaultPKey, 0x8001}}, 0)
 			tree.SetFirmware(n, mlnx.Firmware{Board: "MT_1", Version: mlnx.Version{20, 39, 1002}})
 		}
+		fabrictest.PlantRegisters(tree.Capture)
 		change(tree)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"ibkit/internal/lists"
 	"ibkit/internal/paths/partition"
 	"ibkit/internal/survey"
+	"ibkit/internal/survey/physical"
 	"ibkit/umad"
 )
 
@@ -25,9 +26,10 @@ type State struct {
 
 	Partitions partition.Tables               // of the adapters and routers that told them
 	Firmware   map[*fabric.Node]mlnx.Firmware // of the nodes that told it
+	Physical   *physical.Reading              // nil if it was not read
 }
 
-// Read adds forwarding tables, partitions, firmware and counters to a discovered fabric. If there is an earlier state,
+// Read adds forwarding tables, partitions, firmware, cables and counters to a discovered fabric. If there is an earlier state,
 // it leaves out what that lacks, to spare the fabric questions that nothing could be compared with.
 func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *State, options fabric.Options) (State, error) {
 	s := State{Fabric: f, Gaps: slices.Clone(f.Gaps)}
@@ -56,6 +58,14 @@ func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *S
 			return s, err
 		}
 		s.Firmware = firmware
+	}
+	if earlier == nil || earlier.hasSerials() {
+		reading, err := physical.Read(ctx, client, f, physical.Options{Options: options, Ports: f.CabledPorts()})
+		if err != nil {
+			return s, err
+		}
+		s.Physical = reading
+		s.keep(reading.Gaps)
 	}
 	if earlier == nil || earlier.Counters != nil {
 		reader := fabric.CounterReader{Options: options, Detail: fabric.ErrorCounters}
