@@ -83,6 +83,14 @@ func (n *Node) Ports() iter.Seq[*Port] {
 	}
 }
 
+// FirstPort returns port 0 of a switch, the lowest known port of another node, or nil.
+func (n *Node) FirstPort() *Port {
+	for p := range n.Ports() {
+		return p
+	}
+	return nil
+}
+
 // AddPort returns the port with that number, making it known if it was not. A port of a switch gets the
 // switch's port GUID; any other is the caller's to set. It returns nil if the node has no such port.
 func (n *Node) AddPort(number mad.PortNum) *Port {

@@ -30,10 +30,11 @@ func run(args []string) error {
 	case len(args) == 1 && args[0] == "console":
 		fmt.Printf("Error %q 100\n", newCluster().named(silentHost).id())
 	case len(args) == 3 && args[0] == "load":
-		capture, err := source.Load(args[1])
+		file, err := source.Load(args[1])
 		if err != nil {
 			return err
 		}
+		capture := file.Capture
 		load(capture)
 		keepOwnAdapter(capture.Machine)
 		return atomicfile.Write(args[2], func(w io.Writer) error { return snapshot.Encode(w, capture) })

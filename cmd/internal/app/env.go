@@ -79,8 +79,8 @@ func (e *Env) Open() (*umad.Client, error) {
 		return nil, err
 	}
 	config := e.Config
-	if capture := e.origin.capture; capture != nil {
-		config = capture.Configure(config)
+	if file := e.origin.file; file != nil {
+		config = file.Configure(config)
 	}
 	config.OmniPath = e.command.Is(OmniPath)
 	if e.showErrors || e.Debug > 0 {

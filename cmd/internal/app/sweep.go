@@ -39,7 +39,7 @@ func (e *Env) DiscoverQuietly(ctx context.Context, scope fabric.DiscoverOptions)
 		return nil, err
 	}
 	scope.Options, scope.SkipFDR10 = e.SweepOptions(), e.SkipFDR10
-	return discover(ctx, client, e.origin.capture, scope)
+	return e.discover(ctx, client, scope)
 }
 
 // Discover opens the client and discovers the fabric, or the part that scope's From and MaxHops select. It

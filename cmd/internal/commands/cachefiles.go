@@ -9,7 +9,8 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/classic/cachediff"
 	"ibkit/internal/classic/nodeview"
-	"ibkit/internal/offline/ibcache"
+	"ibkit/internal/fault"
+	"ibkit/internal/offline/source"
 	"ibkit/umad/mad"
 )
 
@@ -46,21 +47,21 @@ func (c *cacheFiles) options(keys []diffKey, defaults string) []app.Option {
 	}
 	_ = setChecks(defaults) // they are among the keys
 	return []app.Option{
-		{Name: "load-cache", Arg: "FILE", Set: app.Text(&c.load), Help: "read this cache file instead of the fabric"},
-		{Name: "diff", Arg: "FILE", Set: app.Text(&c.diff), Help: "show only what has changed since this cache file was made"},
+		{Name: "load-cache", Arg: "FILE", Set: app.Text(&c.load), Help: "read this cache file or snapshot instead of the fabric"},
+		{Name: "diff", Arg: "FILE", Set: app.Text(&c.diff), Help: "show only what has changed since this cache file or snapshot was made"},
 		{Name: "diffcheck", Arg: "KEYS", Set: setChecks, Help: "what --diff compares, out of " + known + " (default " + defaults + ")"},
 	}
 }
 
 // baseline starts the comparison that --diff asks for, or returns nil if it was not given.
-func (c *cacheFiles) baseline(env *app.Env) (*cachediff.Diff, error) {
+func (c *cacheFiles) baseline(ctx context.Context, env *app.Env) (*cachediff.Diff, error) {
 	if c.diff == "" {
 		return nil, nil
 	}
 	if env.Table {
 		return nil, app.Usagef("--diff and --table do not go together")
 	}
-	f, err := ibcache.Load(c.diff)
+	f, err := loadCache(ctx, env, c.diff)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +71,20 @@ func (c *cacheFiles) baseline(env *app.Env) (*cachediff.Diff, error) {
 // current returns the file of --load-cache, or else the fabric itself.
 func (c *cacheFiles) current(ctx context.Context, env *app.Env, scope fabric.DiscoverOptions) (*fabric.Fabric, error) {
 	if c.load != "" {
-		return ibcache.Load(c.load)
+		return loadCache(ctx, env, c.load)
 	}
 	return env.Discover(ctx, scope)
+}
+
+// loadCache reads the file of an option that rdma-core has for cache files. A snapshot holds all that those do.
+func loadCache(ctx context.Context, env *app.Env, path string) (*fabric.Fabric, error) {
+	file, err := source.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	if file.Unknown().Has(fabric.UnknownSettings) {
+		return nil, fault.New(fault.BadInput, "%s is a listing, which lacks the states of ports that a cache file has", path).
+			Advise("make a cache file with 'ibnetdiscover --cache FILE'; --from and 'ibkit diff' take listings")
+	}
+	return file.Graph(ctx, env.SkipFDR10)
 }

@@ -85,13 +85,9 @@ func (c *lftBalance) cabling(ctx context.Context, env *app.Env) (*fabric.Fabric,
 	if c.topology == "" {
 		return env.Discover(ctx, fabric.DiscoverOptions{})
 	}
-	capture, err := env.Load(c.topology)
+	file, err := env.Load(c.topology)
 	if err != nil {
 		return nil, err
 	}
-	f, client, err := env.DiscoverIn(ctx, capture)
-	if err != nil {
-		return nil, err
-	}
-	return f, client.Close()
+	return file.Graph(ctx, env.SkipFDR10)
 }

@@ -8,7 +8,7 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
-	"ibkit/internal/offline/replay"
+	"ibkit/internal/offline/source"
 	"ibkit/internal/tool/fabricdiff"
 )
 
@@ -50,24 +50,24 @@ func diff(ctx context.Context, env *app.Env, operands []string) error {
 	if len(operands) == 2 && env.Offline() {
 		return app.Usagef("--from and --demo stand for NEW, so they do not go with it")
 	}
-	captures := make([]*replay.Capture, 2)
+	files := make([]*source.File, 2)
 	var err error
-	if captures[1], err = env.Capture(); err != nil {
+	if files[1], err = env.Capture(); err != nil {
 		return err
 	}
 	for i, path := range operands {
-		if captures[i], err = env.Load(path); err != nil {
+		if files[i], err = env.Load(path); err != nil {
 			return err
 		}
 	}
-	if slices.ContainsFunc(captures, func(c *replay.Capture) bool { return c != nil && c.Anonymous }) {
+	if slices.ContainsFunc(files, func(c *source.File) bool { return c != nil && c.Anonymous }) {
 		env.Notef("warning: each anonymized snapshot has names and GUIDs of its own, so nodes may be matched wrongly")
 	}
-	old, err := diffSide(ctx, env, captures[0], nil)
+	old, err := diffSide(ctx, env, files[0], nil)
 	if err != nil {
 		return err
 	}
-	now, err := diffSide(ctx, env, captures[1], &old)
+	now, err := diffSide(ctx, env, files[1], &old)
 	if err != nil {
 		return err
 	}
@@ -79,9 +79,9 @@ func diff(ctx context.Context, env *app.Env, operands []string) error {
 	return app.ExitWith(1, nil)
 }
 
-// diffSide reads a file at its last sample, or the live fabric if capture is nil.
-func diffSide(ctx context.Context, env *app.Env, capture *replay.Capture, earlier *fabricdiff.State) (fabricdiff.State, error) {
-	if capture == nil {
+// diffSide reads a file at its last sample, or the live fabric if file is nil.
+func diffSide(ctx context.Context, env *app.Env, file *source.File, earlier *fabricdiff.State) (fabricdiff.State, error) {
+	if file == nil {
 		client, err := env.Client()
 		if err != nil {
 			return fabricdiff.State{}, err
@@ -95,17 +95,12 @@ func diffSide(ctx context.Context, env *app.Env, capture *replay.Capture, earlie
 		state.Time = began
 		return state, err
 	}
-	f, client, err := env.DiscoverIn(ctx, capture)
+	f, client, err := file.AtLastSample(ctx, env.SkipFDR10)
 	if err != nil {
 		return fabricdiff.State{}, err
 	}
 	defer client.Close()
-	for range capture.Samples - 1 {
-		if err := client.Wait(ctx, 0); err != nil {
-			return fabricdiff.State{}, err
-		}
-	}
 	state, err := fabricdiff.Read(ctx, client, f, earlier, fabric.Options{})
-	state.Time = capture.Time
+	state.Time = file.Time
 	return state, err
 }

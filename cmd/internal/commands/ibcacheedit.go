@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"ibkit/cmd/internal/app"
+	"ibkit/internal/fault"
 	"ibkit/internal/guard/replace"
 	"ibkit/internal/offline/ibcache"
+	"ibkit/internal/offline/source"
 	"ibkit/umad/mad"
 )
 
@@ -97,10 +99,14 @@ func ibcacheeditParse(field ibcache.Field, form, text string) (ibcache.Edit, err
 
 func ibcacheeditCopy(from, to string, edits []ibcache.Edit, dryRun bool) (ibcacheeditResult, error) {
 	result := ibcacheeditResult{Written: !dryRun}
-	f, err := ibcache.Load(from)
+	file, err := source.Load(from)
 	if err != nil {
 		return result, err
 	}
+	if file.Kind != source.Cache {
+		return result, fault.New(fault.BadInput, "%s is not a cache file", from).Advise("make one with 'ibnetdiscover --cache FILE'")
+	}
+	f := file.Fabric
 	order := []ibcache.Field{ibcache.SwitchGUID, ibcache.CAGUID, ibcache.SystemGUID, ibcache.PortGUID}
 	slices.SortStableFunc(edits, func(a, b ibcache.Edit) int { return slices.Index(order, a.Field) - slices.Index(order, b.Field) })
 	for _, edit := range edits {

@@ -11,7 +11,6 @@ import (
 	"ibkit/internal/classic/iblinkinfo"
 	"ibkit/internal/classic/nodeview"
 	"ibkit/internal/fault"
-	"ibkit/internal/offline/ibcache"
 	"ibkit/umad/mad"
 )
 
@@ -100,9 +99,9 @@ func (r *iblinkinfoRun) run(ctx context.Context, env *app.Env, operands []string
 			return err
 		}
 	}
-	diff, err := r.baseline(env)
+	diff, err := r.baseline(ctx, env)
 	if err == nil && r.baselineFile != "" {
-		r.filter.Baseline, err = ibcache.Load(r.baselineFile)
+		r.filter.Baseline, err = loadCache(ctx, env, r.baselineFile)
 	}
 	if errors.Is(err, fault.Usage) {
 		return err

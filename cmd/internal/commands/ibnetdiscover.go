@@ -10,10 +10,10 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
 	"ibkit/internal/classic/cachediff"
+	"ibkit/internal/classic/ibnetdiscover"
 	"ibkit/internal/classic/nodeview"
 	"ibkit/internal/guard/replace"
 	"ibkit/internal/offline/ibcache"
-	"ibkit/internal/offline/listing"
 	"ibkit/umad/mad"
 )
 
@@ -21,7 +21,7 @@ func init() { register(ibnetdiscoverCommand) }
 
 type ibnetdiscoverRun struct {
 	cacheFiles
-	style               listing.Style
+	style               ibnetdiscover.Style
 	list                []mad.NodeType
 	ports, walk, effort bool
 	cache               string
@@ -78,7 +78,7 @@ func ibnetdiscoverCommand() *app.Command {
 			{word: "port", check: cachediff.Cables}, {word: "lid", check: cachediff.LIDs},
 			{word: "nodedesc", check: cachediff.Descriptions},
 		}, "sw,ca,router,port")...),
-		Results: []any{listing.Map{}, listing.Roster{}, cachediff.Diff{}},
+		Results: []any{ibnetdiscover.Map{}, ibnetdiscover.Roster{}, cachediff.Diff{}},
 		Run:     r.run,
 	}
 }
@@ -94,7 +94,7 @@ func (r *ibnetdiscoverRun) run(ctx context.Context, env *app.Env, operands []str
 	if err := r.allowFile(env); err != nil {
 		return err
 	}
-	diff, err := r.baseline(env)
+	diff, err := r.baseline(ctx, env)
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (r *ibnetdiscoverRun) run(ctx context.Context, env *app.Env, operands []str
 	}
 	result, view := r.result(env, nodeview.New(f, env.Names()), diff)
 	if text := view.Text; r.walk && r.load == "" {
-		view.Text = func(w io.Writer) { listing.WriteWalk(w, f); text(w) }
+		view.Text = func(w io.Writer) { ibnetdiscover.WriteWalk(w, f); text(w) }
 	}
 	listed := replace.Contents{Names: env.Names()}
 	if r.listsCables(env) {
@@ -152,7 +152,7 @@ func (r *ibnetdiscoverRun) checkOutputs(env *app.Env, path string) error {
 }
 
 func (r *ibnetdiscoverRun) result(env *app.Env, s *nodeview.Scene, diff *cachediff.Diff) (any, app.View) {
-	whole := listing.Map{Scene: s, Time: time.Now()}
+	whole := ibnetdiscover.Map{Scene: s, Time: time.Now()}
 	if capture, _ := env.Capture(); capture != nil && !capture.Time.IsZero() {
 		whole.Time = capture.Time.Local()
 	}
@@ -160,16 +160,16 @@ func (r *ibnetdiscoverRun) result(env *app.Env, s *nodeview.Scene, diff *cachedi
 	case r.ports:
 		return whole, app.View{Text: whole.WritePorts, Table: whole.Table}
 	case r.list != nil:
-		roster := listing.Roster{Scene: s, Types: r.list}
+		roster := ibnetdiscover.Roster{Scene: s, Types: r.list}
 		return roster, app.View{Text: roster.WriteDevices, Table: roster.Table}
 	case diff != nil:
 		diff.New, diff.Checks = s, diff.Checks|cachediff.AsListed
-		for _, t := range listing.Order() {
+		for _, t := range ibnetdiscover.Order() {
 			if slices.Contains(r.types, t) {
 				diff.Compare(diff.Old.OfType(t), s.OfType(t))
 			}
 		}
-		return *diff, app.View{Text: func(w io.Writer) { listing.WriteDiff(w, *diff, r.style.Full) }}
+		return *diff, app.View{Text: func(w io.Writer) { ibnetdiscover.WriteDiff(w, *diff, r.style.Full) }}
 	}
 	return whole, app.View{Text: func(w io.Writer) { whole.WriteTopology(w, r.style, r.effort) }, Table: whole.Table}
 }

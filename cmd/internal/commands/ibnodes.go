@@ -5,8 +5,8 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
+	"ibkit/internal/classic/ibnetdiscover"
 	"ibkit/internal/classic/nodeview"
-	"ibkit/internal/offline/listing"
 	"ibkit/umad/mad"
 )
 
@@ -40,13 +40,13 @@ func ibnodesCommand(name, what string, types ...mad.NodeType) func() *app.Comman
 			Common:   "CPty",
 			Traits:   app.Classic | app.Reads | app.Sweeps | app.Names | app.Tabular,
 			Statuses: &app.Statuses{Help: 255, Usage: 255, Failure: 255},
-			Results:  []any{listing.Roster{}},
+			Results:  []any{ibnetdiscover.Roster{}},
 			Run: func(ctx context.Context, env *app.Env, operands []string) error {
 				f, err := ibnodesFabric(ctx, env, operands)
 				if err != nil {
 					return err
 				}
-				roster := listing.Roster{Scene: nodeview.New(f, env.Names()), Types: types}
+				roster := ibnetdiscover.Roster{Scene: nodeview.New(f, env.Names()), Types: types}
 				return env.Print(roster, app.View{Text: roster.WriteHeadings, Table: roster.Table})
 			},
 		}
@@ -60,14 +60,14 @@ func ibnodesFabric(ctx context.Context, env *app.Env, operands []string) (*fabri
 	if len(operands) == 0 {
 		return env.Discover(ctx, fabric.DiscoverOptions{})
 	}
-	capture, err := env.Load(operands[0])
+	file, err := env.Load(operands[0])
 	if err != nil {
 		return nil, app.ExitWith(1, err)
 	}
-	f, client, err := env.DiscoverIn(ctx, capture)
+	f, err := file.Graph(ctx, env.SkipFDR10)
 	if err != nil {
 		return nil, err
 	}
 	env.ReportGaps(f.Gaps)
-	return f, client.Close()
+	return f, nil
 }

@@ -14,7 +14,6 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/classic/ibqueryerrors"
 	"ibkit/internal/fault"
-	"ibkit/internal/offline/ibcache"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -181,7 +180,7 @@ func (r *errorsRun) prepare(ctx context.Context, env *app.Env, operands []string
 func (r *errorsRun) scan(ctx context.Context, env *app.Env) (f *fabric.Fabric, chosen *fabric.Port, err error) {
 	switch {
 	case r.cacheFile != "":
-		f, err = ibcache.Load(r.cacheFile)
+		f, err = loadCache(ctx, env, r.cacheFile)
 	case r.chosen():
 		f, err = r.discoverAround(ctx, env, 1, false)
 	default:

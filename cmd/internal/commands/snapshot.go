@@ -69,7 +69,7 @@ func snapshotCommand() *app.Command {
 			{Name: "full", Set: app.Flag(&r.options.Full), Help: "also capture what takes many more requests"},
 			{Name: "smkey", Arg: "KEY", Set: r.setSMKey, Help: "send this SM_Key, so that the SA shows all partitions and group members"},
 		},
-		Results: []any{snapshot.Summary{}},
+		Results: []any{snapshotSummary{}},
 		Run:     r.run,
 	}
 }
@@ -105,7 +105,7 @@ func (r *snapshotRun) run(ctx context.Context, env *app.Env, operands []string) 
 		_, err := file.WriteTo(env.Stdout)
 		return err
 	}
-	summary := snapshot.Summarize(capture, trouble, path, int64(file.Len()))
+	summary := summarizeSnapshot(capture, trouble, path, int64(file.Len()))
 	if err := env.AllowLoss(path, replace.Snapshot, replace.Contents{Fabric: capture.Fabric, Anonymous: capture.Anonymous}); err != nil {
 		return err
 	}
@@ -137,8 +137,12 @@ func (r *snapshotRun) checkLine(env *app.Env, path string) error {
 }
 
 func (r *snapshotRun) capture(ctx context.Context, env *app.Env) (*replay.Capture, snapshot.Trouble, error) {
-	if capture, err := env.Capture(); capture != nil || err != nil {
-		return capture, snapshot.Trouble{}, err
+	file, err := env.Capture()
+	if err != nil {
+		return nil, snapshot.Trouble{}, err
+	}
+	if file != nil {
+		return file.Capture, snapshot.Trouble{}, nil
 	}
 	if r.smKey != nil {
 		env.Config.SMKey = *r.smKey

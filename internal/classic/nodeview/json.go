@@ -109,7 +109,7 @@ func (s *Scene) Summary(n *fabric.Node) Summary {
 			v.EnhancedPort0 = &n.Switch.EnhancedPort0
 		}
 	}
-	if base := FirstPort(n); base != nil {
+	if base := n.FirstPort(); base != nil {
 		v.LID, v.LMC = s.End(base).LID, s.lmc(base)
 	}
 	if c := s.Layout.Of(n); c != nil {

@@ -50,14 +50,6 @@ func Ports(n *fabric.Node) (ports []*fabric.Port) {
 	return ports
 }
 
-// FirstPort returns port 0 of a switch, the lowest known port of another node, or nil.
-func FirstPort(n *fabric.Node) *fabric.Port {
-	for p := range n.Ports() {
-		return p
-	}
-	return nil
-}
-
 // Potential returns the best width and the best speed that both ends of p's cable support. Each is zero
 // unless the link is known to run below it.
 func Potential(p *fabric.Port) (width mad.Width, speed mad.Speed) {
@@ -72,17 +64,4 @@ func Potential(p *fabric.Port) (width mad.Width, speed mad.Speed) {
 		speed = best
 	}
 	return width, speed
-}
-
-// LongestProbe returns the hops of the longest route that a walk takes when it looks through every live
-// port but the one by which it entered a switch. It is what rdma-core reports as the most hops discovered.
-func LongestProbe(f *fabric.Fabric) (hops int) {
-	for p := range f.Ports() {
-		n := p.Node
-		onward := n.IsSwitch() && p.Number != 0 && (n.Hops == 0 || p.Number != n.Info.LocalPortNum)
-		if p.Up() && (onward || p == f.Start && !n.IsSwitch()) {
-			hops = max(hops, n.Hops+1)
-		}
-	}
-	return hops
 }

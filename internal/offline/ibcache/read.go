@@ -6,23 +6,9 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
-	"ibkit/internal/text/textfile"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
-
-// Load reads a cache file.
-func Load(path string) (*fabric.Fabric, error) {
-	data, err := textfile.ReadBytes(path, MaxSize)
-	if err != nil {
-		return nil, err
-	}
-	f, err := Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return f, nil
-}
 
 // Parse reads the contents of a cache file into an indexed graph. An error does not name the file.
 func Parse(data []byte) (*fabric.Fabric, error) {

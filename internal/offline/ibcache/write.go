@@ -8,7 +8,6 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/atomicfile"
-	"ibkit/internal/classic/nodeview"
 	"ibkit/internal/fault"
 	"ibkit/umad/mad"
 )
@@ -33,7 +32,7 @@ func Write(w io.Writer, f *fabric.Fabric) error {
 	for _, n := range f.Nodes {
 		ports = append(ports, storedPorts(n)...)
 	}
-	put(header{magic, version, uint32(len(f.Nodes)), uint32(len(ports)), f.Start.Node.GUID(), uint32(nodeview.LongestProbe(f))})
+	put(header{magic, version, uint32(len(f.Nodes)), uint32(len(ports)), f.Start.Node.GUID(), uint32(LongestProbe(f))})
 	for _, n := range f.Nodes {
 		stored := storedPorts(n)
 		put(recordOfNode(n, len(stored)))
@@ -107,4 +106,18 @@ func recordOfPort(p *fabric.Port) *portRecord {
 		record.Cabled, record.Peer = true, keyOf(p.Peer)
 	}
 	return record
+}
+
+// LongestProbe returns the hops of the longest route that a walk takes when it looks through every live
+// port but the one by which it entered a switch. It is what rdma-core reports as the most hops discovered.
+func LongestProbe(f *fabric.Fabric) (hops int) {
+	for p := range f.Ports() {
+		n := p.Node
+		onward := n.IsSwitch() && p.Number != 0 && (n.Hops == 0 || p.Number != n.Info.LocalPortNum)
+		leavesLocalAdapter := p == f.Start && !n.IsSwitch()
+		if p.Up() && (onward || leavesLocalAdapter) {
+			hops = max(hops, n.Hops+1)
+		}
+	}
+	return hops
 }

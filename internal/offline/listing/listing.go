@@ -1,4 +1,4 @@
-// Package listing reads and writes the text of ibnetdiscover: topology listings and --ports reports.
+// Package listing reads the text of ibnetdiscover: topology listings and --ports reports.
 //
 // Such text is often pasted from a terminal, so the reader passes over lines that are no part of it.
 // That hides no damage: every cable is listed from both ends, and a file in which one is missing is refused.

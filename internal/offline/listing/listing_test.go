@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"ibkit/fabric"
+	"ibkit/internal/classic/ibnetdiscover"
 	"ibkit/internal/classic/nodeview"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/fault"
@@ -18,15 +19,15 @@ import (
 	"ibkit/umad/mad"
 )
 
-func topology(f *fabric.Fabric, style listing.Style) string {
+func topology(f *fabric.Fabric, style ibnetdiscover.Style) string {
 	var text strings.Builder
-	listing.Map{Scene: nodeview.New(f, nil)}.WriteTopology(&text, style, style.Full)
+	ibnetdiscover.Map{Scene: nodeview.New(f, nil)}.WriteTopology(&text, style, style.Full)
 	return text.String()
 }
 
 func report(f *fabric.Fabric) string {
 	var text strings.Builder
-	listing.Map{Scene: nodeview.New(f, nil)}.WritePorts(&text)
+	ibnetdiscover.Map{Scene: nodeview.New(f, nil)}.WritePorts(&text)
 	return text.String()
 }
 
@@ -44,7 +45,7 @@ func sortedLines(text string) []string { return slices.Sorted(strings.Lines(text
 func TestRoundTrip(t *testing.T) {
 	for seed := range uint64(200) {
 		f := fabrictest.Random(seed)
-		text := topology(f, listing.Style{Grouped: seed&1 != 0, Full: seed&2 != 0})
+		text := topology(f, ibnetdiscover.Style{Grouped: seed&1 != 0, Full: seed&2 != 0})
 		if got, want := fabrictest.Outline(parse(t, text)), fabrictest.Outline(f); got != want {
 			t.Fatalf("seed %d: read\n%s\nwant\n%s", seed, got, want)
 		}
@@ -58,7 +59,7 @@ func TestRoundTrip(t *testing.T) {
 func TestPasted(t *testing.T) {
 	const banner = "Last login: Fri from 10.0.0.1\n[1]+  Done  opensm\nSwitch 2 is down\n[root@host ~]# ibnetdiscover\nibwarn: [7] mad_rpc: failed\n"
 	f := fabrictest.FatTree(fabrictest.Options{}).Fabric
-	for kind, text := range map[listing.Kind]string{listing.Topology: topology(f, listing.Style{}), listing.Ports: report(f)} {
+	for kind, text := range map[listing.Kind]string{listing.Topology: topology(f, ibnetdiscover.Style{}), listing.Ports: report(f)} {
 		want := fabrictest.Outline(parse(t, text))
 		for name, pasted := range map[string]string{
 			"banner and prompt": strings.Repeat(banner, 100) + text + "[root@host ~]# ",
@@ -89,7 +90,7 @@ func cables(f *fabric.Fabric) (count int) {
 
 func TestNeverSilentlySmaller(t *testing.T) {
 	f := fabrictest.FatTree(fabrictest.Options{Hosts: 3, Radix: 4}).Fabric
-	for _, text := range []string{topology(f, listing.Style{}), report(f)} {
+	for _, text := range []string{topology(f, ibnetdiscover.Style{}), report(f)} {
 		var damaged []string
 		for cut := range len(text) {
 			damaged = append(damaged, text[:cut], text[cut:], text[:cut]+text[cut+1:])
@@ -161,7 +162,7 @@ func TestDuplicateGUIDsStayApart(t *testing.T) {
 	tree := fabrictest.FatTree(fabrictest.Options{})
 	tree.Hosts[5].Info.NodeGUID = tree.Hosts[2].GUID()
 	tree.Fabric.Index()
-	if f := parse(t, topology(tree.Fabric, listing.Style{})); len(f.Nodes) != len(tree.Fabric.Nodes) || len(f.Duplicates()) != 1 {
+	if f := parse(t, topology(tree.Fabric, ibnetdiscover.Style{})); len(f.Nodes) != len(tree.Fabric.Nodes) || len(f.Duplicates()) != 1 {
 		t.Errorf("%d nodes, duplicates %v", len(f.Nodes), f.Duplicates())
 	}
 }
@@ -169,7 +170,7 @@ func TestDuplicateGUIDsStayApart(t *testing.T) {
 func TestOrder(t *testing.T) {
 	rank := map[string]int{"Switch": 1, "Ca": 2, "Rt": 3}
 	var keys []string
-	for line := range strings.Lines(topology(fabrictest.Random(3), listing.Style{})) {
+	for line := range strings.Lines(topology(fabrictest.Random(3), ibnetdiscover.Style{})) {
 		if words := strings.Fields(line); len(words) > 2 && rank[words[0]] != 0 {
 			keys = append(keys, fmt.Sprint(rank[words[0]], words[2]))
 		}
@@ -181,14 +182,14 @@ func TestOrder(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(pair)
-	f.Add(topology(fabrictest.Random(1), listing.Style{Grouped: true, Full: true}))
+	f.Add(topology(fabrictest.Random(1), ibnetdiscover.Style{Grouped: true, Full: true}))
 	f.Add(report(fabrictest.Random(2)))
 	f.Fuzz(func(t *testing.T, text string) {
 		first, err := listing.Parse([]byte(text))
 		if err != nil || len(first.Duplicates()) > 0 {
 			return
 		}
-		if again := parse(t, topology(first, listing.Style{Grouped: true})); len(again.Nodes) != len(first.Nodes) || cables(again) != cables(first) {
+		if again := parse(t, topology(first, ibnetdiscover.Style{Grouped: true})); len(again.Nodes) != len(first.Nodes) || cables(again) != cables(first) {
 			t.Errorf("read\n%s\nand then\n%s", fabrictest.Outline(first), fabrictest.Outline(again))
 		}
 	})
@@ -200,7 +201,7 @@ func bigTree() *fabric.Fabric {
 
 // BenchmarkParse also reads the listings of real sites, if LAB_TOPOLOGIES names a directory of them.
 func BenchmarkParse(b *testing.B) {
-	inputs := map[string][]byte{"generated": []byte(topology(bigTree(), listing.Style{}))}
+	inputs := map[string][]byte{"generated": []byte(topology(bigTree(), ibnetdiscover.Style{}))}
 	if dir := os.Getenv("LAB_TOPOLOGIES"); dir != "" {
 		files, _ := filepath.Glob(filepath.Join(dir, "*.topo"))
 		for _, file := range files {
@@ -222,6 +223,6 @@ func BenchmarkParse(b *testing.B) {
 func BenchmarkWriteTopology(b *testing.B) {
 	f := bigTree()
 	for b.Loop() {
-		listing.Map{Scene: nodeview.New(f, nil)}.WriteTopology(io.Discard, listing.Style{}, false)
+		ibnetdiscover.Map{Scene: nodeview.New(f, nil)}.WriteTopology(io.Discard, ibnetdiscover.Style{}, false)
 	}
 }

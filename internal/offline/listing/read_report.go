@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"ibkit/fabric"
-	"ibkit/internal/classic/nodeview"
 	"ibkit/umad/mad"
 )
 
@@ -18,10 +17,8 @@ type reportRow struct {
 	width  mad.Width
 	speed  mad.Speed
 	cabled bool
-	names  string // its node's, and if it is cabled nameSeparator and the other node's
+	names  string // its node's, and if it is cabled NameSeparator and the other node's
 }
-
-const nameSeparator = "' - '"
 
 func isReportLine(line string) bool {
 	s := scanner{rest: line}
@@ -91,8 +88,8 @@ func (s *scanner) reportEnd() (kind mad.NodeType, lid mad.LID, id endID) {
 func splitNames(a, b *reportRow) bool {
 	const longestName = 4096
 	for cut := range min(len(a.names), longestName) {
-		far, found := strings.CutPrefix(a.names[cut:], nameSeparator)
-		if near := a.names[:cut]; found && b.names == far+nameSeparator+near {
+		far, found := strings.CutPrefix(a.names[cut:], NameSeparator)
+		if near := a.names[:cut]; found && b.names == far+NameSeparator+near {
 			a.names, b.names = near, far
 			return true
 		}
@@ -146,7 +143,7 @@ func buildReport(cabled, idle []reportRow, mates []int) (*fabric.Fabric, error) 
 			}
 		}
 		// rdma-core lists the node that it ran on last.
-		if p := nodeview.FirstPort(n); p != nil && (start == nil || n.IsHost() || !start.Node.IsHost()) {
+		if p := n.FirstPort(); p != nil && (start == nil || n.IsHost() || !start.Node.IsHost()) {
 			start = p
 		}
 	}

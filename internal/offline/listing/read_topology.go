@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"ibkit/fabric"
-	"ibkit/internal/classic/nodeview"
 	"ibkit/umad/mad"
 )
 
@@ -201,7 +200,7 @@ func (r *topologyReader) start() (*fabric.Port, error) {
 			return nil, damaged(r.startLine, "the listing was made on %s, but that node is not in it", r.startNode)
 		}
 	}
-	start := nodeview.FirstPort(nodes[i])
+	start := nodes[i].FirstPort()
 	if start == nil || len(r.ends) == 0 {
 		return nil, damaged(r.lines[i], "%s has no cables", nodes[i])
 	}

@@ -106,13 +106,13 @@ func (s *scanner) quoted(quote string) string {
 
 // rate reads "4xHDR" or "4x HDR". Question marks give zeros.
 func (s *scanner) rate() (width mad.Width, speed mad.Speed) {
-	if !s.take(unknownWidth) {
+	if !s.take(UnknownWidth) {
 		width = mad.WidthOf(int(s.decimal("a link width", 8)))
 		if width == 0 || !s.take("x") {
 			s.fail("expected a link width")
 		}
 	}
-	if !s.take(unknownSpeed) {
+	if !s.take(UnknownSpeed) {
 		speed = mad.SpeedNamed(s.run(func(c byte) bool { return isDigit(c) || 'A' <= c && c <= 'Z' }))
 		if speed == 0 {
 			s.fail("expected a link speed")
@@ -122,7 +122,7 @@ func (s *scanner) rate() (width mad.Width, speed mad.Speed) {
 }
 
 // nodeType reads the word that name gives for one of the types, or returns 0.
-func (s *scanner) nodeType(name func(spelling) string) mad.NodeType {
+func (s *scanner) nodeType(name func(Spelling) string) mad.NodeType {
 	for t := mad.NodeCA; t <= mad.NodeRouter; t++ {
 		if s.take(name(spellings[t])) {
 			return t

@@ -1,49 +1,35 @@
 package listing
 
-import (
-	"ibkit/fabric"
-	"ibkit/umad/mad"
-)
+import "ibkit/umad/mad"
 
-// spelling is what a type of node is called in each place.
-type spelling struct {
-	heading string // starts the line of a node
-	id      string // comes before its GUID, as in "S-0002c90300000010"
-	guidKey string
-	report  string // in a --ports report
-	list    string // in a --list
+// Spelling is what a type of node is called in each place.
+type Spelling struct {
+	Heading string // starts the line of a node
+	ID      string // comes before its GUID, as in "S-0002c90300000010"
+	GUIDKey string
+	Report  string // in a --ports report
+	List    string // in a --list
 }
 
-var spellings = [...]spelling{
+var spellings = [...]Spelling{
 	mad.NodeCA:     {"Ca", `"H-`, "caguid=", "CA", "Ca"},
 	mad.NodeSwitch: {"Switch", `"S-`, "switchguid=", "SW", "Switch"},
 	mad.NodeRouter: {"Rt", `"R-`, "rtguid=", "RT", "Router"},
 }
 
-func asHeading(s spelling) string { return s.heading }
-func asID(s spelling) string      { return s.id }
-func asGUIDKey(s spelling) string { return s.guidKey }
-func asReport(s spelling) string  { return s.report }
+// SpellingOf returns the words for an adapter, a switch or a router.
+func SpellingOf(t mad.NodeType) Spelling { return spellings[t] }
 
+func asHeading(s Spelling) string { return s.Heading }
+func asID(s Spelling) string      { return s.ID }
+func asGUIDKey(s Spelling) string { return s.GUIDKey }
+func asReport(s Spelling) string  { return s.Report }
+
+// What stands for a width or speed that has no name.
 const (
-	unknownWidth = "??"
-	unknownSpeed = "???"
+	UnknownWidth = "??"
+	UnknownSpeed = "???"
 )
 
-// rateOf spells the width and speed that a port reports. One that is down reports fillers, which are shown.
-func rateOf(p *fabric.Port) (width, speed string) {
-	link := p.Link()
-	if p.Info != nil && p.Info.PortState == mad.PortDown {
-		port, info := *p, *p.Info
-		port.Info, info.PortState = &info, 0
-		link = port.Link()
-	}
-	width, speed = unknownWidth, unknownSpeed
-	if link.Width.Lanes() != 0 {
-		width = link.Width.String()
-	}
-	if link.Speed.Known() {
-		speed = link.Speed.String()
-	}
-	return width, speed
-}
+// NameSeparator comes between the names of a cable's ends in a --ports report.
+const NameSeparator = "' - '"

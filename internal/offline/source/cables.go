@@ -28,13 +28,13 @@ func Cables(path string) ([]cables.Cable, error) {
 }
 
 func cablesIn(data []byte) ([]cables.Cable, error) {
-	capture, err := read(bytes.NewReader(data), int64(len(data)))
+	file, err := read(bytes.NewReader(data), int64(len(data)))
 	switch {
 	case errors.Is(err, errOtherKind):
-	case err != nil || capture.Fabric == nil:
+	case err != nil || file.Fabric == nil:
 		return nil, err
 	default:
-		return cables.Of(capture.Fabric, (*fabric.Node).ShortName), nil
+		return cables.Of(file.Fabric, (*fabric.Node).ShortName), nil
 	}
 	list, err := cables.Parse(textfile.Decode(data))
 	if errors.Is(err, cables.ErrNoTable) {

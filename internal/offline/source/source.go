@@ -21,28 +21,29 @@ import (
 
 // Load reads a snapshot, a listing or --ports report of ibnetdiscover, or a cache file of rdma-core. Any of
 // them may be compressed with gzip, or come from a pipe.
-func Load(path string) (*replay.Capture, error) {
-	capture, err := load(path)
-	return capture, naming(path, err)
+func Load(path string) (*File, error) {
+	file, err := load(path)
+	return named(path, file, err)
 }
 
 // Read is Load for a file that is open already.
-func Read(r io.Reader, name string) (*replay.Capture, error) {
-	capture, err := read(r, 0)
-	return capture, naming(name, err)
+func Read(r io.Reader, name string) (*File, error) {
+	file, err := read(r, 0)
+	return named(name, file, err)
 }
 
-func naming(name string, err error) error {
+func named(name string, file *File, err error) (*File, error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", name, err)
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	return nil
+	file.Name = name
+	return file, nil
 }
 
-func load(path string) (*replay.Capture, error) {
+func load(path string) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ const (
 )
 
 // read is told the size of the file if that is known, and otherwise 0.
-func read(file io.Reader, size int64) (*replay.Capture, error) {
+func read(file io.Reader, size int64) (*File, error) {
 	r := bufio.NewReader(file)
 	if magic, _ := r.Peek(len(gzipMagic)); string(magic) == gzipMagic {
 		unpacked, err := gzip.NewReader(r)
@@ -71,7 +72,11 @@ func read(file io.Reader, size int64) (*replay.Capture, error) {
 		r, size = bufio.NewReader(unpacked), 0
 	}
 	if head, _ := r.Peek(snapshot.HeaderSize); snapshot.Detect(head) {
-		return snapshot.Decode(r)
+		capture, err := snapshot.Decode(r)
+		if err != nil {
+			return nil, err
+		}
+		return &File{Capture: capture, Kind: Snapshot}, nil
 	}
 	data, err := readAll(r, size)
 	if err != nil {
@@ -81,7 +86,10 @@ func read(file io.Reader, size int64) (*replay.Capture, error) {
 	if err != nil {
 		return nil, err
 	}
-	return replay.New(f), nil
+	if ibcache.Detect(data) {
+		return &File{Capture: replay.New(f), Kind: Cache}, nil
+	}
+	return &File{Capture: replay.New(f), Kind: Listing}, nil
 }
 
 // readAll stops early at what it would not parse, so that a large file of another kind costs little.

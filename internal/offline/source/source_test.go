@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"ibkit/internal/classic/ibnetdiscover"
 	"ibkit/internal/classic/nodeview"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/fault"
 	"ibkit/internal/offline/ibcache"
-	"ibkit/internal/offline/listing"
 	"ibkit/internal/offline/snapshot"
 )
 
@@ -25,8 +25,8 @@ func everyKind(t testing.TB) map[string][]byte {
 	if err := errors.Join(snapshot.Encode(&packed, tree.Capture), ibcache.Write(&cache, tree.Fabric)); err != nil {
 		t.Fatal(err)
 	}
-	scene := listing.Map{Scene: nodeview.New(tree.Fabric, nil)}
-	scene.WriteTopology(&topology, listing.Style{}, false)
+	scene := ibnetdiscover.Map{Scene: nodeview.New(tree.Fabric, nil)}
+	scene.WriteTopology(&topology, ibnetdiscover.Style{}, false)
 	scene.WritePorts(&ports)
 	return map[string][]byte{"snapshot": packed.Bytes(), "cache": cache.Bytes(), "listing": topology.Bytes(), "report": ports.Bytes()}
 }
@@ -91,7 +91,7 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		var file bytes.Buffer
-		if err := snapshot.Encode(&file, c); err != nil {
+		if err := snapshot.Encode(&file, c.Capture); err != nil {
 			t.Fatal(err)
 		}
 		if again, err := Read(&file, "its snapshot"); err != nil || c.Fabric != nil && len(again.Fabric.Nodes) != len(c.Fabric.Nodes) {

@@ -1,4 +1,4 @@
-package listing
+package ibnetdiscover
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/classic/chassis"
 	"ibkit/internal/classic/nodeview"
+	"ibkit/internal/offline/listing"
+	"ibkit/umad/mad"
 )
 
 // Style is what a listing shows beyond the usual.
@@ -44,7 +46,7 @@ func (o nodeWriter) ids(n *fabric.Node) {
 	if guid := n.Info.SystemImageGUID; guid != 0 {
 		o.printf("%ssysimgguid=%#x%s\n", o.mark, uint64(guid), o.chassisRemark(n))
 	}
-	o.printf("%s%s%#x", o.mark, spellings[n.Type()].guidKey, uint64(n.GUID()))
+	o.printf("%s%s%#x", o.mark, listing.SpellingOf(n.Type()).GUIDKey, uint64(n.GUID()))
 	if n.IsSwitch() {
 		o.printf("(%x)%s", uint64(n.Info.PortGUID), o.boardRemark(n))
 	}
@@ -78,8 +80,8 @@ func (o nodeWriter) boardRemark(n *fabric.Node) string {
 }
 
 func (o nodeWriter) heading(n *fabric.Node) {
-	s := spellings[n.Type()]
-	o.printf("%s%s\t%d %s%016x\"\t\t# %s", o.mark, s.heading, n.Info.NumPorts, s.id, uint64(n.GUID()), describe(o.scene, n))
+	s := listing.SpellingOf(n.Type())
+	o.printf("%s%s\t%d %s%016x\"\t\t# %s", o.mark, s.Heading, n.Info.NumPorts, s.ID, uint64(n.GUID()), describe(o.scene, n))
 	if o.Grouped && !n.IsSwitch() && chassis.IsXsigoHost(n.GUID()) {
 		o.printf(" (scp)")
 	}
@@ -113,7 +115,7 @@ func (o nodeWriter) cable(p *fabric.Port) {
 	width, speed := rateOf(p)
 	o.printf("%s[%d]%s%s\t%s%016x\"[%d]%s%s\t\t# %s\"%s\" lid %d %s%s%s\n",
 		o.mark, uint8(p.Number), o.socket(p), nearGUID,
-		spellings[far.Node.Type()].id, uint64(far.Node.GUID()), uint8(far.Number), o.socket(far), farGUID,
+		listing.SpellingOf(far.Node.Type()).ID, uint64(far.Node.GUID()), uint8(far.Number), o.socket(far), farGUID,
 		address, o.scene.Name(far.Node), uint16(far.LID()), width, speed, o.cableRemark(p))
 }
 
@@ -143,4 +145,22 @@ func (o nodeWriter) cableRemark(p *fabric.Port) (remark string) {
 		remark += " (scp)"
 	}
 	return remark
+}
+
+// rateOf spells the width and speed that a port reports. One that is down reports fillers, which are shown.
+func rateOf(p *fabric.Port) (width, speed string) {
+	link := p.Link()
+	if p.Info != nil && p.Info.PortState == mad.PortDown {
+		port, info := *p, *p.Info
+		port.Info, info.PortState = &info, 0
+		link = port.Link()
+	}
+	width, speed = listing.UnknownWidth, listing.UnknownSpeed
+	if link.Width.Lanes() != 0 {
+		width = link.Width.String()
+	}
+	if link.Speed.Known() {
+		speed = link.Speed.String()
+	}
+	return width, speed
 }

@@ -1,4 +1,5 @@
-package listing
+// Package ibnetdiscover writes what ibnetdiscover, ibnodes, ibswitches and ibhosts print. Package listing reads it again.
+package ibnetdiscover
 
 import (
 	"io"
@@ -10,6 +11,7 @@ import (
 	"ibkit/internal/classic/cachediff"
 	"ibkit/internal/classic/chassis"
 	"ibkit/internal/classic/nodeview"
+	"ibkit/internal/offline/ibcache"
 	"ibkit/umad/mad"
 )
 
@@ -28,7 +30,7 @@ func (m Map) WriteTopology(w io.Writer, style Style, effort bool) {
 	o := nodeWriter{Style: style, w: w, scene: s}
 	o.printf("#\n# Topology file: generated on %s\n#\n", m.Time.Format(time.ANSIC))
 	if effort {
-		o.printf("# Reported max hops discovered: %d\n# Total MADs used: %d\n", nodeview.LongestProbe(s.Fabric), s.Requests)
+		o.printf("# Reported max hops discovered: %d\n# Total MADs used: %d\n", ibcache.LongestProbe(s.Fabric), s.Requests)
 	}
 	o.printf("# Initiated from node %016x port %016x\n", uint64(s.Start.Node.GUID()), uint64(s.Start.GUID))
 	nodes := s.OfType(Order()...)
@@ -80,7 +82,7 @@ func (m Map) JSONView() any {
 	if m.Scene == nil {
 		return mapView{}
 	}
-	return mapView{m.Scene.Peer(m.Scene.Start), nodeview.LongestProbe(m.Scene.Fabric), m.nodeViews(), m.Scene.Trouble()}
+	return mapView{m.Scene.Peer(m.Scene.Start), ibcache.LongestProbe(m.Scene.Fabric), m.nodeViews(), m.Scene.Trouble()}
 }
 
 // Table has a row for each port.

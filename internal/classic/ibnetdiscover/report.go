@@ -1,4 +1,4 @@
-package listing
+package ibnetdiscover
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"ibkit/fabric"
 	"ibkit/format"
 	"ibkit/internal/classic/nodeview"
+	"ibkit/internal/offline/listing"
 	"ibkit/umad/mad"
 )
 
@@ -26,7 +27,7 @@ func (m Map) WritePorts(w io.Writer) {
 
 func (m Map) writePortsOf(w io.Writer, n *fabric.Node) {
 	end := func(p *fabric.Port) {
-		fmt.Fprintf(w, "%s %5d %2d 0x%016x", spellings[p.Node.Type()].report, uint16(p.LID()), uint8(p.Number), uint64(p.GUID))
+		fmt.Fprintf(w, "%s %5d %2d 0x%016x", listing.SpellingOf(p.Node.Type()).Report, uint16(p.LID()), uint8(p.Number), uint64(p.GUID))
 	}
 	name := m.Scene.Name(n)
 	for _, p := range slices.Backward(nodeview.Ports(n)) {
@@ -38,7 +39,7 @@ func (m Map) writePortsOf(w io.Writer, n *fabric.Node) {
 		}
 		fmt.Fprintf(w, " %s %s - ", width, speed)
 		end(p.Peer)
-		fmt.Fprintf(w, " ( '%s%s%s' )\n", name, nameSeparator, m.Scene.Name(p.Peer.Node))
+		fmt.Fprintf(w, " ( '%s%s%s' )\n", name, listing.NameSeparator, m.Scene.Name(p.Peer.Node))
 	}
 }
 
@@ -77,7 +78,7 @@ type Roster struct {
 func (r Roster) WriteDevices(w io.Writer) {
 	for _, n := range r.Scene.OfType(r.Types...) {
 		v := r.Scene.Summary(n)
-		fmt.Fprintf(w, "%s\t : %s ports %s devid %s vendid %s \"%s\"\n", spellings[n.Type()].list,
+		fmt.Fprintf(w, "%s\t : %s ports %s devid %s vendid %s \"%s\"\n", listing.SpellingOf(n.Type()).List,
 			format.Cell(v.NodeGUID), format.Cell(v.NumPorts), nodeview.HexCell(v.DeviceID), nodeview.HexCell(v.VendorID), r.Scene.Name(n))
 	}
 }
@@ -89,7 +90,7 @@ func (r Roster) WriteHeadings(w io.Writer) {
 		if n.IsSwitch() && r.Scene.Unknown.Has(fabric.UnknownIdentity) {
 			comment = fmt.Sprintf(`"%s" %s port 0 lid %d lmc %[2]s`, r.Scene.Name(n), format.Unread, n.Port(0).LID())
 		}
-		fmt.Fprintf(w, "%s\t: %s ports %s %s\n", spellings[n.Type()].heading, format.Cell(v.NodeGUID), format.Cell(v.NumPorts), comment)
+		fmt.Fprintf(w, "%s\t: %s ports %s %s\n", listing.SpellingOf(n.Type()).Heading, format.Cell(v.NodeGUID), format.Cell(v.NumPorts), comment)
 	}
 }
 

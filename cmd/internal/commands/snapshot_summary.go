@@ -1,4 +1,4 @@
-package snapshot
+package commands
 
 import (
 	"fmt"
@@ -8,10 +8,11 @@ import (
 	"ibkit/fabric"
 	"ibkit/format"
 	"ibkit/internal/offline/replay"
+	"ibkit/internal/offline/snapshot"
 )
 
-// Summary says what was saved.
-type Summary struct {
+// snapshotSummary says what was saved.
+type snapshotSummary struct {
 	File      string
 	Bytes     int64
 	Time      *time.Time // when it was taken; nil for a listing or cache file
@@ -24,9 +25,9 @@ type Summary struct {
 	SAErrors  []error `json:"sa_errors"`
 }
 
-// Summarize describes a capture that was written to a file of that size.
-func Summarize(c *replay.Capture, trouble Trouble, file string, size int64) Summary {
-	s := Summary{File: file, Bytes: size, Anonymous: c.Anonymous, Samples: c.Samples, Gaps: trouble.Gaps, SAErrors: trouble.SA}
+// summarizeSnapshot describes a capture that was written to a file of that size.
+func summarizeSnapshot(c *replay.Capture, trouble snapshot.Trouble, file string, size int64) snapshotSummary {
+	s := snapshotSummary{File: file, Bytes: size, Anonymous: c.Anonymous, Samples: c.Samples, Gaps: trouble.Gaps, SAErrors: trouble.SA}
 	if !c.Time.IsZero() {
 		s.Time = &c.Time
 	}
@@ -41,7 +42,7 @@ func Summarize(c *replay.Capture, trouble Trouble, file string, size int64) Summ
 }
 
 // WriteText writes one line.
-func (s Summary) WriteText(w io.Writer) {
+func (s snapshotSummary) WriteText(w io.Writer) {
 	samples := [...]string{"no counters", "one sample of counters", "two samples of counters"}[min(s.Samples, 2)]
 	fmt.Fprintf(w, "%s: %d switches, %d adapters, %d links, %s; %d kB",
 		format.Printable(s.File), s.Switches, s.Adapters, s.Links, samples, (s.Bytes+999)/1000)
