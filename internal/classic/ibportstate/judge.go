@@ -3,9 +3,11 @@ package ibportstate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"ibkit/fabric"
+	"ibkit/internal/fault"
 	"ibkit/internal/guard"
 	"ibkit/internal/names/namemap"
 	"ibkit/umad"
@@ -116,10 +118,10 @@ func (r *Result) planWayBack(cable guard.Cable, risk risks) {
 	}
 }
 
-// Undo says how to enable the port again after a disable that was sent, and is otherwise empty.
+// Undo says how to enable the port again after a disable that may have been made, and is otherwise empty.
 func (r *Result) Undo() string {
 	switch {
-	case !r.change.Disables() || r.DryRun:
+	case !r.change.Disables() || r.DryRun || errors.Is(r.Error, fault.Status):
 		return ""
 	case r.undo != "":
 		return "to undo: " + r.undo

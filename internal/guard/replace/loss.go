@@ -132,19 +132,25 @@ func lossOfCables(old []cables.Cable, now Contents) Loss {
 
 // finder looks for the nodes and cables of an old file in the new fabric.
 type finder struct {
-	fabric *fabric.Fabric
+	byGUID map[mad.GUID][]*fabric.Node // of the node or of a port; nodes may share one
 	byName map[string][]*fabric.Node
 	shared map[string]bool // the names that the old file gives to several GUIDs
 }
 
 func newFinder(old []cables.Cable, now Contents) finder {
-	f := finder{cmp.Or(now.Fabric, new(fabric.Fabric)), map[string][]*fabric.Node{}, map[string]bool{}}
-	for _, n := range f.fabric.Nodes {
+	f := finder{map[mad.GUID][]*fabric.Node{}, map[string][]*fabric.Node{}, map[string]bool{}}
+	found := cmp.Or(now.Fabric, new(fabric.Fabric))
+	for p := range found.EndPorts() {
+		f.byGUID[p.GUID] = append(f.byGUID[p.GUID], p.Node)
+	}
+	for _, n := range found.Nodes {
+		f.byGUID[n.GUID()] = append(f.byGUID[n.GUID()], n)
 		host, _ := now.Names.Host(n)
 		for _, name := range slices.Compact([]string{now.Names.Of(n), n.Name(), n.ShortName(), host}) {
 			f.byName[strings.ToLower(name)] = append(f.byName[strings.ToLower(name)], n)
 		}
 	}
+	delete(f.byGUID, 0)
 	delete(f.byName, "")
 	owners := map[string]mad.GUID{}
 	for _, c := range old {
@@ -160,11 +166,8 @@ func newFinder(old []cables.Cable, now Contents) finder {
 
 // nodes returns those that an end may mean. A device that was replaced under its name is not lost.
 func (f finder) nodes(end cables.End) []*fabric.Node {
-	if n := f.fabric.Node(end.GUID); n != nil && end.GUID != 0 {
-		return []*fabric.Node{n}
-	}
-	if p := f.fabric.PortByGUID(end.GUID); p != nil && end.GUID != 0 {
-		return []*fabric.Node{p.Node}
+	if nodes := f.byGUID[end.GUID]; nodes != nil {
+		return nodes
 	}
 	if f.shared[end.Name] && end.GUID != 0 {
 		return nil
