@@ -13,8 +13,6 @@ import (
 	"ibkit/internal/fault"
 )
 
-const wrongFile = "check that it is the right file"
-
 // Read returns the text of a file of at most limit bytes; see Decode.
 func Read(path string, limit int64) (string, error) {
 	data, err := ReadBytes(path, limit)
@@ -25,7 +23,7 @@ func Read(path string, limit int64) (string, error) {
 // memory than the limit, since it is read in pieces that are joined only at its end.
 func ReadBytes(path string, limit int64) ([]byte, error) {
 	const smallest, largest = 4 << 10, 4 << 20
-	file, err := open(path, limit)
+	file, err := open(path, LimitInMemory(limit))
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +49,7 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 // It is for files that are too large to hold in memory.
 func EachLine(path string, limit int64, read func(number int, line string) error) error {
 	const longestLine = 1 << 20
-	file, err := open(path, limit)
+	file, err := open(path, Limit{Bytes: limit})
 	if err != nil {
 		return err
 	}
@@ -90,12 +88,13 @@ func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
 // limitedFile fails once it has given more than its limit.
 type limitedFile struct {
 	io.ReadCloser
-	name        string
-	size        int64 // 0 if it is not known
-	limit, read int64
+	name  string
+	size  int64 // 0 if it is not known
+	read  int64
+	limit Limit
 }
 
-func open(path string, limit int64) (*limitedFile, error) {
+func open(path string, limit Limit) (*limitedFile, error) {
 	opened, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -104,9 +103,9 @@ func open(path string, limit int64) (*limitedFile, error) {
 	if info, err := opened.Stat(); err == nil {
 		file.size = info.Size()
 	}
-	if file.size > limit {
+	if file.size > limit.Bytes {
 		defer file.Close()
-		return nil, file.tooLarge()
+		return nil, limit.Exceeded(path)
 	}
 	return file, nil
 }
@@ -114,12 +113,8 @@ func open(path string, limit int64) (*limitedFile, error) {
 func (f *limitedFile) Read(p []byte) (int, error) {
 	n, err := f.ReadCloser.Read(p)
 	f.read += int64(n)
-	if f.read > f.limit {
-		return 0, f.tooLarge()
+	if f.read > f.limit.Bytes {
+		return 0, f.limit.Exceeded(f.name)
 	}
 	return n, err
-}
-
-func (f *limitedFile) tooLarge() error {
-	return fault.New(fault.BadInput, "%s is larger than the limit of %d MiB", f.name, f.limit>>20).Advise(wrongFile)
 }

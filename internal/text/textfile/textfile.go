@@ -37,7 +37,8 @@ func withoutEscapes(text string) string {
 	var plain strings.Builder
 	plain.WriteString(first)
 	for part := range strings.SplitSeq(rest, introducer) {
-		if part = strings.TrimLeft(part, parameters); part != "" && '@' <= part[0] && part[0] <= '~' {
+		part = strings.TrimLeft(part, parameters)
+		if part != "" && '@' <= part[0] && part[0] <= '~' {
 			part = part[1:]
 		}
 		plain.WriteString(part)
@@ -51,7 +52,8 @@ func Lines(text string) iter.Seq2[int, string] {
 		number := 0
 		for line := range strings.Lines(text) {
 			number++
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !yield(number, line) {
+			line = strings.TrimSpace(line)
+			if line != "" && line[0] != '#' && !yield(number, line) {
 				return
 			}
 		}
