@@ -108,7 +108,8 @@ func (s *session) readBack(ctx context.Context, before Port, start time.Time, ch
 			old = earlier.Value
 		}
 		if chosen(c.Name) && c.SurvivedClear(old, elapsed) {
-			warnings = append(warnings, fault.New(fault.Incomplete, "port %d: %s did not clear, and reads %d", after.Number, c.Name, c.Value))
+			stuck := fault.New(fault.Incomplete, "port %d: %s did not clear, and reads %d", after.Number, c.Name, c.Value)
+			warnings = append(warnings, stuck)
 		}
 	}
 	return warnings

@@ -12,7 +12,9 @@ import (
 
 // MayCarryManager reports whether a subnet manager may depend on the link of a port, of which info was read.
 // If none does, as with the cable of an ordinary host, there is no need to discover the fabric.
-func MayCarryManager(ctx context.Context, client *umad.Client, to umad.Address, node mad.NodeInfo, port mad.PortNum, info mad.PortInfo) bool {
+func MayCarryManager(
+	ctx context.Context, client *umad.Client, to umad.Address, node mad.NodeInfo, port mad.PortNum, info mad.PortInfo,
+) bool {
 	switch {
 	case node.NodeType != mad.NodeSwitch || port == 0:
 		return info.CapabilityMask.Has(mad.CapIsSM) && info.PortState > mad.PortDown
@@ -44,8 +46,8 @@ func (c Cable) KeepsManager() error {
 	if near.managers == nil || far.managers != nil || near.hosts > far.hosts {
 		return nil // a loop round the cable puts the managers on both sides
 	}
-	return fault.New(fault.Refused, "without the link of %s, the fabric would be cut off from its only subnet manager, at %s", p, near.managers[0]).
-		Advise(standbyAdvice)
+	return fault.New(fault.Refused, "without the link of %s, the fabric would be cut off from its only subnet manager, at %s",
+		p, near.managers[0]).Advise(standbyAdvice)
 }
 
 const standbyAdvice = "first start a standby subnet manager on another host, or use --force"
@@ -56,7 +58,8 @@ func KeepsManagerPort(f *fabric.Fabric, p *fabric.Port) error {
 	if !p.RunsSM() || slices.ContainsFunc(slices.Collect(f.EndPorts()), isOther) {
 		return nil
 	}
-	return fault.New(fault.Refused, "%s runs the only subnet manager, and the change would cut the fabric off from it", p).Advise(standbyAdvice)
+	return fault.New(fault.Refused, "%s runs the only subnet manager, and the change would cut the fabric off from it", p).
+		Advise(standbyAdvice)
 }
 
 // side is what one end of a cable reaches without that cable.

@@ -31,8 +31,8 @@ func ibportstateCommand() *app.Command {
 			Without --force, three kinds of change are refused. The first could not be undone from here: disabling the port
 			by which alone a node is reached, or leaving that port with no width or speed in common with its peer. The refusal
 			names the near end of the cable and the command for it. The second cuts the fabric off from its only subnet
-			manager: taking down a link that it depends on, even to train it again, or changing its LID. The third is a lid or
-			lmc that covers a LID of another port. A host whose ports are on different subnets needs -C.
+			manager: taking down a link that it depends on, even to train it again, or changing its LID or M_Key. The third is a
+			lid or lmc that covers a LID of another port. A host whose ports are on different subnets needs -C.
 
 			Finding that out takes a sweep of the fabric, which is spared for a link that is down and for the near end of an
 			ordinary host's cable. If a switch has another way to it, disable takes that way, so that the answer comes back.

@@ -25,7 +25,7 @@ type Survey struct {
 type risks struct {
 	ownPath     bool // the port may be out of reach afterwards
 	managerLink bool // a subnet manager may depend on the link
-	managerLID  bool // a subnet manager's port gets another LID
+	managerPort bool // a subnet manager's port gets another LID, or a key that may lock the manager out
 	newLIDs     bool
 }
 
@@ -80,7 +80,8 @@ func (r *Result) risks(ctx context.Context, forced bool) (risk risks, err error)
 	isAlone := p.isLocal() && p.NodeType != mad.NodeSwitch && p.Info.PhysState != mad.PhysLinkUp
 	if next := c.outcome(p.Info); !p.external() && !isAlone {
 		risk.newLIDs = guard.ClaimsLIDs(p.Info, next)
-		risk.managerLID = next.LID != p.Info.LID && p.Info.CapabilityMask.Has(mad.CapIsSM)
+		upsets := next.LID != p.Info.LID || next.MKey != p.Info.MKey
+		risk.managerPort = upsets && p.Info.CapabilityMask.Has(mad.CapIsSM)
 	}
 	return risk, ctx.Err()
 }
@@ -98,7 +99,7 @@ func (r *Result) refusal(f *fabric.Fabric, cable guard.Cable, risk risks) error 
 		{c.Disables(), cable.Disable},
 		{risk.ownPath, func() error { return cable.Retrain(link) }},
 		{risk.newLIDs, func() error { return guard.FreeLIDs(f, cable.Port, next.LID, next.LMC) }},
-		{risk.managerLID, func() error { return guard.KeepsManagerPort(f, cable.Port) }},
+		{risk.managerPort, func() error { return guard.KeepsManagerPort(f, cable.Port) }},
 	} {
 		if !g.concerned {
 			continue
@@ -126,7 +127,7 @@ func (r *Result) Undo() string {
 	case r.undo != "":
 		return "to undo: " + r.undo
 	}
-	return fmt.Sprintf("to undo: not possible from this port; enable port %d of %s on that node itself, or from a host that still reaches it",
+	return fmt.Sprintf("to undo: not possible from this port; enable port %d of %s on that node, or from a host that still reaches it",
 		r.Port.physicalNumber(), r.Port.NodeGUID)
 }
 

@@ -37,6 +37,7 @@ func TestTheOnlyManagerIsNotCutOff(t *testing.T) {
 		wantVerdict(t, tree, leaf.Port(2), line, "")
 	}
 	wantVerdict(t, tree, manager, "lid 900", refusal)
+	wantVerdict(t, tree, manager, "mkey 5", refusal)
 	wantVerdict(t, tree, manager.Peer, "on", "")
 	wantVerdict(t, tree, manager.Peer, "mtu 4", "")
 

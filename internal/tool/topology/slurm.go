@@ -89,7 +89,9 @@ func slurmLines(n *fabric.Node, hosts []string, children []*fabric.Node, nameOf 
 
 // placeHosts puts each host under one switch: that of its first adapter by name, so that hosts cabled rail
 // by rail stay together.
-func placeHosts(f *fabric.Fabric, tiers *fabric.Tiers, hostOf map[*fabric.Node]hostName) (hosts map[*fabric.Node][]string, unnamed []mad.GUID) {
+func placeHosts(
+	f *fabric.Fabric, tiers *fabric.Tiers, hostOf map[*fabric.Node]hostName,
+) (hosts map[*fabric.Node][]string, unnamed []mad.GUID) {
 	type attachment struct {
 		adapter string
 		to      *fabric.Node
