@@ -78,17 +78,18 @@ type Skip struct {
 	Nodes  []*fabric.Node
 }
 
-// Reason is why nodes were skipped. It reads as the end of "these nodes ...".
+// Reason is why nodes were skipped. It follows the word "because".
 type Reason string
 
 // The reasons.
 const (
-	OtherVendor Reason = "are not NVIDIA's"
-	NoRegisters Reason = "have no such registers"
-	NoModules   Reason = "do not describe their modules"
-	NoAnswer    Reason = "do not answer for their registers"
-	NotCaptured Reason = "were captured without their registers"
-	NoAddress   Reason = "have no LID of their own"
+	OtherVendor Reason = "only NVIDIA's devices have these registers"
+	NoRegisters Reason = "the firmware lacks these registers"
+	NoModules   Reason = "the firmware does not describe modules"
+	NoAnswer    Reason = "the model does not answer for its registers"
+	NotCaptured Reason = "the file holds no registers"
+	NoAddress   Reason = "registers are read by LID, and there is none to use"
+	Partitioned Reason = "partitions keep the answers from this port"
 )
 
 // WhySkipped returns why the ports of n were not read, or "" if they were asked.

@@ -163,6 +163,7 @@ func TestWhatIsMissing(t *testing.T) {
 			}
 		}
 	}
+	skip := func(nodes int, reason physical.Reason) string { return fmt.Sprintln(nodes, reason) }
 	hosts := func(tree *fabrictest.Tree) []*fabric.Node { return tree.Hosts }
 	oneHost := func(tree *fabrictest.Tree) []*fabric.Node { return tree.Hosts[5:6] }
 	onePort := func(tree *fabrictest.Tree) []*fabric.Port { return []*fabric.Port{tree.Leaves[1].Port(2)} }
@@ -172,14 +173,14 @@ func TestWhatIsMissing(t *testing.T) {
 		unread  int
 		skipped string
 	}{
-		"a model is silent":        {failGeneral(hosts, silence), 0, "12 do not answer for their registers"},
-		"a model refuses":          {failGeneral(hosts, mad.StatusBadAttribute), 0, "12 have no such registers"},
-		"one has old firmware":     {failGeneral(oneHost, mad.StatusBadAttribute), 0, "1 have no such registers"},
+		"a model is silent":        {failGeneral(hosts, silence), 0, skip(12, physical.NoAnswer)},
+		"a model refuses":          {failGeneral(hosts, mad.StatusBadAttribute), 0, skip(12, physical.NoRegisters)},
+		"one has old firmware":     {failGeneral(oneHost, mad.StatusBadAttribute), 0, skip(1, physical.NoRegisters)},
 		"one is silent":            {failGeneral(oneHost, silence), 1, ""},
 		"a port is silent":         {failSignal(onePort, silence), 1, ""},
 		"a port refuses":           {failSignal(onePort, mad.StatusBadField), 1, ""},
-		"no port has the register": {failSignal(allPorts, register.StatusUnknownRegister), 0, "12 have no such registers, 7 have no such registers"},
-		"another maker":            {func(tree *fabrictest.Tree) { tree.Hosts[3].Info.VendorID = 0x1175 }, 0, "1 are not NVIDIA's"},
+		"no port has the register": {failSignal(allPorts, register.StatusUnknownRegister), 0, skip(12, physical.NoRegisters) + skip(7, physical.NoRegisters)},
+		"another maker":            {func(tree *fabrictest.Tree) { tree.Hosts[3].Info.VendorID = 0x1175 }, 0, skip(1, physical.OtherVendor)},
 		"a port is not in the map": {func(tree *fabrictest.Tree) {
 			fabrictest.ChangePort(tree.Capture, tree.Leaves[1].Port(2), register.PortMapOf, func(m *register.PortMap) { m.Port = 0x102 })
 		}, 1, ""},
@@ -187,12 +188,12 @@ func TestWhatIsMissing(t *testing.T) {
 		tree := planted(fabrictest.Options{}, quantum)
 		c.plant(tree)
 		r := routine(t, tree)
-		var skipped []string
-		for _, skip := range r.Skipped {
-			skipped = append(skipped, fmt.Sprint(len(skip.Nodes), " ", skip.Reason))
+		skipped := ""
+		for _, s := range r.Skipped {
+			skipped += skip(len(s.Nodes), s.Reason)
 		}
 		explained := (len(r.Gaps) > 0) == (c.unread > 0)
-		if len(r.Unread) != c.unread || !explained || strings.Join(skipped, ", ") != c.skipped {
+		if len(r.Unread) != c.unread || !explained || skipped != c.skipped {
 			t.Errorf("%s: unread %v, gaps %v, skipped %q", name, r.Unread, r.Gaps, skipped)
 		}
 	}

@@ -73,15 +73,16 @@ func newReader(f *fabric.Fabric, options Options) *reader {
 
 // addAgents notes the LIDs at which n will be asked, or why it will not be.
 func (r *reader) addAgents(n *fabric.Node) {
-	wanted, reached := false, false
+	var reason Reason
+	reached := false
 	for p := range n.Ports() {
 		if !r.portWanted[p] && !r.hardwareWanted[n] {
 			continue
 		}
-		wanted = true
 		base := p.Base()
-		if !mayHaveRegisters(n) || r.fabric.PortByLID(base.LID()) != base {
-			continue // the planes of one port share a LID, and the first answers for all
+		reason = r.whyNotAsk(base)
+		if reason != "" {
+			continue
 		}
 		reached = true
 		if r.agents[base] == nil {
@@ -92,19 +93,22 @@ func (r *reader) addAgents(n *fabric.Node) {
 			r.agents[base].ports = append(r.agents[base].ports, p)
 		}
 	}
-	switch {
-	case !wanted || reached:
-	case mayHaveRegisters(n):
-		r.skip(n, NoAddress)
-	default:
-		r.skip(n, OtherVendor)
+	if reason != "" && !reached {
+		r.skip(n, reason)
 	}
 }
 
-// mayHaveRegisters counts Bull's products too, which are built on the same chips.
-func mayHaveRegisters(n *fabric.Node) bool {
-	const bull = 0x119f
-	return n.Info.VendorID == mlnx.VendorID || n.Info.VendorID == bull
+func (r *reader) whyNotAsk(base *fabric.Port) Reason {
+	const bull = 0x119f // whose products are built on the same chips
+	switch vendor := base.Node.Info.VendorID; {
+	case vendor != mlnx.VendorID && vendor != bull:
+		return OtherVendor
+	case r.fabric.PortByLID(base.LID()) != base: // of the planes of one port, the first answers for all
+		return NoAddress
+	case r.options.Deaf != nil && r.options.Deaf(base):
+		return Partitioned
+	}
+	return ""
 }
 
 func (r *reader) run(ctx context.Context, client *umad.Client) error {
