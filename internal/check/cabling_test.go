@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/report"
 	"ibkit/internal/fabrictest"
+	"ibkit/internal/lists"
 	"ibkit/umad/mad"
 )
 
@@ -28,31 +30,31 @@ func (r *rig) asListing() {
 func TestCablingFaults(t *testing.T) {
 	plantEach(t, []planted{
 		{"an uplink out", 0, func(r *rig) { r.Unplug(r.Leaves[2].Port(6)) },
-			Warning, MissingUplinks, "leaf003: has 3 of 4 uplinks, and lacks 1 to spine002 (missing_uplinks)\n         going by the other switches, leaf003[6] should be cabled to spine002[3]"},
+			report.Warning, "missing_uplinks", "leaf003: has 3 of 4 uplinks, and lacks 1 to spine002 (missing_uplinks)\n         going by the other switches, leaf003[6] should be cabled to spine002[3]"},
 		{"a spine that has lost most", 0, func(r *rig) {
 			for n := range mad.PortNum(5) {
 				r.Unplug(r.Spines[3].Port(n + 2))
 			}
-		}, Warning, MissingUplinks, "spine004: lacks cables to 5 of the 8"},
+		}, report.Warning, "missing_uplinks", "spine004: lacks cables to 5 of the 8"},
 		{name: "hosts that are off", plant: func(r *rig) {
 			for _, n := range r.Hosts[3:10] {
 				r.powerOff(n)
 			}
 		}},
-		{"leaf to leaf on spare ports", 34, func(r *rig) { r.plug(r.Leaves[8].Port(4), r.Leaves[1].Port(4)) }, Warning, SameTierLink, "1 cable joins two leaf switches"},
-		{"uplinks plugged into each other", 0, func(r *rig) { r.plug(r.Leaves[2].Port(5), r.Leaves[5].Port(8)) }, Warning, SameTierLink, "leaf006 is left with 3 of 4 uplinks"},
-		{"a loopback", 0, func(r *rig) { r.plug(r.Leaves[2].Port(1), r.Leaves[2].Port(2)) }, Info, SameTierLink, "1 to 2"},
+		{"leaf to leaf on spare ports", 34, func(r *rig) { r.plug(r.Leaves[8].Port(4), r.Leaves[1].Port(4)) }, report.Warning, "same_tier_link", "1 cable joins two leaf switches"},
+		{"uplinks plugged into each other", 0, func(r *rig) { r.plug(r.Leaves[2].Port(5), r.Leaves[5].Port(8)) }, report.Warning, "same_tier_link", "leaf006 is left with 3 of 4 uplinks"},
+		{"a loopback", 0, func(r *rig) { r.plug(r.Leaves[2].Port(1), r.Leaves[2].Port(2)) }, report.Info, "same_tier_link", "1 to 2"},
 		{"two to one spine", 0, func(r *rig) {
 			r.powerOff(r.Leaves[7])
 			r.plug(r.Leaves[2].Port(5), r.Spines[1].Port(8))
 			r.asListing()
-		}, Warning, UnevenUplinks, "move 1 cable from spine002 to spine001"},
-		{"a spine that is off", 0, func(r *rig) { r.powerOff(r.Spines[0]) }, Warning, MissingSwitch, "a spine switch seems to be off"},
-		{"a leaf that is off", 0, func(r *rig) { r.powerOff(r.Leaves[3]) }, Warning, MissingSwitch, "spine001[4]"},
+		}, report.Warning, "uneven_uplinks", "move 1 cable from spine002 to spine001"},
+		{"a spine that is off", 0, func(r *rig) { r.powerOff(r.Spines[0]) }, report.Warning, "missing_switch", "a spine switch seems to be off"},
+		{"a leaf that is off", 0, func(r *rig) { r.powerOff(r.Leaves[3]) }, report.Warning, "missing_switch", "spine001[4]"},
 		{"a spine of one pod, in a listing", 64, func(r *rig) {
 			r.powerOff(r.Spines[5])
 			r.asListing()
-		}, Warning, MissingSwitch, "leaf005[6]"},
+		}, report.Warning, "missing_switch", "leaf005[6]"},
 		{name: "rails", plant: (*rig).rail},
 		{name: "a host with rails that is off", plant: func(r *rig) {
 			r.rail()
@@ -63,53 +65,53 @@ func TestCablingFaults(t *testing.T) {
 		{"rails swapped", 0, func(r *rig) {
 			r.rail()
 			r.exchange(r.Hosts[5].Port(1), r.Hosts[9].Port(1))
-		}, Warning, WrongRail, "swap the cables of mlx5_1 and mlx5_2"},
+		}, report.Warning, "wrong_rail", "swap the cables of mlx5_1 and mlx5_2"},
 		{"an adapter on the wrong leaf", 0, func(r *rig) {
 			r.rail()
 			for i := range 4 {
 				r.powerOff(r.Hosts[16+4*i])
 			}
 			r.plug(r.Hosts[21].Port(1), r.Leaves[6].Port(1))
-		}, Warning, WrongRail, "move mlx5_1 to leaf006"},
+		}, report.Warning, "wrong_rail", "move mlx5_1 to leaf006"},
 		{"an adapter without a link", 0, func(r *rig) {
 			r.rail()
 			r.powerOff(r.Hosts[21])
-		}, Warning, MissingAdapter, "gpu06: 3 of 4 adapters"},
+		}, report.Warning, "missing_adapter", "gpu06: 3 of 4 adapters"},
 		{"a silent adapter of a host with rails", 0, func(r *rig) {
 			r.rail()
 			r.Silence(r.Hosts[21])
-		}, Error, SilentNode, ""},
-		{name: "an adapter that its host has not named", plant: func(r *rig) {
+		}, report.Error, "silent_node", ""},
+		{"an adapter that its host has not named", 0, func(r *rig) {
 			r.rail()
 			rename(r.Hosts[21], "MT4129 ConnectX7   Mellanox Technologies")
-		}},
+		}, report.Info, "unnamed_adapters", "connected to leaf006[2]"},
 		{"the leaf of a rail", 0, func(r *rig) {
 			r.rail()
 			r.powerOff(r.Leaves[6])
-		}, Warning, MissingSwitch, "4 hosts have no mlx5_2"},
+		}, report.Warning, "missing_switch", "4 hosts have no mlx5_2"},
 		{"all adapters of a host", 0, func(r *rig) {
 			r.rail()
 			for i := range 4 {
 				setRate(r.Hosts[4*i+1].Port(1), mad.Width4x, mad.EDR)
 			}
-		}, Warning, LinkDegraded, "gpu02: 4 of its 4 links"},
+		}, report.Warning, "link_degraded", "gpu02: 4 of its 4 links"},
 	})
 }
 
 func TestAnyLostTrunkOrSwitchIsOneFinding(t *testing.T) {
 	for _, hosts := range []int{12, 48} {
 		uplinks := func(r *rig) []*fabric.Port {
-			return slices.Concat(mapped(r.Fabric.Switches(), r.Fabric.Tiers().Uplinks)...)
+			return slices.Concat(lists.Map(r.Fabric.Switches(), r.Fabric.Tiers().Uplinks)...)
 		}
 		for i, all := 0, len(uplinks(newRig(hosts))); i < all; i += 7 {
 			r := newRig(hosts)
 			r.Unplug(uplinks(r)[i])
-			wantOnly(t, r.check(t), Warning, MissingUplinks)
+			wantOnly(t, r.check(t), report.Warning, "missing_uplinks")
 		}
 		for i := range len(newRig(hosts).Fabric.Switches()) - 1 {
 			r := newRig(hosts)
 			r.powerOff(slices.Concat(r.Leaves[1:], r.Spines, r.Cores)[i])
-			wantOnly(t, r.check(t), Warning, MissingSwitch)
+			wantOnly(t, r.check(t), report.Warning, "missing_switch")
 		}
 	}
 }
@@ -122,7 +124,7 @@ func TestARingIsNoMiscabledTree(t *testing.T) {
 	for _, n := range r.Spines {
 		r.powerOff(n)
 	}
-	wantNothing(t, r.check(t))
+	wantOnly(t, r.check(t), report.Warning, "credit_loop") // which its shortest routes do have
 }
 
 func TestAnyGraphCanBeJudgedAndAlwaysAlike(t *testing.T) {

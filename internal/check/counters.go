@@ -2,236 +2,144 @@ package check
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
+	"iter"
 	"slices"
-	"time"
 
 	"ibkit/fabric"
-	"ibkit/internal/survey/stall"
-	"ibkit/umad/mad"
+	"ibkit/internal/check/counts"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
+	"ibkit/internal/lists"
+	"ibkit/umad"
 )
 
-// The counters that the rules name.
-const (
-	symbolErrors = "SymbolErrorCounter"
-	linkDowned   = "LinkDownedCounter"
-	discards     = "PortXmitDiscards"
-	remoteErrors = "PortRcvRemotePhysicalErrors"
-	packetsIn    = "PortRcvPkts"
-)
-
-// meaning is what a rising error counter tells of.
-type meaning uint8
-
-const (
-	noError meaning = iota
-	damage          // to the link itself
-	outage
-	loss  // of packets on a sound link
-	noise // loss that healthy fabrics have too
-)
-
-// errorCounter describes a counter of errors.
-type errorCounter struct {
-	name      string
-	meaning   meaning
-	one, many string
+// needCounters is at least one sample of the counters. It is read last, so that the check's own traffic is not between
+// the samples.
+var needCounters = &need{
+	Topic: report.TopicCounters,
+	Last:  true,
+	Read:  readCounters,
+	Lacks: func(o *Observations) string {
+		if o.notInFile() == "" && !sampled(o.Counters) {
+			return "none could be read"
+		}
+		return o.notInFile()
+	},
 }
 
-var errorCounters = [...]errorCounter{
-	{symbolErrors, damage, "symbol error", "symbol errors"},
-	{"LinkErrorRecoveryCounter", damage, "link retraining", "link retrainings"},
-	{"PortRcvErrors", damage, "bad packet", "bad packets"},
-	{"LocalLinkIntegrityErrors", damage, "link integrity error", "link integrity errors"},
-	{"ExcessiveBufferOverrunErrors", damage, "buffer overrun", "buffer overruns"},
-	{linkDowned, outage, "loss of link", "losses of link"},
-	{discards, loss, "discarded packet", "discarded packets"},
-	{remoteErrors, noise, "packet damaged on an earlier link", "packets damaged on an earlier link"},
-	{"PortRcvSwitchRelayErrors", noise, "packet without a route", "packets without a route"},
-	{"PortXmitConstraintErrors", noise, "packet barred from leaving by its partition", "packets barred from leaving by their partition"},
-	{"PortRcvConstraintErrors", noise, "packet barred from entering by its partition", "packets barred from entering by their partition"},
-	{"VL15Dropped", noise, "dropped subnet management packet", "dropped subnet management packets"},
-	{"QP1Dropped", noise, "dropped general management packet", "dropped general management packets"},
+// needTwoSamples comes after needCounters, which reads them.
+var needTwoSamples = &need{
+	Topic: report.TopicRisingErrors,
+	Lacks: func(o *Observations) string {
+		if o.Earlier == nil {
+			return "there is only one sample of the counters; give --since, or take the snapshot with --interval"
+		}
+		if !slices.ContainsFunc(o.Counters.Since(o.Earlier), func(c fabric.Change) bool { return c.Elapsed() > 0 }) {
+			return "no port has an earlier sample; is the first one older, and of this fabric?"
+		}
+		return ""
+	},
 }
 
-func errorCounterNamed(name string) errorCounter {
-	for _, c := range errorCounters {
-		if c.name == name {
-			return c
+func sampled(r *fabric.Reading) bool { return r != nil && len(r.Samples) > 0 }
+
+func readCounters(r *reader) error {
+	counters := &fabric.CounterReader{Options: r.scope.Options}
+	if err := sampleTwice(r, counters); err != nil || r.Earlier == nil {
+		return err
+	}
+	waiting := new(fabric.Reading) // only those need their tick
+	for _, c := range r.Counters.Since(r.Earlier) {
+		if waitOf(c.Later) != waitOf(c.Earlier) {
+			waiting.Samples = append(waiting.Samples, *c.Later)
 		}
 	}
-	return errorCounter{}
+	r.Ticks.Learn(r.ctx, r.client, counters.Address, waiting, r.scope.Options)
+	return r.ctx.Err()
 }
 
-func (c errorCounter) words(n uint64) string {
-	if n == 1 {
-		return "1 " + c.one
+func waitOf(s *fabric.Sample) (ticks [2]uint64) {
+	if s.Basic != nil {
+		ticks[0] = uint64(s.Basic.PortXmitWait)
 	}
-	return thousands(n) + " " + c.many
-}
-
-// tally is one error counter of one port that is not zero.
-type tally struct {
-	errorCounter
-	mad.Delta
-	port    *fabric.Port
-	counter mad.Counter
-	elapsed time.Duration // 0 without an earlier sample
-}
-
-func (t tally) rose() bool { return !t.Unknown && t.Value > 0 }
-
-// rise words it: "57 symbol errors".
-func (t tally) rise() string {
-	if t.LowerBound() {
-		return "at least " + t.words(t.Value)
+	if s.Extended != nil {
+		ticks[1] = s.Extended.PortXmitWait
 	}
-	return t.words(t.Value)
+	return ticks
 }
 
-func (t tally) total() string { return t.words(t.counter.Value) }
-
-// history is what the counters of one port say.
-type history struct {
-	tallies []tally
-	elapsed time.Duration // 0 without an earlier sample
-	cleared bool          // its traffic counters fell
-	waited  uint64        // ticks
-	sent    float64       // Gb/s
+// sampleTwice takes no second sample if a recording has only one, or if the scope has the first and wants no wait.
+func sampleTwice(r *reader, counters *fabric.CounterReader) error {
+	first, err := counters.Read(r.ctx, r.client, r.Fabric.CabledPorts())
+	if err != nil {
+		return err
+	}
+	r.Earlier, r.Counters = r.scope.Earlier, first
+	if !sampled(first) || r.Earlier != nil && r.scope.Interval == 0 {
+		return nil
+	}
+	err = r.client.Wait(r.ctx, r.scope.Interval)
+	if errors.Is(err, umad.ErrNotCaptured) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// What did not answer would only cost its timeouts again.
+	second, err := counters.Read(r.ctx, r.client, lists.Map(first.Samples, func(s fabric.Sample) *fabric.Port { return s.Port }))
+	if err != nil {
+		return err
+	}
+	second.Gaps = slices.Concat(first.Gaps, second.Gaps)
+	r.Earlier, r.Counters = cmp.Or(r.Earlier, first), second
+	return nil
 }
 
-// histories compares the samples of each port.
-func (j *judge) histories() map[*fabric.Port]*history {
+// historiesOf compares the samples of each port.
+func historiesOf(o *Observations) map[*fabric.Port]*counts.History {
+	if o.Counters == nil {
+		return nil
+	}
 	before := map[*fabric.Sample]*fabric.Sample{}
-	if j.Earlier != nil {
-		for _, c := range j.Counters.Since(j.Earlier) {
+	if o.Earlier != nil {
+		for _, c := range o.Counters.Since(o.Earlier) {
 			if c.Elapsed() > 0 {
 				before[c.Later] = c.Earlier
 			}
 		}
 	}
-	all := make(map[*fabric.Port]*history, len(j.Counters.Samples))
-	for i := range j.Counters.Samples {
-		s, h := &j.Counters.Samples[i], new(history)
-		var earlier mad.Counters
-		if b := before[s]; b != nil {
-			earlier, h.elapsed = b.Counters(), s.Time.Sub(b.Time)
+	all := make(map[*fabric.Port]*counts.History, len(o.Counters.Samples))
+	for i := range o.Counters.Samples {
+		later := &o.Counters.Samples[i]
+		if earlier := before[later]; earlier != nil {
+			all[later.Port] = counts.Compare(earlier.Counters(), later.Counters(), later.Time.Sub(earlier.Time))
+		} else {
+			all[later.Port] = counts.Compare(nil, later.Counters(), 0)
 		}
-		for _, r := range s.Counters().Since(earlier, h.elapsed) {
-			h.note(s.Port, r)
-		}
-		all[s.Port] = h
-		j.damaged = j.damaged || slices.ContainsFunc(h.tallies, func(t tally) bool { return t.meaning == damage && t.rose() })
 	}
 	return all
 }
 
-func (h *history) note(p *fabric.Port, r mad.Rise) {
-	switch c := r.Counter; {
-	case c.Unsupported:
-	case c.Errors && c.Value > 0:
-		h.tallies = append(h.tallies, tally{errorCounterNamed(c.Name), r.Delta, p, c, h.elapsed})
-	case r.Unknown:
-	case c.Name == packetsIn:
-		h.cleared = r.Reset
-	case c.Name == stall.Counter:
-		h.waited = r.Value
-	case c.Name == "PortXmitData":
-		h.sent = r.Rate * 8 / 1e9
-	}
-}
-
-// counters judges each cable by the counters of both its ends.
-func (j *judge) counters() {
-	switch {
-	case j.partialFile():
-		j.skip(topicCounters, j.notInFile())
-		return
-	case !sampled(j.Counters):
-		j.skip(topicCounters, "none could be read")
-		return
-	}
-	j.history = j.histories()
-	var restarts []*fabric.Port
-	for _, p := range j.Fabric.CabledPorts() {
-		var tallies []tally
-		if j.nearEnd(p) != p {
-			continue
-		}
-		for _, end := range ends(p) {
-			if h := j.history[end]; h != nil {
-				tallies = append(tallies, h.tallies...)
+// cablesWithErrors yields the near end of each cable that has an error counter above zero, and its counters.
+func (p *pass) cablesWithErrors() iter.Seq2[*fabric.Port, counts.Cable] {
+	return func(yield func(*fabric.Port, counts.Cable) bool) {
+		for _, near := range p.Fabric.CabledPorts() {
+			hasErrors := p.Histories[near].HasErrors() || p.Histories[near.Peer].HasErrors()
+			if hasErrors && p.NearEnd(near) == near && !yield(near, p.countersOf(near)) {
+				return
 			}
 		}
-		if end := j.restarted(tallies); end != nil {
-			restarts = append(restarts, end)
-		} else if len(tallies) > 0 {
-			j.judgeCable(p, tallies)
-		}
-	}
-	j.restarts(restarts)
-	j.congestion()
-	j.watched()
-}
-
-func (j *judge) judgeCable(p *fabric.Port, tallies []tally) {
-	rising := func(meanings ...meaning) []tally {
-		return filtered(tallies, func(t tally) bool { return t.rose() && slices.Contains(meanings, t.meaning) })
-	}
-	j.flaps(p, rising(outage))
-	j.damage(p, rising(damage))
-	j.drops(p, rising(loss, noise))
-	telling := filtered(tallies, func(t tally) bool { return t.meaning != noise && t.meaning != noError })
-	j.saturated(p, filtered(telling, func(t tally) bool { return t.counter.Saturated() }))
-	if !slices.ContainsFunc(telling, tally.rose) {
-		j.oldErrors(p, filtered(telling, func(t tally) bool { return !t.counter.Saturated() }))
 	}
 }
 
-// byEnd words tallies: "57 symbol errors and 4 bad packets at leaf02[34]; 1 bad packet at spine03[6]".
-func (j *judge) byEnd(tallies []tally, word func(tally) string) (text string) {
-	ports, talliesOf := groupBy(tallies, func(t tally) *fabric.Port { return t.port })
-	for i, p := range ports {
-		if i > 0 {
-			text += "; "
+func (p *pass) countersOf(near *fabric.Port) counts.Cable {
+	cable := counts.Cable{Settings: p.Settings}
+	for _, port := range site.Ends(near) {
+		if h := p.Histories[port]; h != nil {
+			cable.Ends = append(cable.Ends, &counts.End{
+				History: h, At: *p.AtPort(port), Label: p.Label(port), Operands: site.Operands(port), Gbps: site.RateOf(port).Gbps(),
+			})
 		}
-		text += series(mapped(talliesOf[p], word)) + " at " + j.label(p)
 	}
-	return text
+	return cable
 }
-
-// watched says how long the counters were watched, and what that proves of the links without errors.
-func (j *judge) watched() {
-	const errorsAt95 = 2.996 // the mean of a Poisson count that is zero one time in twenty
-	c := &j.report.Coverage
-	var shortest time.Duration
-	var bound float64
-	once := 0
-	for p, h := range j.history {
-		if h.elapsed == 0 {
-			once++
-			continue
-		}
-		shortest = min(cmp.Or(shortest, h.elapsed), h.elapsed)
-		blind := slices.ContainsFunc(h.tallies, func(t tally) bool { return t.name == symbolErrors && (t.rose() || t.LowerBound() || t.Unknown) })
-		if bits := bitsIn(p, h.elapsed); bits > 0 && !blind && !h.cleared {
-			bound = max(bound, errorsAt95/bits)
-		}
-	}
-	switch {
-	case shortest == 0 && j.Earlier == nil:
-		j.skip(topicRisingErrors, "there is only one sample of the counters; give --since, or take the snapshot with --interval")
-		return
-	case shortest == 0:
-		j.skip(topicRisingErrors, "no port has an earlier sample; is the first one older, and of this fabric?")
-		return
-	case once > 0:
-		j.skip(topicRisingErrors, fmt.Sprintf("%s no earlier sample", count(once, "port has", "ports have")))
-	}
-	if c.Interval = &shortest; bound > 0 {
-		c.BERBound = &bound
-	}
-}
-
-// bitsIn returns how many bits p receives in that time. A link sends idle symbols when it has no data.
-func bitsIn(p *fabric.Port, d time.Duration) float64 { return rateOf(p).gbps() * 1e9 * d.Seconds() }

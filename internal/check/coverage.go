@@ -4,76 +4,103 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/counts"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
+	"ibkit/internal/text/words"
+	"ibkit/umad/mad"
 )
 
-func (j *judge) cover() {
-	c := &j.report.Coverage
-	c.Gaps = slices.Concat(j.Fabric.Gaps, j.Gaps)
-	if j.Counters != nil {
-		c.Gaps = append(c.Gaps, filtered(j.Counters.Gaps, func(g fabric.Gap) bool { return !notCaptured(g) })...)
+// cover says how much was seen. found is all findings, before any was folded or silenced.
+func (d *driver) cover(found []*report.Finding) {
+	c := &d.report.Coverage
+	c.Gaps = slices.Concat(d.Fabric.Gaps, d.Seen.Gaps)
+	if d.Seen.Counters != nil {
+		c.Gaps = append(c.Gaps, slices.DeleteFunc(slices.Clone(d.Seen.Counters.Gaps), notCaptured)...)
 	}
-	c.Switches = len(j.Fabric.Switches())
-	c.Adapters = len(filtered(j.Fabric.Nodes, (*fabric.Node).IsHost))
-	for _, p := range j.Fabric.CabledPorts() {
+	c.Switches = len(d.Fabric.Switches())
+	c.Adapters = lists.Count(d.Fabric.Nodes, (*fabric.Node).IsHost)
+	for _, p := range d.Fabric.CabledPorts() {
 		c.PortsKnown++
-		if p.Info != nil && (j.history == nil || j.history[p] != nil) {
+		if p.Info != nil && (len(d.histories) == 0 || d.histories[p] != nil) {
 			c.PortsRead++
 		}
 		if p.Peer == nil {
 			c.PortsKnown++
 		}
-		if j.nearEnd(p) == p {
+		if d.NearEnd(p) == p {
 			c.Links++
 		}
 	}
-	c.unread = j.unread(c.Gaps)
-	c.Complete = c.PortsRead == c.PortsKnown && len(c.Gaps) == 0 && !slices.ContainsFunc(c.Skipped, Skip.needed)
+	c.Interval, c.BERBound = watched(d.histories)
+	c.Unread = d.unread(d.untold(c.Gaps, found))
+	c.Complete = c.PortsRead == c.PortsKnown && len(c.Gaps) == 0 && report.NoneNeeded(c.Skipped)
 }
 
-// unread words the gaps that no finding tells of, a line for each thing and reason.
-func (j *judge) unread(gaps []fabric.Gap) (lines []string) {
+// watched returns how long the counters were watched, and what BER that proves of the links without errors.
+func watched(histories map[*fabric.Port]*counts.History) (shortest *time.Duration, bound *float64) {
+	for p, h := range histories {
+		if h.Elapsed > 0 && (shortest == nil || h.Elapsed < *shortest) {
+			shortest = &h.Elapsed
+		}
+		if own := h.BERBound(site.RateOf(p).Gbps()); own > 0 && (bound == nil || own > *bound) {
+			bound = new(own)
+		}
+	}
+	return shortest, bound
+}
+
+// untold returns the gaps that no finding tells of. One that is silenced, or off a job's paths, tells of nothing.
+func (d *driver) untold(gaps []fabric.Gap, found []*report.Finding) []fabric.Gap {
+	shown := lists.Set(lists.FlatMap(d.report.Findings, (*report.Finding).Where))
+	unconfigured := setupFailuresIn(found).byNode
+	return lists.Filter(gaps, func(g fabric.Gap) bool {
+		if g.Node == nil {
+			return !shown[g.Via] || d.cabling == nil || d.cabling.WhyNoLink(g.Via) == nil
+		}
+		return unconfigured[g.Node] == nil && !errors.Is(g.Err, fault.NoSM) && !errors.Is(g.Err, fault.Ambiguous)
+	})
+}
+
+// unread words gaps, a line for each thing and reason.
+func (d *driver) unread(gaps []fabric.Gap) []string {
 	type lack struct{ what, why string }
-	shown := map[*fabric.Port]bool{} // a finding that is silenced, or off a job's paths, tells of nothing
-	for _, f := range j.report.Findings {
-		for _, p := range f.Ports {
-			shown[p.At] = true
+	lacks, gapsOf := lists.GroupBy(gaps, func(g fabric.Gap) lack {
+		if g.Kind.Class == mad.ClassPerformance {
+			return lack{"counters", d.whyUnread(g)}
 		}
-	}
-	gaps = filtered(gaps, func(g fabric.Gap) bool {
-		return g.Node == nil && (j.explained[g.Via] == nil || !shown[g.Via]) ||
-			g.Node != nil && j.shunned[g.Node] == nil && !errors.Is(g.Err, fault.NoSM) && !errors.Is(g.Err, fault.Ambiguous)
+		return lack{g.Attribute, d.whyUnread(g)}
 	})
-	lacks, gapsOf := groupBy(gaps, func(g fabric.Gap) lack {
-		l := lack{what: "counters"}
-		if g.Kind.Class.SMP() {
-			l.what = g.Attribute
-		}
-		switch fault.KindOf(g.Err) {
-		case fault.Timeout:
-			if l.why = "no answer"; j.darkSwitch && !g.Kind.Class.SMP() {
-				l.why += ", perhaps because the way there is through a silent switch"
-			}
-		case fault.Status:
-			l.why = "refused"
-		default:
-			l.why = g.Err.Error()
-		}
-		return l
+	return lists.Map(lacks, func(l lack) string {
+		names := lists.Distinct(lists.Map(gapsOf[l], d.whoIsUnread))
+		return fmt.Sprintf("%s of %s: %s", l.what, words.Series(names), l.why)
 	})
-	for _, l := range lacks {
-		names := distinct(mapped(gapsOf[l], func(g fabric.Gap) string {
-			switch {
-			case g.Node != nil:
-				return j.name(g.Node)
-			case g.Via != nil:
-				return "the node behind " + j.label(g.Via)
-			}
-			return g.To.String()
-		}))
-		lines = append(lines, fmt.Sprintf("%s of %s: %s", l.what, series(names), l.why))
+}
+
+func (d *driver) whyUnread(g fabric.Gap) string {
+	switch fault.KindOf(g.Err) {
+	case fault.Timeout:
+		if d.cabling != nil && d.cabling.HasSilentSwitch && !g.Kind.Class.SMP() {
+			return "no answer, perhaps because the way there is through a silent switch"
+		}
+		return "no answer"
+	case fault.Status:
+		return "refused"
 	}
-	return lines
+	return g.Err.Error()
+}
+
+func (d *driver) whoIsUnread(g fabric.Gap) string {
+	switch {
+	case g.Node != nil:
+		return d.Name(g.Node)
+	case g.Via != nil:
+		return "the node behind " + d.Label(g.Via)
+	}
+	return g.To.String()
 }

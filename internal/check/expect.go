@@ -1,65 +1,29 @@
 package check
 
 import (
-	"fmt"
-	"regexp"
-	"strconv"
+	"cmp"
 
+	"ibkit/internal/check/local"
 	"ibkit/internal/fault"
+	"ibkit/internal/offline/cables"
 )
 
-// Expectation is the ports that a host should have.
+// Expectation is what every host and link of a fabric should have.
 type Expectation struct {
-	Ports int
-	Gbps  *float64 // the least rate of each; nil if any will do
+	Ports int     // of each host; 0 if any number will do
+	Gbps  float64 // the least rate of each link; 0 if any will do
 }
 
-// ParseExpectation reads "8x400", or "8" for any rate.
+// ParseExpectation reads a rate such as "400", "NDR" or "4xNDR"; ports and a rate such as "8x400"; or "8" for ports alone.
 func ParseExpectation(text string) (Expectation, error) {
-	m := regexp.MustCompile(`(?i)^\s*(\d{1,4})\s*(?:x\s*(\d{1,5}(?:\.\d{1,3})?)\s*(?:g|gb/s|gbps)?\s*)?$`).FindStringSubmatch(text)
-	var e Expectation
-	if m != nil {
-		e.Ports, _ = strconv.Atoi(m[1])
-		if gbps, err := strconv.ParseFloat(m[2], 64); err == nil {
-			e.Gbps = &gbps
-		}
+	const mostPorts = 32 // a bare number above it is a rate
+	if host, err := local.ParseExpectation(text); err == nil && (host.Gbps != nil || host.Ports <= mostPorts) {
+		return Expectation{Ports: host.Ports, Gbps: *cmp.Or(host.Gbps, new(0.0))}, nil
 	}
-	if e.Ports == 0 || e.Gbps != nil && *e.Gbps == 0 {
-		return Expectation{}, fault.New(fault.BadInput, "%.40q is no number of ports and rate", text).
-			Advise("write 8x400 for eight ports of 400 Gb/s, or 8 for eight of any rate")
+	gbps, err := cables.ParseRate(text)
+	if err != nil {
+		return Expectation{}, fault.New(fault.BadInput, "%w", err).
+			Advise("write 400 or NDR for the rate of every link, or 8x400 if each host has eight such ports")
 	}
-	return e, nil
-}
-
-func (e Expectation) String() string {
-	if e.Gbps == nil {
-		return strconv.Itoa(e.Ports)
-	}
-	return fmt.Sprintf("%dx%g", e.Ports, *e.Gbps)
-}
-
-// metBy reports whether p is active at the rate, or may be for all that could be read.
-func (e Expectation) metBy(p *HostPort) bool {
-	return (p.State == nil || p.active()) && (e.Gbps == nil || p.Gbps == nil || *p.Gbps >= *e.Gbps)
-}
-
-// choose returns the ports that the expectation is about, and how many more it takes. A host may have further
-// ports, for storage or unused, so it blames no more of those that fall short than it must: first the models of
-// the good ones that have or had a link, then the rest of those models, then all.
-func (e Expectation) choose(ports []*HostPort) (chosen []*HostPort, lacking int) {
-	models := map[string]bool{}
-	for _, p := range filtered(ports, e.metBy) {
-		models[p.model] = true
-	}
-	for _, suspect := range []func(*HostPort) bool{
-		func(*HostPort) bool { return false },
-		func(p *HostPort) bool { return models[p.model] && p.used() },
-		func(p *HostPort) bool { return models[p.model] },
-		func(*HostPort) bool { return true },
-	} {
-		if chosen = filtered(ports, func(p *HostPort) bool { return e.metBy(p) || suspect(p) }); len(chosen) >= e.Ports {
-			break
-		}
-	}
-	return chosen, max(e.Ports-len(chosen), 0)
+	return Expectation{Gbps: gbps}, nil
 }

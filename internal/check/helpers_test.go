@@ -1,10 +1,13 @@
 package check
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
 	"ibkit/internal/fabrictest"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -18,6 +21,9 @@ type rig struct {
 	// amend changes what was gathered, for what a recording cannot hold.
 	amend func(*Observations)
 	scope Scope
+	// staleRoutes leaves the forwarding tables as they were before the faults.
+	staleRoutes bool
+	recabled    bool // so the old routes are wrong for more than the fault
 }
 
 func newRig(hosts int) *rig {
@@ -35,11 +41,14 @@ func (r *rig) discover(t *testing.T) (*umad.Client, *fabric.Fabric) {
 	return client, f
 }
 
-// check reads the tree through a client, as the command does. Routes have tests of their own.
-func (r *rig) check(t *testing.T) *Report {
+// check reads the tree through a client, as the command does, once a subnet manager has routed round what is missing.
+func (r *rig) check(t *testing.T) *report.Report {
 	t.Helper()
+	if !r.staleRoutes {
+		r.Fabric.Index()
+		fabrictest.Route(r.Fabric)
+	}
 	client, f := r.discover(t)
-	r.scope.SkipRoutes = true
 	o, err := Gather(t.Context(), client, f, r.scope)
 	if err != nil {
 		t.Fatal(err)
@@ -47,7 +56,17 @@ func (r *rig) check(t *testing.T) *Report {
 	if r.amend != nil {
 		r.amend(o)
 	}
-	return Judge(o, r.options)
+	rep := withoutStandbyNote(Judge(o, r.options))
+	// The test's routing does not balance a tree that lacks a part.
+	rep.Findings = slices.DeleteFunc(rep.Findings, func(f *report.Finding) bool { return f.Kind == UnbalancedRoutes })
+	return rep
+}
+
+// withoutStandbyNote leaves out the note that every tree has, since it has one subnet manager.
+func withoutStandbyNote(r *report.Report) *report.Report {
+	isNote := func(f *report.Finding) bool { return f.Kind == NoStandby }
+	r.Findings, r.Silenced = slices.DeleteFunc(r.Findings, isNote), slices.DeleteFunc(r.Silenced, isNote)
+	return r
 }
 
 type counters = mad.PortCountersExtended
@@ -83,7 +102,8 @@ func (r *rig) plug(a, b *fabric.Port) {
 		}
 	}
 	fabric.Connect(a, b)
-	for _, p := range ends(a) {
+	r.recabled = true
+	for _, p := range site.Ends(a) {
 		p.Info.PortState = mad.PortActive
 		p.SetLink(mad.Width4x, mad.HDR)
 	}
@@ -102,23 +122,23 @@ func (r *rig) disable(p *fabric.Port) {
 }
 
 func setRate(p *fabric.Port, width mad.Width, speed mad.Speed) {
-	for _, end := range ends(p) {
+	for _, end := range site.Ends(p) {
 		end.SetLink(width, speed)
 	}
 }
 
 func rename(n *fabric.Node, name string) { n.Description = new(mad.MakeText(name)) }
 
-func textOf(r *Report) string {
+func textOf(r *report.Report) string {
 	var text strings.Builder
-	r.WriteText(&text, Style{Verbose: true})
+	r.WriteText(&text, report.Style{Verbose: true})
 	return text.String()
 }
 
 // wantOnly checks that there is exactly one finding.
-func wantOnly(t *testing.T, r *Report, severity Severity, kind Kind, texts ...string) {
+func wantOnly(t *testing.T, r *report.Report, severity report.Severity, kind string, texts ...string) {
 	t.Helper()
-	if len(r.Findings) != 1 || r.Findings[0].Kind != kind || r.Findings[0].Severity != severity {
+	if len(r.Findings) != 1 || r.Findings[0].Kind.Name != kind || r.Findings[0].Severity != severity {
 		t.Fatalf("want one %s %s:\n%s", severity, kind, textOf(r))
 	}
 	for _, text := range texts {
@@ -128,7 +148,7 @@ func wantOnly(t *testing.T, r *Report, severity Severity, kind Kind, texts ...st
 	}
 }
 
-func wantNothing(t *testing.T, r *Report) {
+func wantNothing(t *testing.T, r *report.Report) {
 	t.Helper()
 	if len(r.Findings) > 0 {
 		t.Fatalf("want no finding:\n%s", textOf(r))
@@ -140,19 +160,28 @@ type planted struct {
 	name     string
 	hosts    int // 32 if 0
 	plant    func(*rig)
-	severity Severity
-	kind     Kind
+	severity report.Severity
+	kind     string
 	text     string
 }
 
+// plantEach checks each case twice: with routes that go round the fault, and with those from before it. Stale routes may
+// make a fault an error, but never a second finding.
 func plantEach(t *testing.T, cases []planted) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			r := newRig(max(c.hosts, 32))
-			if c.plant(r); c.kind == "" {
+			c.plant(r)
+			r.staleRoutes = true
+			stale := r.check(t)
+			r.staleRoutes = false
+			if c.kind == "" {
 				wantNothing(t, r.check(t))
-			} else {
-				wantOnly(t, r.check(t), c.severity, c.kind, c.text)
+				return
+			}
+			wantOnly(t, r.check(t), c.severity, c.kind, c.text)
+			if !r.recabled {
+				wantOnly(t, stale, max(c.severity, report.Worst(stale.Findings)), c.kind)
 			}
 		})
 	}

@@ -8,14 +8,16 @@ import (
 	"testing"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/report"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
 	"ibkit/internal/names/hostlist"
 	"ibkit/internal/names/namemap"
 	"ibkit/umad/mad"
 )
 
-func judgeJob(t *testing.T, o *Observations, list string) *Report {
+func judgeJob(t *testing.T, o *Observations, list string) *report.Report {
 	t.Helper()
 	hosts, err := hostlist.Expand(list)
 	if err != nil {
@@ -34,12 +36,12 @@ func holdInInit(ports ...*fabric.Port) {
 	}
 }
 
-func ranking(r *Report) string {
-	return strings.Join(mapped(r.Findings, func(f *Finding) string {
+func ranking(r *report.Report) string {
+	return strings.Join(lists.Map(r.Findings, func(f *report.Finding) string {
 		if f.Pairs == nil {
-			return fmt.Sprint(f.Kind, " ", f.Subject)
+			return fmt.Sprint(f.Kind.Name, " ", f.Subject)
 		}
-		return fmt.Sprint(f.Kind, " ", f.Subject, " ", *f.Pairs)
+		return fmt.Sprint(f.Kind.Name, " ", f.Subject, " ", *f.Pairs)
 	}), "; ")
 }
 
@@ -57,10 +59,10 @@ func TestAJobSeesItsOwnFindingsByPairs(t *testing.T) {
 	holdInInit(tree.Leaves[0].Port(5), tree.Leaves[5].Port(5), tree.Leaves[1].Port(1), tree.Leaves[6].Port(1))
 	setRoute(tree.Leaves[0], tree.Hosts[5], mad.NoRoute)
 	setRoute(tree.Leaves[0], tree.Hosts[30], mad.NoRoute)
-	report := judgeJob(t, &Observations{Fabric: tree.Fabric, Routed: true}, "node[0001-0008]")
+	rep := judgeJob(t, &Observations{Fabric: tree.Fabric, Routed: true}, "node[0001-0008]")
 	want := "link_stuck leaf002[1] - node0005 HCA-1[1] 14; link_stuck leaf001[5] - spine001[1] 7; unreachable leaf001 4"
-	if got := ranking(report); got != want || report.Focus.Pairs != 56 || report.Focus.Elsewhere != 2 {
-		t.Errorf("got %s, among %v\nwant %s", got, report.Focus, want)
+	if got := ranking(rep); got != want || rep.Focus.Pairs != 56 || rep.Focus.Elsewhere != 2 {
+		t.Errorf("got %s, among %v\nwant %s", got, rep.Focus, want)
 	}
 }
 
@@ -86,7 +88,7 @@ func TestAJobMissesHostsAndAdapters(t *testing.T) {
 	for i, n := range tree.Hosts[:7] {
 		names[n.GUID()] = fmt.Sprintf("gpu%d mlx5_%d", i/2, i%2)
 	}
-	for list, want := range map[string]string{"gpu[0-2]": "", "gpu[0-3]": "missing_adapter gpu3", "gpu[0-1,8-9]": "missing_host gpu[8-9]"} {
+	for list, want := range map[string]string{"gpu[0-2]": "", "gpu[0-3]": "missing_adapter gpu3 12", "gpu[0-1,8-9]": "missing_host gpu[8-9]"} {
 		hosts, _ := hostlist.Expand(list)
 		job, err := FindJob(tree.Fabric, names, hosts)
 		if err != nil {
@@ -150,8 +152,8 @@ func TestAJobIsToldWhyItIsUnsureOrHasNoHost(t *testing.T) {
 		t.Errorf("the finding already tells of it:\n%s", text)
 	}
 	r.options.Settings = mustParse(t, "silence silent_node")
-	if report := r.check(t); report.Verdict != Unsure || !strings.Contains(textOf(report), "unread   NodeInfo of the node behind leaf008[3]: no answer") {
-		t.Error(textOf(report))
+	if rep := r.check(t); rep.Verdict != report.Unsure || !strings.Contains(textOf(rep), "unread   NodeInfo of the node behind leaf008[3]: no answer") {
+		t.Error(textOf(rep))
 	}
 	if text := textOf(judgeJob(t, seen, "gpu[1-4]")); !strings.Contains(text, "names such as gpu010") {
 		t.Error(text)

@@ -2,12 +2,15 @@ package check
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/cabling"
+	"ibkit/internal/check/site"
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
 	"ibkit/internal/names/namemap"
+	"ibkit/internal/text/words"
 )
 
 // Job is the hosts that a report is narrowed to. See [FindJob].
@@ -37,33 +40,39 @@ func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) 
 		if name := cmp.Or(mapped, own); example == "" || likeness(name, hosts[0]) > likeness(example, hosts[0]) {
 			example = name
 		}
-		for _, key := range distinct([]string{hostKey(own), hostKey(mapped)}) {
+		for _, key := range lists.Distinct([]string{hostKey(own), hostKey(mapped)}) {
 			if key != "" {
 				adapters[key] = append(adapters[key], n)
 			}
 		}
 	}
 	job := &Job{example: example, keys: map[string]bool{}, ports: map[*fabric.Port]bool{}}
-	keys, spellings := groupBy(hosts, hostKey)
+	keys, spellings := lists.GroupBy(hosts, hostKey)
 	for _, key := range keys {
-		if job.keys[key] = true; adapters[key] == nil {
+		job.keys[key] = true
+		if adapters[key] == nil {
 			job.absent = append(job.absent, spellings[key][0])
 			continue
 		}
-		ports := cabledPortsOf(adapters[key])
-		job.hosts = append(job.hosts, jobHost{spellings[key][0], len(ports)})
+		ports := lists.FlatMap(adapters[key], site.CabledPortsOf)
+		job.hosts = append(job.hosts, jobHost{spellings[key][0], connectors(ports)})
 		for _, p := range ports {
 			job.ports[p] = true
 		}
 	}
-	if len(job.hosts) > 0 || len(unanswered(f)) > 0 {
+	if len(job.hosts) > 0 || len(cabling.Unanswered(f)) > 0 {
 		return job, nil
 	}
-	err := fault.New(fault.NotFound, "no adapter in the fabric belongs to %s", series(hosts))
+	err := fault.New(fault.NotFound, "no adapter in the fabric belongs to %s", words.Series(hosts))
 	if example == "" {
 		return nil, err.Advise("no adapter's description names its host; give the names with --node-name-map")
 	}
 	return nil, err.Advise("a host is the first word of an adapter's description, such as %s; 'ibkit ibhosts' lists them", example)
+}
+
+// connectors counts ports, with one for all the planes of an adapter.
+func connectors(ports []*fabric.Port) int {
+	return lists.Count(ports, func(p *fabric.Port) bool { return p.FirstPlane() == p })
 }
 
 // likeness counts the letters with which two names both begin.
@@ -81,14 +90,7 @@ func hostKey(name string) string {
 	return strings.ToLower(name)
 }
 
-func cabledPortsOf(nodes []*fabric.Node) (ports []*fabric.Port) {
-	for _, n := range nodes {
-		ports = append(ports, filtered(slices.Collect(n.Ports()), func(p *fabric.Port) bool { return p.Peer != nil })...)
-	}
-	return ports
-}
-
 // among returns those of ends that are the job's.
 func (job *Job) among(ends []*fabric.Port) []*fabric.Port {
-	return filtered(ends, func(p *fabric.Port) bool { return job.ports[p] })
+	return lists.Filter(ends, func(p *fabric.Port) bool { return job.ports[p] })
 }

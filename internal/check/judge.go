@@ -1,99 +1,145 @@
 package check
 
 import (
-	"cmp"
-	"slices"
+	"io"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/cabling"
+	"ibkit/internal/check/counts"
+	"ibkit/internal/check/fold"
+	"ibkit/internal/check/page"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/settings"
+	"ibkit/internal/check/site"
+	"ibkit/internal/lists"
 	"ibkit/internal/names/namemap"
 	"ibkit/internal/offline/cables"
-	"ibkit/internal/text/natural"
 )
 
 // Options says how to judge. The zero value is right for most fabrics.
 type Options struct {
 	Names    namemap.Map
-	Settings Settings
+	Settings settings.Settings
 	// Plan, if it has cables, takes the place of what the tiers suggest for the switches that it names.
 	Plan []cables.Cable
 	// Job, if set, narrows the report to what its hosts meet.
 	Job *Job
+	// Expected, if set, is what every host and link should have.
+	Expected *Expectation
 }
 
-// rules are the checks. Each adds findings, or says why it cannot run. A rule may leave out what the findings
-// of earlier ones explain.
-var rules = []func(*judge){
-	(*judge).layPlan, (*judge).recall, (*judge).localPort, (*judge).disabledPorts, (*judge).silentNodes,
-	(*judge).managers, (*judge).duplicateGUIDs, (*judge).duplicateLIDs, (*judge).missingLIDs,
-	(*judge).stuckLinks, (*judge).degradedLinks, (*judge).mismatchedLinks, (*judge).counters,
-	(*judge).comparePlan, (*judge).sameTierLinks, (*judge).lostLinks, (*judge).rails, (*judge).uplinks,
-	(*judge).routes, (*judge).firmwareOutliers,
-}
-
-// judge is one run of the rules.
-type judge struct {
-	*Observations
+// driver is one run of the rules.
+type driver struct {
+	*site.Site
+	Seen *Observations
 	Options
-	tiers  *fabric.Tiers
-	report Report
 
-	// What rules leave for later ones.
-	unmanaged, rivalry *Finding                  // that there is no master, or several
-	shunned            map[*fabric.Node]*Finding // why a subnet manager cannot set a node up
-	explained          map[*fabric.Port]*Finding // why a port lacks the link that it should have
-	claimed            map[*fabric.Port]bool     // those of explained that stand for a missing uplink
-	planned            map[*fabric.Port]Occupant // what the plan has behind ports without a known peer
-	history            map[*fabric.Port]*history // nil if no counters were read
-	plan               *comparison               // nil without a plan
-	past               *past                     // nil without the graph of a snapshot
-	departed           map[adapterName]bool      // the adapters that a finding says have gone since then
-	absent             []fabric.Tier             // those that lack a switch
-	railed             bool                      // hosts have their adapters on different leaves
-	darkSwitch         bool                      // a switch is silent
-	damaged            bool                      // some link takes errors
-	seating            censuses[seat, direction] // see seats
+	histories map[*fabric.Port]*counts.History
+	outcomes  map[*rule]*outcome
+	cabling   *cabling.Analysis // nil if the local port is down
+	report    report.Report
 }
 
-// Judge applies the checks. It changes nothing in o, and does no I/O.
-func Judge(o *Observations, options Options) *Report {
-	j := &judge{
-		Observations: o, Options: options, tiers: o.Fabric.Tiers(),
-		shunned: map[*fabric.Node]*Finding{}, explained: map[*fabric.Port]*Finding{}, claimed: map[*fabric.Port]bool{}, planned: map[*fabric.Port]Occupant{},
-		departed: map[adapterName]bool{},
+// Judge applies the rules. It changes nothing in o, and does no I/O.
+func Judge(o *Observations, options Options) *report.Report { return judgeBy(rules, o, options) }
+
+func newDriver(o *Observations, options Options) *driver {
+	return &driver{
+		Site: site.New(o.Fabric, o.Before, options.Names), Seen: o, Options: options,
+		histories: historiesOf(o), outcomes: map[*rule]*outcome{},
 	}
-	for _, rule := range rules {
-		rule(j)
+}
+
+func judgeBy(rules []*rule, o *Observations, options Options) *report.Report {
+	d := newDriver(o, options)
+	applied := []*rule{localPortRule}
+	if len(d.apply(localPortRule).findings) == 0 {
+		applied = append(applied, rules...)
 	}
-	j.silence()
-	j.fold()
-	slices.SortStableFunc(j.report.Findings, worstFirst)
-	slices.SortStableFunc(j.report.Silenced, worstFirst)
-	j.narrow()
-	j.cover()
-	j.report.Verdict = verdictOn(j.report.Findings, j.report.Coverage.Complete)
-	return &j.report
-}
-
-func worstFirst(a, b *Finding) int {
-	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(a.Kind.rank(), b.Kind.rank()),
-		cmp.Compare(b.Weight, a.Weight), natural.Compare(a.Subject, b.Subject))
-}
-
-// add reports a finding. Unless it has a Subject, that is made of its first cable or else its first node.
-func (j *judge) add(f Finding) *Finding {
-	switch {
-	case f.Subject != "":
-	case len(f.Ports) > 0:
-		f.Subject = j.cableLabel(f.Ports[0].At)
-	case len(f.Nodes) > 0:
-		f.Subject = f.Nodes[0].Name
+	r := &d.report
+	var findings []*report.Finding
+	for _, rule := range applied {
+		outcome := d.apply(rule)
+		findings = append(findings, outcome.findings...)
+		r.Coverage.Skipped = lists.Distinct(append(r.Coverage.Skipped, outcome.skipped...))
+		r.LookedFor = lists.Distinct(append(r.LookedFor, outcome.lookedFor...))
 	}
-	j.report.Findings = append(j.report.Findings, &f)
-	return &f
+	if d.cabling != nil {
+		r.UnmatchedSilences = options.Settings.Unmatched(d.knownNodes, findings)
+	}
+	r.Findings, r.Silenced = fold.Fabric(d.Site, findings, options.Settings.Hides, d.cabling.InUse)
+	d.narrow()
+	d.cover(findings)
+	r.Origin = d.origin()
+	r.Verdict = report.VerdictOn(r.Findings, r.Coverage.Complete)
+	return r
 }
 
-// addOnCable reports a fault of p's cable, which may be folded with its other faults.
-func (j *judge) addOnCable(p *fabric.Port, f Finding) *Finding {
-	f.Ports, f.cables = j.cable(p), []*fabric.Port{j.nearEnd(p)}
-	return j.add(f)
+// apply runs a rule once, after those that it follows.
+func (d *driver) apply(r *rule) *outcome {
+	if done := d.outcomes[r]; done != nil {
+		return done
+	}
+	p := &pass{Site: d.Site, Seen: d.Seen, Options: d.Options, Histories: d.histories, rule: r}
+	d.outcomes[r] = &p.outcome
+	for _, earlier := range r.After {
+		p.Found = append(p.Found, d.apply(earlier).findings...)
+		if earlier == cablingRule {
+			p.Cabling = d.cabling
+		}
+	}
+	for _, n := range r.Needs {
+		if reason := n.Lacks(d.Seen); reason != "" {
+			p.skipped = []report.Skip{n.skip(r, reason)}
+			return &p.outcome
+		}
+	}
+	p.lookedFor = r.Kinds
+	r.Run(p)
+	if r == cablingRule {
+		d.cabling = p.Cabling
+	}
+	return &p.outcome
+}
+
+// knownNodes returns all that a silence may name: the nodes of the fabric, of the snapshot and of the plan.
+func (d *driver) knownNodes() []report.Node {
+	nodes := d.Nodes(d.Fabric.Nodes...)
+	if d.Seen.Before != nil {
+		nodes = append(nodes, d.Nodes(d.Seen.Before.Nodes...)...)
+	}
+	for _, c := range d.Plan {
+		nodes = append(nodes, report.AbsentNode(c.A.Name, c.A.GUID), report.AbsentNode(c.B.Name, c.B.GUID))
+	}
+	return nodes
+}
+
+// origin says when and from where the fabric was seen. A listing or a cache file does not tell.
+func (d *driver) origin() (o report.Origin) {
+	if !d.Seen.Time.IsZero() {
+		o.Time = new(d.Seen.Time)
+	}
+	if d.Listing() || d.Fabric.Start == nil {
+		return o
+	}
+	o.LocalPort = &d.Ports(d.Fabric.Start)[0]
+	if d.Seen.Device != "" {
+		o.LocalDevice = new(d.Seen.Device)
+	}
+	if masters := mastersOf(d.Seen); len(masters) == 1 {
+		o.MasterSM = &d.Ports(masters[0])[0]
+		o.MasterLabel = d.Label(masters[0])
+	}
+	o.LocalLabel = d.Label(d.Fabric.Start)
+	o.OtherSubnets = d.Seen.OtherSubnets
+	return o
+}
+
+// WritePage prints a report as an HTML page. o and options are those that it was judged with.
+func WritePage(w io.Writer, r *report.Report, o *Observations, options Options) {
+	var chosen map[*fabric.Port]bool
+	if options.Job != nil {
+		chosen = options.Job.ports
+	}
+	page.Write(w, r, site.New(o.Fabric, o.Before, options.Names), chosen)
 }

@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
 	"ibkit/internal/fabrictest"
+	"ibkit/internal/lists"
 	"ibkit/umad/mad"
 )
 
@@ -56,22 +59,22 @@ func TestWhatIsLostSinceASnapshot(t *testing.T) {
 	plantEach(t, []planted{
 		{name: "nothing", plant: since(nil, off())},
 		{name: "a host that was off already", plant: since(off(6), off())},
-		{"a host", 0, since(nil, off(6)), Warning, MissingNode, "node0007 HCA-1: it was on the fabric in the snapshot, and is gone (missing_node)\n         it hung from leaf002[3]"},
-		{"most hosts of a leaf", 0, since(nil, off(4, 5, 7)), Warning, MissingNode, "node[0005-0006,0008]: 3 adapters"},
-		{"an adapter on a rail", 0, since(rails, off(5)), Warning, MissingNode, "gpu02 mlx5_1: it was"},
-		{"a host on rails", 0, since(rails, off(18, 22, 26, 30)), Warning, MissingNode, "gpu07: 4 adapters"},
-		{"the leaf of a rail", 0, since(rails, leaf), Warning, MissingNode, "leaf007: it was"},
+		{"a host", 0, since(nil, off(6)), report.Warning, "missing_node", "node0007 HCA-1: it was on the fabric in the snapshot, and is gone (missing_node)\n         it was connected to leaf002[3]"},
+		{"most hosts of a leaf", 0, since(nil, off(4, 5, 7)), report.Warning, "missing_node", "node[0005-0006,0008]: 3 adapters"},
+		{"an adapter on a rail", 0, since(rails, off(5)), report.Warning, "missing_node", "gpu02 mlx5_1: it was"},
+		{"a host on rails", 0, since(rails, off(18, 22, 26, 30)), report.Warning, "missing_node", "gpu07: 4 adapters"},
+		{"the leaf of a rail", 0, since(rails, leaf), report.Warning, "missing_node", "leaf007: it was"},
 		{"a pod", 48, since(nil, func(r *rig) {
 			for _, n := range r.Spines[4:8] {
 				r.powerOff(n)
 			}
-		}), Warning, MissingNode, "spine005, spine006, spine007 and spine008: they were"},
-		{"an uplink", 0, since(nil, uplink), Warning, MissingCable, "leaf003[6] - spine002[3]: the link was up in the snapshot, and is down"},
+		}), report.Warning, "missing_node", "spine005, spine006, spine007 and spine008: they were"},
+		{"an uplink", 0, since(nil, uplink), report.Warning, "missing_cable", "leaf003[6] - spine002[3]: the link was up in the snapshot, and is down"},
 		{"half of a spine's links", 0, since(nil, func(r *rig) {
 			for _, n := range r.Leaves[2:6] {
 				r.Unplug(n.Port(6))
 			}
-		}), Warning, MissingCable, "spine002[3,4,5,6]: these 4 links"},
+		}), report.Warning, "missing_cable", "spine002[3,4,5,6]: these 4 links"},
 		{"one port of two on an adapter", 0, since(func(r *rig) {
 			r.Hosts[6].Info.NumPorts = 2
 			p := r.Hosts[6].AddPort(2)
@@ -79,23 +82,23 @@ func TestWhatIsLostSinceASnapshot(t *testing.T) {
 			p.Info.LocalPortNum = 2
 			r.plug(p, r.Leaves[7].Port(4))
 			r.Hosts[31].Port(1).GUID++
-		}, func(r *rig) { r.Unplug(r.Leaves[7].Port(4)) }), Warning, MissingCable, "leaf008[4] - node0007 HCA-1[2]"},
+		}, func(r *rig) { r.Unplug(r.Leaves[7].Port(4)) }), report.Warning, "missing_cable", "leaf008[4] - node0007 HCA-1[2]"},
 		{name: "a host that has moved", plant: since(off(31), func(r *rig) { r.plug(r.Hosts[6].Port(1), r.Leaves[7].Port(4)) })},
-		{"a host whose place another took", 0, since(nil, func(r *rig) { r.plug(r.Hosts[6].Port(1), r.Leaves[7].Port(4)) }), Warning, MissingNode, "node0032"},
+		{"a host whose place another took", 0, since(nil, func(r *rig) { r.plug(r.Hosts[6].Port(1), r.Leaves[7].Port(4)) }), report.Warning, "missing_node", "node0032"},
 		{name: "an adapter replaced", plant: since(off(31), func(r *rig) { r.plug(r.Hosts[31].Port(1), r.Leaves[1].Port(3)) })},
 		{name: "an adapter replaced, in another port", plant: since(off(31), func(r *rig) {
 			r.powerOff(r.Hosts[6])
 			rename(r.Hosts[31], "node0007 HCA-1")
 			r.plug(r.Hosts[31].Port(1), r.Leaves[7].Port(4))
 		})},
-		{"a disabled port", 0, since(nil, func(r *rig) { r.disable(r.Leaves[1].Port(3)) }), Warning, PortDisabled, "cuts its link to node0007"},
-		{"a silent leaf", 0, since(nil, func(r *rig) { r.Silence(r.Leaves[3]) }), Error, SilentNode, "leaf004: its 4 links are up"},
-		{"the local port", 0, since(nil, off(0)), Error, LocalPortDown, "node0001"},
-		{"an uplink of the plan", 0, since(plan, uplink), Warning, MissingCable, "of the plan"},
-		{"a host of the plan", 0, since(plan, off(6)), Warning, MissingNode, "in the plan"},
-		{"a host beside a plan of trunks", 0, since(partial(true), off(6)), Warning, MissingNode, "in the snapshot"},
-		{"a leaf beside a plan of trunks", 0, since(partial(true), leaf), Warning, MissingNode, "in the plan"},
-		{"a leaf beside a plan of hosts", 0, since(partial(false), leaf), Warning, MissingNode, "in the plan"},
+		{"a disabled port", 0, since(nil, func(r *rig) { r.disable(r.Leaves[1].Port(3)) }), report.Warning, "port_disabled", "cuts its link to node0007"},
+		{"a silent leaf", 0, since(nil, func(r *rig) { r.Silence(r.Leaves[3]) }), report.Error, "silent_node", "leaf004: its 4 links are up"},
+		{"the local port", 0, since(nil, off(0)), report.Error, "local_port_down", "node0001"},
+		{"an uplink of the plan", 0, since(plan, uplink), report.Warning, "missing_cable", "of the plan"},
+		{"a host of the plan", 0, since(plan, off(6)), report.Warning, "missing_node", "in the plan"},
+		{"a host beside a plan of trunks", 0, since(partial(true), off(6)), report.Warning, "missing_node", "in the snapshot"},
+		{"a leaf beside a plan of trunks", 0, since(partial(true), leaf), report.Warning, "missing_node", "in the plan"},
+		{"a leaf beside a plan of hosts", 0, since(partial(false), leaf), report.Warning, "missing_node", "in the plan"},
 		{name: "a host that the plan has dropped", plant: since(nil, func(r *rig) { off(6)(r); plan(r) })},
 		{name: "a snapshot that is newer", plant: since(nil, func(r *rig) {
 			off(6)(r)
@@ -111,13 +114,13 @@ func TestALostUplinkDoesNotHideAnOlderOne(t *testing.T) {
 	r.Unplug(r.Leaves[2].Port(5))
 	r.snapshot(t)
 	r.Unplug(r.Leaves[2].Port(6))
-	report := r.check(t)
-	got := mapped(report.Findings, func(f *Finding) string { return f.Subject + ": " + f.Summary + "; " + f.Evidence[0] })
+	rep := r.check(t)
+	got := lists.Map(rep.Findings, func(f *report.Finding) string { return f.Subject + ": " + f.Summary + "; " + f.Evidence[0] })
 	if !slices.Equal(got, []string{
 		"leaf003[6] - spine002[3]: the link was up in the snapshot, and is down; leaf003 is left with 2 of 4 uplinks",
 		"leaf003: has 2 of 4 uplinks, and lacks 1 to spine001; going by the other switches, leaf003[5] should be cabled to spine001[3]",
 	}) {
-		t.Error(textOf(report))
+		t.Error(textOf(rep))
 	}
 }
 
@@ -130,11 +133,11 @@ func TestAJobsLostHostComesFirst(t *testing.T) {
 	var seen *Observations
 	r.amend = func(o *Observations) { seen = o }
 	r.check(t)
-	report := judgeJob(t, seen, "node[0001-0008]")
-	if got := ranking(report); got != "missing_node node0007 HCA-1; link_degraded leaf001[3] - node0003 HCA-1[1] 12" {
+	rep := judgeJob(t, seen, "node[0001-0008]")
+	if got := ranking(rep); got != "missing_node node0007 HCA-1; link_degraded leaf001[3] - node0003 HCA-1[1] 12" {
 		t.Fatal(got)
 	}
-	if f := report.Findings[0]; f.Severity != Error || !slices.Equal(f.Also, []Kind{MissingHost}) {
+	if f := rep.Findings[0]; f.Severity != report.Error || !slices.Equal(f.Also, []report.Kind{MissingHost}) {
 		t.Error(f.Severity, f.Also)
 	}
 }
@@ -149,10 +152,12 @@ func TestASnapshotThatCannotBeComparedIsNamed(t *testing.T) {
 		r.snapshot(t)
 		r.powerOff(r.Hosts[6])
 		r.amend = amend
-		report := r.check(t)
-		wantNothing(t, report)
-		if !slices.ContainsFunc(report.Coverage.Skipped, func(s Skip) bool { return s.Check == topicLostLinks && s.needed() && strings.Contains(s.Reason, want) }) {
-			t.Errorf("no %q in:\n%s", want, textOf(report))
+		rep := r.check(t)
+		wantNothing(t, rep)
+		if !slices.ContainsFunc(rep.Coverage.Skipped, func(s report.Skip) bool {
+			return s.Check == topicLostLinks && !s.Optional && strings.Contains(s.Reason, want)
+		}) {
+			t.Errorf("no %q in:\n%s", want, textOf(rep))
 		}
 	}
 }
@@ -160,20 +165,20 @@ func TestASnapshotThatCannotBeComparedIsNamed(t *testing.T) {
 func TestAnyLossSinceASnapshotIsOneFinding(t *testing.T) {
 	for _, hosts := range []int{12, 48} {
 		links := func(r *rig) []*fabric.Port {
-			return slices.Concat(mapped(r.Fabric.Switches(), r.Fabric.Tiers().Uplinks)...)
+			return slices.Concat(lists.Map(r.Fabric.Switches(), r.Fabric.Tiers().Uplinks)...)
 		}
 		for i, all := 0, len(links(newRig(hosts))); i < all; i += 7 {
 			r := newRig(hosts)
 			r.snapshot(t)
 			r.Unplug(links(r)[i])
-			wantOnly(t, r.check(t), Warning, MissingCable)
+			wantOnly(t, r.check(t), report.Warning, "missing_cable")
 		}
 		for i := range len(newRig(hosts).Fabric.Switches()) - 1 {
 			r := newRig(hosts)
 			r.snapshot(t)
 			n := slices.Concat(r.Leaves[1:], r.Spines, r.Cores)[i]
 			r.powerOff(n)
-			wantOnly(t, r.check(t), Warning, MissingNode, n.ShortName()+": it was")
+			wantOnly(t, r.check(t), report.Warning, "missing_node", n.ShortName()+": it was")
 		}
 	}
 }
@@ -187,18 +192,18 @@ func TestAnyGraphCanBeComparedWithItsPast(t *testing.T) {
 		before, now, random := fabrictest.Random(seed+seed%2), fabrictest.Random(seed), rand.New(rand.NewPCG(seed, 0))
 		for p := range now.Ports() {
 			if p.Peer != nil && random.IntN(4) == 0 {
-				for _, end := range ends(p) {
+				for _, end := range site.Ends(p) {
 					end.Peer, end.Info = nil, &mad.PortInfo{PortState: mad.PortDown}
 				}
 			}
 		}
 		now.Index()
 		o := &Observations{Fabric: now, Before: before, Earlier: reading(before, 1), Counters: reading(now, 2)}
-		report := Judge(o, Options{})
-		if first, second := textOf(report), textOf(Judge(o, Options{})); first != second {
+		rep := Judge(o, Options{})
+		if first, second := textOf(rep), textOf(Judge(o, Options{})); first != second {
 			t.Fatalf("seed %d:\n%s\n%s", seed, first, second)
 		}
-		found += len(filtered(report.Findings, func(f *Finding) bool { return f.Kind == MissingCable }))
+		found += len(lists.Filter(rep.Findings, func(f *report.Finding) bool { return f.Kind.Name == "missing_cable" }))
 	}
 	if found == 0 {
 		t.Error("no graph had lost a link")

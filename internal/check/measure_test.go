@@ -1,11 +1,11 @@
 package check
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
 
+	"ibkit/internal/check/report"
 	"ibkit/umad/mad"
 )
 
@@ -17,14 +17,14 @@ func shown[T any](value *T) any {
 }
 
 // figuresOf prints the counters and measures of findings, a line for each.
-func figuresOf(findings []*Finding) string {
+func figuresOf(findings []*report.Finding) string {
 	var lines []string
 	for _, f := range findings {
 		for _, c := range f.Counters {
 			lines = append(lines, fmt.Sprintln(c.At.Name, shown(c.At.Port), c.Counter, c.Value, c.Saturated, shown(c.Delta), c.Reset, shown(c.Elapsed), shown(c.BER)))
 		}
 		for _, m := range f.Measures {
-			at := Place{Name: "-"}
+			at := report.Place{Name: "-"}
 			if m.At != nil {
 				at = *m.At
 			}
@@ -74,36 +74,5 @@ func TestFindingsCarryTheirFigures(t *testing.T) {
 		if got := figuresOf(r.check(t).Findings); got != want {
 			t.Errorf("got:\n%s\nwant:\n%s", got, want)
 		}
-	}
-}
-
-func TestAHostsFindingsCarryTheirFigures(t *testing.T) {
-	h := gpuHost()
-	h.Set("mlx5_3/ports/1", "rate=200 Gb/sec (2X NDR)", "counters/symbol_error=5").Set("mlx5_2/device", "current_link_width=8")
-	seen, err := ReadHost(t.Context(), h, HostScope{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	const want = `mlx5_3 1 SymbolErrorCounter 5 false - false - -
-mlx5_3 1 rate 200 400 2x NDR -
-mlx5_2 - pcie_lanes 8 16 - -
-mlx5_2 - pcie_gtps 32 32 - -`
-	if got := figuresOf(JudgeHost(seen, nil, Settings{}).Findings); got != want {
-		t.Errorf("got:\n%s", got)
-	}
-
-	h = gpuHost()
-	h.Set("mlx5_0/ports/1", "rate=40 Gb/sec (4X QDR)")
-	seen, err = ReadHost(t.Context(), h, HostScope{Device: "mlx5_0", Wait: func(context.Context) error {
-		h.Set("mlx5_0/ports/1/counters", "symbol_error=32")
-		return nil
-	}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	// QDR is listed at 40 Gb/s, and carries 32.
-	c := JudgeHost(seen, nil, Settings{}).Findings[0].Counters[0]
-	if perGigabit := *c.BER * 1e9 * c.Elapsed.Seconds(); perGigabit < 0.999 || perGigabit > 1.001 {
-		t.Errorf("a BER of %g in %s", *c.BER, c.Elapsed)
 	}
 }

@@ -7,21 +7,22 @@ import (
 	"strings"
 	"testing"
 
+	"ibkit/internal/check/page"
 	"ibkit/internal/check/picture"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/names/namemap"
 )
 
 func pageOf(o *Observations, options Options) string {
-	var page strings.Builder
-	Judge(o, options).WritePage(&page, o, options)
-	return page.String()
+	var text strings.Builder
+	WritePage(&text, Judge(o, options), o, options)
+	return text.String()
 }
 
 func TestThePolicyAllowsTheScript(t *testing.T) {
 	sum := sha256.Sum256([]byte(picture.Script))
-	if want := "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"; !strings.Contains(pagePolicy, want) {
-		t.Errorf("pagePolicy must hold %s", want)
+	if want := "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"; !strings.Contains(page.Policy, want) {
+		t.Errorf("page.Policy must hold %s", want)
 	}
 }
 

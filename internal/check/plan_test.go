@@ -7,14 +7,17 @@ import (
 	"testing"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
 	"ibkit/internal/fabrictest"
+	"ibkit/internal/lists"
 	"ibkit/internal/offline/cables"
 )
 
 func planOf(f *fabric.Fabric) []cables.Cable { return cables.Of(f, (*fabric.Node).ShortName) }
 
 func withoutGUIDs(plan []cables.Cable) []cables.Cable {
-	return mapped(plan, func(c cables.Cable) cables.Cable {
+	return lists.Map(plan, func(c cables.Cable) cables.Cable {
 		c.A.GUID, c.B.GUID = 0, 0
 		return c
 	})
@@ -27,29 +30,29 @@ func dropFromPlan(r *rig, name string) {
 func TestPlanFaults(t *testing.T) {
 	cases := []planted{
 		{name: "as planned", plant: func(*rig) {}},
-		{"a missing uplink", 0, func(r *rig) { r.Unplug(r.Leaves[2].Port(6)) }, Warning, MissingCable, "leaf003[6] - spine002[3]"},
-		{"a missing host", 0, func(r *rig) { r.powerOff(r.Hosts[6]) }, Warning, MissingNode, "it should hang from leaf002[3]"},
-		{"a missing leaf", 0, func(r *rig) { r.powerOff(r.Leaves[6]) }, Warning, MissingNode, "leaf007: it is in the plan"},
-		{"a missing spine", 0, func(r *rig) { r.powerOff(r.Spines[1]) }, Warning, MissingNode, "spine002: it is in the plan"},
-		{"a silent leaf", 0, func(r *rig) { r.Silence(r.Leaves[6]) }, Error, SilentNode, "leaf007: its 4 links are up"},
-		{"a silent host", 0, func(r *rig) { r.Silence(r.Hosts[6]) }, Error, SilentNode, "leaf002[3] - node0007 HCA-1"},
-		{"a disabled uplink", 0, func(r *rig) { r.disable(r.Leaves[2].Port(6)) }, Warning, PortDisabled, "cuts its link to spine002"},
+		{"a missing uplink", 0, func(r *rig) { r.Unplug(r.Leaves[2].Port(6)) }, report.Warning, "missing_cable", "leaf003[6] - spine002[3]"},
+		{"a missing host", 0, func(r *rig) { r.powerOff(r.Hosts[6]) }, report.Warning, "missing_node", "it should be connected to leaf002[3]"},
+		{"a missing leaf", 0, func(r *rig) { r.powerOff(r.Leaves[6]) }, report.Warning, "missing_node", "leaf007: it is in the plan"},
+		{"a missing spine", 0, func(r *rig) { r.powerOff(r.Spines[1]) }, report.Warning, "missing_node", "spine002: it is in the plan"},
+		{"a silent leaf", 0, func(r *rig) { r.Silence(r.Leaves[6]) }, report.Error, "silent_node", "leaf007: its 4 links are up"},
+		{"a silent host", 0, func(r *rig) { r.Silence(r.Hosts[6]) }, report.Error, "silent_node", "leaf002[3] - node0007 HCA-1"},
+		{"a disabled uplink", 0, func(r *rig) { r.disable(r.Leaves[2].Port(6)) }, report.Warning, "port_disabled", "cuts its link to spine002"},
 		{"swapped at a leaf", 0, func(r *rig) { r.exchange(r.Leaves[2].Port(5), r.Leaves[2].Port(8)) },
-			Warning, CablesSwapped, "swap these two: the plugs in leaf003[5] and leaf003[8]"},
+			report.Warning, "cables_swapped", "swap these two: the plugs in leaf003[5] and leaf003[8]"},
 		{"swapped at a spine", 0, func(r *rig) { r.exchange(r.Spines[2].Port(2), r.Spines[2].Port(7)) },
-			Warning, CablesSwapped, "the plugs in spine003[2] and spine003[7]"},
+			report.Warning, "cables_swapped", "the plugs in spine003[2] and spine003[7]"},
 		{"a host in the next port", 33, func(r *rig) { r.plug(r.Hosts[32].Port(1), r.Leaves[8].Port(2)) },
-			Warning, CableMisplaced, "move the plug in leaf009[2] to leaf009[1]"},
+			report.Warning, "cable_misplaced", "move the plug in leaf009[2] to leaf009[1]"},
 		{"a host on another leaf", 33, func(r *rig) { r.plug(r.Hosts[5].Port(1), r.Leaves[8].Port(2)) },
-			Warning, CableMisplaced, "move the plug in leaf009[2] to leaf002[2]"},
-		{"an extra cable", 34, func(r *rig) { r.plug(r.Leaves[8].Port(4), r.Spines[8].Port(4)) }, Warning, ExtraCable, "leaf009[4] - spine009[4]"},
-		{"a new host", 0, func(r *rig) { dropFromPlan(r, "node0009") }, Warning, ExtraCable, "node0009"},
-		{"a new leaf", 33, func(r *rig) { dropFromPlan(r, "leaf009") }, Warning, ExtraCable, "not in the plan, with 5 cables"},
+			report.Warning, "cable_misplaced", "move the plug in leaf009[2] to leaf002[2]"},
+		{"an extra cable", 34, func(r *rig) { r.plug(r.Leaves[8].Port(4), r.Spines[8].Port(4)) }, report.Warning, "extra_cable", "leaf009[4] - spine009[4]"},
+		{"a new host", 0, func(r *rig) { dropFromPlan(r, "node0009") }, report.Warning, "extra_cable", "node0009"},
+		{"a new leaf", 33, func(r *rig) { dropFromPlan(r, "leaf009") }, report.Warning, "extra_cable", "not in the plan, with 5 cables"},
 		{name: "only the trunks", plant: func(r *rig) { dropFromPlan(r, "node") }},
 		{"only the hosts", 0, func(r *rig) {
 			dropFromPlan(r, "spine")
 			r.Unplug(r.Leaves[2].Port(6))
-		}, Warning, MissingUplinks, ""},
+		}, report.Warning, "missing_uplinks", ""},
 		{name: "a replaced adapter and switch", plant: func(r *rig) {
 			r.Hosts[6].Info.NodeGUID += 1 << 32
 			r.Leaves[3].Info.NodeGUID += 1 << 32
@@ -61,11 +64,12 @@ func TestPlanFaults(t *testing.T) {
 		{"another host in its place", 0, func(r *rig) {
 			r.Hosts[6].Info.NodeGUID += 1 << 32
 			rename(r.Hosts[6], "other HCA-1")
-		}, Warning, CableMisplaced, "leads to other HCA-1[1], where the plan has node0007 HCA-1[1]"},
+		}, report.Warning, "cable_misplaced", "leads to other HCA-1[1], where the plan has node0007 HCA-1[1]"},
 		{name: "an adapter without a name, replaced", plant: func(r *rig) {
 			for _, n := range r.Hosts {
 				rename(n, "localhost HCA-1")
 			}
+			r.options.Settings = mustParse(t, "silence unnamed_adapters")
 			r.options.Plan = planOf(r.Fabric)
 			r.Hosts[6].Info.NodeGUID += 1 << 32
 		}},
@@ -77,12 +81,13 @@ func TestPlanFaults(t *testing.T) {
 			for _, n := range r.Hosts {
 				rename(n, "localhost HCA-1")
 			}
+			r.options.Settings = mustParse(t, "silence unnamed_adapters")
 			r.options.Plan = withoutGUIDs(planOf(r.Fabric))
 		}},
 	}
 	for name, form := range map[string]func([]cables.Cable) []cables.Cable{"guids": slices.Clone[[]cables.Cable], "names": withoutGUIDs} {
 		t.Run(name, func(t *testing.T) {
-			plantEach(t, mapped(cases, func(c planted) planted {
+			plantEach(t, lists.Map(cases, func(c planted) planted {
 				plant := c.plant
 				c.plant = func(r *rig) {
 					r.options.Plan = form(planOf(r.Fabric))
@@ -96,11 +101,11 @@ func TestPlanFaults(t *testing.T) {
 
 func TestAPlanOfAnotherFabricIsOneFinding(t *testing.T) {
 	r := newRig(32)
-	r.options.Plan = mapped(withoutGUIDs(planOf(r.Fabric)), func(c cables.Cable) cables.Cable {
+	r.options.Plan = lists.Map(withoutGUIDs(planOf(r.Fabric)), func(c cables.Cable) cables.Cable {
 		c.A.Name, c.B.Name = "x"+c.A.Name, "x"+c.B.Name
 		return c
 	})
-	wantOnly(t, r.check(t), Warning, MissingNode, "check that the plan is of this fabric")
+	wantOnly(t, r.check(t), report.Warning, "missing_node", "check that the plan is of this fabric")
 }
 
 func TestTheAdvisedSwapRestoresThePlan(t *testing.T) {
@@ -113,23 +118,23 @@ func TestTheAdvisedSwapRestoresThePlan(t *testing.T) {
 			continue
 		}
 		r.exchange(a, b)
-		report := Judge(&Observations{Fabric: r.Fabric}, options)
-		wantOnly(t, report, Warning, CablesSwapped)
-		j := judge{}
-		plugs := filtered(ports, func(p *fabric.Port) bool { return strings.Contains(report.Findings[0].Advice, j.label(p)) })
+		rep := withoutStandbyNote(Judge(&Observations{Fabric: r.Fabric}, options))
+		wantOnly(t, rep, report.Warning, "cables_swapped")
+		j := site.New(r.Fabric, nil, nil)
+		plugs := lists.Filter(ports, func(p *fabric.Port) bool { return strings.Contains(rep.Findings[0].Advice, j.Label(p)) })
 		r.exchange(plugs[0], plugs[1])
-		wantNothing(t, Judge(&Observations{Fabric: r.Fabric}, options))
+		wantNothing(t, withoutStandbyNote(Judge(&Observations{Fabric: r.Fabric}, options)))
 	}
 }
 
 func TestAnyGraphIsAsItsOwnPlanSays(t *testing.T) {
 	for seed := range uint64(400) {
 		f := fabrictest.Random(seed)
-		report := Judge(&Observations{Fabric: f}, Options{Plan: planOf(f)})
-		if slices.ContainsFunc(report.Findings, func(f *Finding) bool {
-			return slices.Contains([]Kind{MissingNode, CablesSwapped, CableMisplaced, MissingCable, ExtraCable}, f.Kind)
+		rep := Judge(&Observations{Fabric: f}, Options{Plan: planOf(f)})
+		if slices.ContainsFunc(rep.Findings, func(f *report.Finding) bool {
+			return slices.Contains([]string{"missing_node", "cables_swapped", "cable_misplaced", "missing_cable", "extra_cable"}, f.Kind.Name)
 		}) {
-			t.Fatalf("seed %d:\n%s", seed, textOf(report))
+			t.Fatalf("seed %d:\n%s", seed, textOf(rep))
 		}
 	}
 }

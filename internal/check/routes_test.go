@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/report"
 	"ibkit/internal/fabrictest"
 	"ibkit/umad/mad"
 )
@@ -19,11 +20,11 @@ func setRoute(at, host *fabric.Node, port mad.PortNum) {
 	at.Unicast.Block(int(lid) / 64).Ports[lid%64] = port
 }
 
-func judgeRouted(tree *fabrictest.Tree) *Report {
-	return Judge(&Observations{Fabric: tree.Fabric, Routed: true}, Options{})
+func judgeRouted(tree *fabrictest.Tree) *report.Report {
+	return withoutStandbyNote(Judge(&Observations{Fabric: tree.Fabric, Routed: true}, Options{}))
 }
 
-func wordsOf(f *Finding) string { return fmt.Sprint(f.Subject, ": ", f.Summary, f.Evidence) }
+func wordsOf(f *report.Finding) string { return fmt.Sprint(f.Subject, ": ", f.Summary, f.Evidence) }
 
 // bounce sends the routes from one leaf to a host down to another leaf and up again.
 func bounce(tree *fabrictest.Tree, from, via, host, firstSpine, secondSpine int) {
@@ -38,51 +39,51 @@ func bounce(tree *fabrictest.Tree, from, via, host, firstSpine, secondSpine int)
 func TestEachRouteFaultIsOneFinding(t *testing.T) {
 	for name, c := range map[string]struct {
 		plant func(*fabrictest.Tree)
-		kind  Kind
+		kind  string
 		text  string
 	}{
 		"one entry": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[0], tree.Hosts[31], mad.NoRoute) },
-			Unreachable, "leaf001: no route to node0032 HCA-1, which cuts 4 of 992"},
+			"unreachable", "leaf001: no route to node0032 HCA-1, which cuts 4 of 992"},
 		"an empty table": {func(tree *fabrictest.Tree) { tree.Spines[1].Switch.LinearFDBTop = 0 },
-			Unreachable, "and 4 more, which cuts 224 of 992"},
+			"unreachable", "and 4 more, which cuts 224 of 992"},
 		"a host that no switch knows": {func(tree *fabrictest.Tree) {
 			for _, n := range tree.Fabric.Switches() {
 				setRoute(n, tree.Hosts[9], mad.NoRoute)
 			}
-		}, Unreachable, "31 of 992"},
-		"a port that the switch lacks": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[0], tree.Hosts[31], 200) }, Unreachable, "4 of 992"},
+		}, "unreachable", "31 of 992"},
+		"a port that the switch lacks": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[0], tree.Hosts[31], 200) }, "unreachable", "4 of 992"},
 		"the wrong host": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[7], tree.Hosts[31], 1) },
-			Unreachable, "wrong port, over leaf008[1] - node0029 HCA-1[1]"},
+			"unreachable", "wrong port, over leaf008[1] - node0029 HCA-1[1]"},
 		"a route into an empty cage": {func(tree *fabrictest.Tree) {
 			tree.Unplug(tree.Leaves[0].Port(4))
 			setRoute(tree.Leaves[0], tree.Hosts[31], 4)
-		}, Unreachable, "leaf001[4]: routes lead into 1 port that is down, which cuts 3 of 930"},
+		}, "unreachable", "leaf001[4]: routes lead into 1 port that is down, which cuts 3 of 930"},
 		"routes into a stuck link": {func(tree *fabrictest.Tree) {
 			p := tree.Leaves[1].Port(5)
 			p.Info.PortState, p.Peer.Info.PortState = mad.PortInit, mad.PortInit
-		}, LinkStuck, "the routes of 56 of 992 adapter pairs lead into it"},
+		}, "link_stuck", "the routes of 56 of 992 adapter pairs lead into it"},
 		"routes into a lost uplink": {func(tree *fabrictest.Tree) { tree.Unplug(tree.Leaves[1].Port(5)) },
-			MissingUplinks, "the routes of 56 of 992 adapter pairs lead into it"},
-		"a loop": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[7], tree.Hosts[31], 5) }, RoutingLoop, "31 of 992"},
+			"missing_uplinks", "the routes of 56 of 992 adapter pairs lead into it"},
+		"a loop": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[7], tree.Hosts[31], 5) }, "routing_loop", "31 of 992"},
 		"a credit loop": {func(tree *fabrictest.Tree) {
 			bounce(tree, 0, 1, 8, 0, 1)
 			bounce(tree, 1, 2, 4*7, 1, 0)
 			bounce(tree, 2, 1, 4*6, 0, 1)
 			setRoute(tree.Leaves[1], tree.Hosts[4*7], 6)
-		}, CreditLoop, "and up again"},
+		}, "credit_loop", "and up again"},
 		"one uplink for all": {func(tree *fabrictest.Tree) {
 			for _, host := range tree.Hosts[4:] {
 				setRoute(tree.Leaves[0], host, 7)
 			}
-		}, UnbalancedRoutes, "leaf001[7] - spine003[1] carries 28 destinations, where its share is 7; unused uplinks: 3 of 4"},
+		}, "unbalanced_routes", "leaf001[7] - spine003[1] carries 28 destinations, where its share is 7; unused uplinks: 3 of 4"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree := routedTree()
 			c.plant(tree)
 			found := judgeRouted(tree).Findings
-			if len(found) != 1 || found[0].Kind != c.kind || found[0].Severity == Info || !strings.Contains(wordsOf(found[0]), c.text) {
+			if len(found) != 1 || found[0].Kind.Name != c.kind || found[0].Severity == report.Info || !strings.Contains(wordsOf(found[0]), c.text) {
 				for _, f := range found {
-					t.Log(f.Kind, wordsOf(f))
+					t.Log(f.Kind.Name, wordsOf(f))
 				}
 				t.Errorf("want one %s with %q", c.kind, c.text)
 			}
@@ -93,11 +94,12 @@ func TestEachRouteFaultIsOneFinding(t *testing.T) {
 func TestALostLinkAndItsStaleRoutesAreSilencedApart(t *testing.T) {
 	tree := routedTree()
 	tree.Unplug(tree.Leaves[1].Port(5))
-	silencing := func(what string) *Report {
-		return Judge(&Observations{Fabric: tree.Fabric, Routed: true}, Options{Settings: mustParse(t, "silence "+what)})
+	silencing := func(what string) *report.Report {
+		options := Options{Settings: mustParse(t, "silence "+what)}
+		return withoutStandbyNote(Judge(&Observations{Fabric: tree.Fabric, Routed: true}, options))
 	}
-	wantOnly(t, silencing("missing_uplinks leaf002"), Error, Unreachable, "56 of 992")
-	wantOnly(t, silencing("unreachable"), Warning, MissingUplinks)
+	wantOnly(t, silencing("missing_uplinks leaf002"), report.Error, "unreachable", "56 of 992")
+	wantOnly(t, silencing("unreachable"), report.Warning, "missing_uplinks")
 }
 
 func TestSoundRoutesGiveNoFinding(t *testing.T) {
@@ -111,8 +113,8 @@ func TestSoundRoutesGiveNoFinding(t *testing.T) {
 func TestAnUnreadTableIsNoFindingButIsNotHealthy(t *testing.T) {
 	tree := routedTree()
 	tree.Spines[0].Unicast = nil
-	report := judgeRouted(tree)
-	if len(report.Findings) > 0 || !strings.Contains(fmt.Sprint(report.Coverage.Skipped), "224 of 992") || report.Coverage.Complete {
-		t.Errorf("%+v", report)
+	rep := judgeRouted(tree)
+	if len(rep.Findings) > 0 || !strings.Contains(fmt.Sprint(rep.Coverage.Skipped), "224 of 992") || rep.Coverage.Complete {
+		t.Errorf("%+v", rep)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/settings"
 	"ibkit/internal/fault"
 	"ibkit/internal/offline/cables"
 	"ibkit/internal/text/textfile"
@@ -14,7 +16,7 @@ import (
 
 func today() time.Time { return time.Date(2026, 3, 10, 23, 0, 0, 0, time.UTC) }
 
-func mustParse(t *testing.T, text string) Settings {
+func mustParse(t *testing.T, text string) settings.Settings {
 	t.Helper()
 	s, err := ParseSettings(textfile.Decode([]byte(text)), today())
 	if err != nil {
@@ -45,8 +47,8 @@ func TestSilences(t *testing.T) {
 		"silence * leaf002 until 2026-03-09":                   false,
 	} {
 		r.options.Settings = mustParse(t, line)
-		if report := r.check(t); (report.Verdict == Faulty) == hidden || len(report.Findings)+len(report.Silenced) != 1 {
-			t.Errorf("%q:\n%s", line, textOf(report))
+		if rep := r.check(t); (rep.Verdict == report.Faulty) == hidden || len(rep.Findings)+len(rep.Silenced) != 1 {
+			t.Errorf("%q:\n%s", line, textOf(rep))
 		}
 	}
 }
@@ -57,14 +59,14 @@ func TestASilenceLeavesTheCablesOtherFaults(t *testing.T) {
 	setRate(p, mad.Width1x, mad.HDR)
 	r.raise(func(c *counters) { c.PortRcvErrors = 1 }, p)
 	r.options.Settings = mustParse(t, "silence link_errors node0006")
-	wantOnly(t, r.check(t), Warning, LinkDegraded, "1 warning, 1 silenced")
+	wantOnly(t, r.check(t), report.Warning, "link_degraded", "1 warning, 1 silenced")
 }
 
 func TestSilencingALeafLeavesTheLossOfASpine(t *testing.T) {
 	r := newRig(12)
 	r.powerOff(r.Spines[1])
 	r.options.Settings = mustParse(t, "silence * leaf002")
-	wantOnly(t, r.check(t), Warning, MissingSwitch)
+	wantOnly(t, r.check(t), report.Warning, "missing_switch")
 	r.options.Settings = mustParse(t, "silence missing_switch leaf002")
 	wantNothing(t, r.check(t))
 }
@@ -103,8 +105,8 @@ func TestASilenceHidesNoMoreThanItNames(t *testing.T) {
 		r.snapshot(t)
 		c.lose(r)
 		r.options.Settings = mustParse(t, "silence "+strings.ReplaceAll(c.silences, ";", "\nsilence "))
-		if report := r.check(t); (len(report.Silenced) == 1) != c.hidden || len(report.Findings)+len(report.Silenced) != 1 {
-			t.Errorf("%q:\n%s", c.silences, textOf(report))
+		if rep := r.check(t); (len(rep.Silenced) == 1) != c.hidden || len(rep.Findings)+len(rep.Silenced) != 1 {
+			t.Errorf("%q:\n%s", c.silences, textOf(rep))
 		}
 	}
 }
@@ -115,7 +117,7 @@ func TestASilencedUplinkHidesNoOther(t *testing.T) {
 	r.options.Settings = mustParse(t, "silence * leaf003[6]\nsilence missing_uplinks leaf003[6]")
 	wantNothing(t, r.check(t))
 	r.Unplug(r.Leaves[2].Port(7))
-	wantOnly(t, r.check(t), Warning, MissingUplinks, "has 2 of 4")
+	wantOnly(t, r.check(t), report.Warning, "missing_uplinks", "has 2 of 4")
 	r.options.Settings = mustParse(t, "silence * leaf003[6]\nsilence * leaf003[7]")
 	wantNothing(t, r.check(t))
 }
@@ -132,7 +134,7 @@ func TestAPlannedSwitchHasItsShortName(t *testing.T) {
 		}
 	}
 	r.powerOff(r.Leaves[6])
-	wantOnly(t, r.check(t), Warning, MissingNode, " rack7: it is in the plan")
+	wantOnly(t, r.check(t), report.Warning, "missing_node", " rack7: it is in the plan")
 	r.options.Settings = mustParse(t, "silence * rack7")
 	wantNothing(t, r.check(t))
 }
@@ -156,7 +158,7 @@ func TestBadSettingsNameTheLineAndTheNextStep(t *testing.T) {
 			t.Errorf("%q: %v", line, err)
 		}
 	}
-	if _, err := ParseSettings(strings.Repeat("silence * a\n", maxSilences+1), today()); err == nil {
+	if _, err := ParseSettings(strings.Repeat("silence * a\n", 10_001), today()); err == nil {
 		t.Error("no limit")
 	}
 }
@@ -174,8 +176,9 @@ func FuzzSettings(f *testing.F) {
 			}
 			return
 		}
-		if report := Judge(&Observations{Fabric: r.Fabric}, Options{Settings: s}); len(report.Findings)+len(report.Silenced) != 1 {
-			t.Fatal(textOf(report))
+		rep := withoutStandbyNote(Judge(&Observations{Fabric: r.Fabric}, Options{Settings: s}))
+		if len(rep.Findings)+len(rep.Silenced) != 1 {
+			t.Fatal(textOf(rep))
 		}
 	})
 }

@@ -9,8 +9,11 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
 	"ibkit/internal/check"
+	"ibkit/internal/check/local"
+	"ibkit/internal/check/report"
 	"ibkit/internal/fault"
 	"ibkit/internal/offline/source"
+	"ibkit/umad"
 )
 
 func init() { register(checkCommand) }
@@ -27,6 +30,8 @@ const checkInterval = 2 * time.Second
 type checkRun struct {
 	interval              time.Duration // 0 if not given
 	since, plan, settings *string
+	expect                *string
+	expected              *check.Expectation
 	views                 checkViews
 	local                 checkLocal
 }
@@ -78,9 +83,13 @@ func checkCommand() *app.Command {
 			{Name: "interval", Arg: "TIME", Set: app.Duration(&c.interval), Help: "watch the counters for TIME (default: 2s; a snapshot has its own)"},
 			{Name: "since", Arg: "FILE", Set: app.Given(&c.since, fileName), Help: "report the errors counted and the links lost since this snapshot"},
 			{Name: "plan", Arg: "FILE", Set: app.Given(&c.plan, fileName), Help: "compare the cabling with a listing, a snapshot or a CSV of cables"},
+			{
+				Name: "expect", Arg: "RATE", Set: app.Given(&c.expect, func(text string) (string, error) { return text, nil }),
+				Help: "require a rate of every link, such as 400 or NDR; 8x400 also requires eight ports of each host, and 8 only that",
+			},
 			{Name: "settings", Arg: "FILE", Set: app.Given(&c.settings, fileName), Help: "silence findings and set thresholds"},
 		}, append(c.views.options(), c.local.options()...)...),
-		Results: []any{check.Report{}, check.HostReport{}},
+		Results: []any{report.Report{}, local.Report{}},
 		Run:     c.run,
 	}
 }
@@ -89,11 +98,12 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	if err := app.Operands(operands, 0, 0); err != nil {
 		return err
 	}
-	switch {
-	case c.local.wanted && (c.since != nil || c.plan != nil || c.views.hosts != nil || c.views.page != ""):
+	wantsFabric := c.since != nil || c.plan != nil || c.views.hosts != nil || c.views.page != ""
+	if c.local.wanted && wantsFabric {
 		return app.Usagef("--local reads only this host, so it does not go with --since, --plan, --hosts or --html")
-	case !c.local.wanted && c.local.expected != nil:
-		return app.Usagef("--expect needs --local")
+	}
+	if err := c.parseExpectation(); err != nil {
+		return app.ExitWith(checkUsage, err)
 	}
 	env.TuneForSweep()
 	options, scope, err := c.readFiles(ctx, env)
@@ -107,8 +117,24 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	if err != nil {
 		return err
 	}
-	options.Job = c.views.job
+	options.Job, options.Expected = c.views.job, c.expected
 	return c.views.print(env, check.Judge(seen, options), seen, options)
+}
+
+// parseExpectation comes after all options, since --local decides what a bare number means.
+func (c *checkRun) parseExpectation() error {
+	if c.expect == nil {
+		return nil
+	}
+	var err error
+	if c.local.wanted {
+		c.local.expected = new(local.Expectation)
+		*c.local.expected, err = local.ParseExpectation(*c.expect)
+	} else {
+		c.expected = new(check.Expectation)
+		*c.expected, err = check.ParseExpectation(*c.expect)
+	}
+	return err
 }
 
 // readFiles comes before the sweep, so that a slip in a file costs the fabric nothing.
@@ -167,11 +193,45 @@ func (c *checkRun) observe(ctx context.Context, env *app.Env, scope check.Scope)
 	if err != nil {
 		return nil, err
 	}
-	return check.Gather(ctx, client, f, scope)
+	seen, err := check.Gather(ctx, client, f, scope)
+	if err != nil {
+		return nil, err
+	}
+	return seen, noteOrigin(env, seen, client.Port())
 }
 
-func checkStyle(env *app.Env) check.Style {
-	return check.Style{
+// noteOrigin tells when and from where the fabric was seen. A listing or a cache file knows neither.
+func noteOrigin(env *app.Env, seen *check.Observations, used umad.LocalPort) error {
+	taken := time.Now()
+	if capture, _ := env.Capture(); capture != nil { // discovery would have failed on its error
+		taken = capture.Time
+		if capture.Machine == nil {
+			seen.Time = taken
+			return nil
+		}
+	}
+	host, err := env.Host()
+	if err != nil {
+		return err
+	}
+	ports, _ := umad.Ports(host) // one of them has just been used, and the others only add a remark
+	seen.SeenFrom(taken, used, ports)
+	return nil
+}
+
+// warnOfSilences names the silences that hide nothing because their place is not there.
+func warnOfSilences(env *app.Env, unmatched []report.UnmatchedSilence) {
+	const most = 10
+	for _, u := range unmatched[:min(len(unmatched), most)] {
+		env.Notef("warning: settings, %s", u)
+	}
+	if rest := len(unmatched) - most; rest > 0 {
+		env.Notef("warning: settings: %d more silences match no node; --json lists them", rest)
+	}
+}
+
+func checkStyle(env *app.Env) report.Style {
+	return report.Style{
 		Colour:  app.IsTerminal(env.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
 		Verbose: env.Verbose > 0,
 		Width:   app.Columns(env.Stdout),
@@ -180,18 +240,18 @@ func checkStyle(env *app.Env) check.Style {
 
 // checkReport is the report on a fabric or on a host.
 type checkReport interface {
-	WriteText(io.Writer, check.Style)
+	WriteText(io.Writer, report.Style)
 }
 
 // printCheck prints a report, and ends the command with the status of its verdict.
-func printCheck(env *app.Env, report checkReport, verdict check.Verdict) error {
-	if err := env.Print(report, app.View{Text: func(w io.Writer) { report.WriteText(w, checkStyle(env)) }}); err != nil {
+func printCheck(env *app.Env, r checkReport, verdict report.Verdict) error {
+	if err := env.Print(r, app.View{Text: func(w io.Writer) { r.WriteText(w, checkStyle(env)) }}); err != nil {
 		return err
 	}
 	switch verdict {
-	case check.Faulty:
+	case report.Faulty:
 		return app.ExitWith(checkFaulty, nil)
-	case check.Unsure:
+	case report.Unsure:
 		return app.ExitWith(checkIncomplete, nil)
 	default:
 		return nil

@@ -6,6 +6,7 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
 	"ibkit/internal/check"
+	"ibkit/internal/check/report"
 	"ibkit/internal/fault"
 	"ibkit/internal/guard/replace"
 	"ibkit/internal/names/hostlist"
@@ -35,7 +36,8 @@ func (v *checkViews) addHosts(list string) error {
 }
 
 func (v *checkViews) setPage(path string) error {
-	if v.page = path; path == "" || path == "-" {
+	v.page = path
+	if path == "" || path == "-" {
 		return fault.New(fault.BadInput, "the page needs a file, since the report goes to standard output")
 	}
 	return replace.Check(path, replace.Page)
@@ -46,22 +48,24 @@ func (v *checkViews) findJob(env *app.Env, f *fabric.Fabric) (err error) {
 	if v.hosts == nil {
 		return nil
 	}
-	if v.job, err = check.FindJob(f, env.Names(), v.hosts); err != nil {
+	v.job, err = check.FindJob(f, env.Names(), v.hosts)
+	if err != nil {
 		return app.ExitWith(checkUsage, err)
 	}
 	return nil
 }
 
 // print is printCheck, after the page if one is wanted. A page that cannot be written does not cost the report.
-func (v *checkViews) print(env *app.Env, report *check.Report, seen *check.Observations, options check.Options) error {
+func (v *checkViews) print(env *app.Env, r *report.Report, seen *check.Observations, options check.Options) error {
+	warnOfSilences(env, r.UnmatchedSilences)
 	var failure error
 	if v.page != "" {
 		failure = env.WriteFile(v.page, func(w io.Writer) error {
-			report.WritePage(w, seen, options)
+			check.WritePage(w, r, seen, options)
 			return nil
 		})
 	}
-	if verdict := printCheck(env, report, report.Verdict); failure == nil {
+	if verdict := printCheck(env, r, r.Verdict); failure == nil {
 		return verdict
 	}
 	return app.ExitWith(checkUsage, failure)

@@ -24,8 +24,9 @@ type End struct {
 // Cable is a row of the file.
 type Cable struct {
 	A, B End
-	Rate string // such as "4x NDR"; written for people, and not read back
-	Line int    // where it was read from, if it was
+	Rate string  // such as "4x NDR", for writing
+	Gbps float64 // what the rate is listed under; 0 if it is not known
+	Line int     // where it was read from, if it was
 }
 
 // Of lists the cables of a fabric, in order of name and port, with a switch as the first end where there
@@ -39,6 +40,7 @@ func Of(f *fabric.Fabric, name func(*fabric.Node) string) []Cable {
 		c := Cable{A: End{name(a.Node), a.Node.GUID(), a.Number}, B: End{name(b.Node), b.Node.GUID(), b.Number}}
 		if link := cmp.Or(a.Link(), b.Link()); link.NominalGbps() > 0 {
 			c.Rate = link.Width.String() + " " + link.Speed.String()
+			c.Gbps = link.NominalGbps()
 		}
 		if alike := a.Node.IsSwitch() == b.Node.IsSwitch(); alike && compareEnds(c.A, c.B) > 0 || !alike && b.Node.IsSwitch() {
 			c.A, c.B = c.B, c.A

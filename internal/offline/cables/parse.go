@@ -25,7 +25,12 @@ var ErrNoTable = errors.New("found no table of cables")
 const advice = "give it the header node_a,port_a,node_b,port_b and a row for each cable"
 
 // columns says where the parts of the two ends are in a row; -1 is nowhere.
-type columns [2]struct{ name, port, guid int }
+type columns struct {
+	ends [2]endColumns
+	rate int
+}
+
+type endColumns struct{ name, port, guid int }
 
 // Parse reads a text that [textfile.Decode] has cleaned. Commas, semicolons or tabs separate its cells.
 // The header may lie below a banner, and may have other columns and any order; without a header, the
@@ -38,7 +43,7 @@ func Parse(text string) ([]Cable, error) {
 			if layout, ok := header(cells); ok {
 				return parseRows(text[start+len(line):], skipped+1, separator, layout)
 			}
-			plain := columns{{0, 1, -1}, {2, 3, -1}}
+			plain := columns{ends: [2]endColumns{{0, 1, -1}, {2, 3, -1}}, rate: -1}
 			if _, err := plain.cable(cells); err == nil && !isComment(cells) {
 				return parseRows(text[start:], skipped, separator, plain)
 			}
@@ -76,13 +81,14 @@ func header(cells []string) (layout columns, ok bool) {
 		{"b", "2", "dst", "dest", "destination", "to", "remote", "peer"},
 	}
 	for end, sides := range wordsForEnds {
-		at := &layout[end]
+		at := &layout.ends[end]
 		at.name = findTitle(titles, sides, "node", "name", "device", "host", "switch", "")
 		at.port, at.guid = findTitle(titles, sides, "port"), findTitle(titles, sides, "guid")
 		if at.port < 0 || at.name < 0 && at.guid < 0 {
 			return layout, false
 		}
 	}
+	layout.rate = slices.Index(titles, "rate")
 	return layout, true
 }
 
@@ -116,7 +122,7 @@ func parseRows(text string, linesAbove int, separator rune, layout columns) ([]C
 				continue
 			}
 			return nil, fault.New(fault.BadInput, "line %d: %w", linesAbove+line, err).
-				Advise("give each end a name or a GUID like 0x0002c90300000010, and the port number that iblinkinfo shows")
+				Advise("give each end a name or a GUID like 0x0002c90300000010, and the port number that iblinkinfo shows; a rate may be empty")
 		}
 		c.Line = linesAbove + line
 		list = append(list, c)
@@ -132,11 +138,16 @@ func (layout columns) cable(cells []string) (c Cable, err error) {
 		return strings.TrimPrefix(strings.TrimSpace(cells[i]), "'")
 	}
 	for i, end := range []*End{&c.A, &c.B} {
-		if *end, err = parseEnd(cell(layout[i].name), cell(layout[i].port), cell(layout[i].guid)); err != nil {
+		at := layout.ends[i]
+		*end, err = parseEnd(cell(at.name), cell(at.port), cell(at.guid))
+		if err != nil {
 			return c, err
 		}
 	}
-	return c, nil
+	if rate := cell(layout.rate); strings.Trim(rate, "-") != "" {
+		c.Gbps, err = ParseRate(rate)
+	}
+	return c, err
 }
 
 func parseEnd(name, port, guid string) (End, error) {

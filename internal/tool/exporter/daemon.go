@@ -9,8 +9,11 @@ import (
 
 	"ibkit/internal/atomicfile"
 	"ibkit/internal/check"
+	"ibkit/internal/check/report"
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
 	"ibkit/internal/survey/watch"
+	"ibkit/internal/text/words"
 )
 
 // Daemon sweeps a fabric on a schedule, and publishes a page after each sweep.
@@ -25,11 +28,12 @@ type Daemon struct {
 	Log     watch.Log
 	Verbose bool // log each sweep, and each connection that fails
 
-	pages    Exporter
-	tasks    []*task
-	site     *Site // nil unless it serves
-	sweeping watch.Failure
-	writing  watch.Failure
+	pages     Exporter
+	tasks     []*task
+	site      *Site // nil unless it serves
+	sweeping  watch.Failure
+	writing   watch.Failure
+	unmatched string
 }
 
 // Result is a sweep and its page.
@@ -158,7 +162,17 @@ func (d *Daemon) finishRound(ctx context.Context, round *watch.Round) (Result, e
 		t.runIfDue(ctx, round, d.Log)
 	}
 	page, sweep := d.pages.Page(ctx, round)
+	d.warnOfSilences()
 	return Result{Round: round, Page: page, Sweep: sweep}, ctx.Err()
+}
+
+// warnOfSilences logs the silences that match no node, when they are not the ones that it logged last.
+func (d *Daemon) warnOfSilences() {
+	text := words.Series(lists.Map(d.pages.unmatched, report.UnmatchedSilence.String))
+	if text != "" && text != d.unmatched {
+		d.Log.Notef("warning: %s: %s", d.SettingsFile, text)
+	}
+	d.unmatched = text
 }
 
 // isFatal reports whether waiting cannot mend err, as it can a driver that has not loaded or a port that is down.

@@ -13,6 +13,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/check"
+	"ibkit/internal/check/report"
 	"ibkit/internal/fault"
 	"ibkit/internal/survey/stall"
 	"ibkit/internal/survey/watch"
@@ -43,6 +44,7 @@ type Exporter struct {
 	ticks                         stall.Ticks
 	seen                          check.Observations
 	sweeps, failures, discoveries uint64
+	unmatched                     []report.UnmatchedSilence // in the last round
 	swept                         time.Time
 	discovery                     time.Duration
 }
@@ -117,9 +119,10 @@ func (x *Exporter) judge(ctx context.Context, e *encoder, round *watch.Round) in
 	seen.Counters, seen.Earlier, seen.Ticks = round.Reading, round.Earlier, x.ticks
 	defer func() { seen.Counters, seen.Earlier = nil, nil }() // lest a third reading stay in memory
 	x.writeManagers(e, seen.Managers)
-	report := check.Judge(seen, x.Check)
-	writeFindings(e, report, seen, len(x.Check.Plan) > 0)
-	return len(report.Findings) - report.Count(check.Info)
+	r := check.Judge(seen, x.Check)
+	x.unmatched = r.UnmatchedSilences
+	writeFindings(e, r)
+	return len(r.Findings) - r.Count(report.Info)
 }
 
 func (x *Exporter) writeManagers(e *encoder, managers map[*fabric.Port]mad.SMInfo) {

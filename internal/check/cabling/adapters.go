@@ -1,0 +1,113 @@
+package cabling
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ibkit/fabric"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
+	"ibkit/internal/lists"
+	"ibkit/internal/text/words"
+)
+
+// host is a named host and the switches' ports that lead to it, with one for all the planes of an adapter.
+type host struct {
+	name  string
+	ports []*fabric.Port
+}
+
+func (a *Analysis) hosts() []host {
+	adapters := lists.Filter(slices.Collect(a.Fabric.EndPorts()), func(p *fabric.Port) bool {
+		return a.hostOf(p.Node) != "" && p.Peer != nil && p.FirstPlane() == p
+	})
+	names, portsOf := lists.GroupBy(adapters, func(p *fabric.Port) string { return a.hostOf(p.Node) })
+	return lists.Map(names, func(name string) host {
+		return host{name, lists.Map(portsOf[name], func(p *fabric.Port) *fabric.Port { return p.Peer })}
+	})
+}
+
+func (a *Analysis) hostOf(n *fabric.Node) string {
+	name, _ := a.Names.Host(n)
+	return name
+}
+
+func (h host) leaves() []*fabric.Node { return lists.Distinct(lists.Map(h.ports, site.NodeOf)) }
+
+// family is the host's name without its numbers, which hosts of one kind share.
+func (h host) family() string {
+	return strings.Join(strings.FieldsFunc(h.name, func(r rune) bool { return r >= '0' && r <= '9' }), "#")
+}
+
+// shortHosts reports the hosts that have fewer adapters than nearly all of their kind, where the rails do not tell which
+// is missing. A host with half as many or fewer is taken for another kind.
+func (a *Analysis) shortHosts(judged map[string]bool) {
+	const smallestFamily = 3
+	hosts := a.hosts()
+	all, families, on := lists.Census[int]{}, lists.Censuses[string, int]{}, map[*fabric.Node][]host{}
+	for _, h := range hosts {
+		all[len(h.ports)]++
+		families.Add(h.family(), len(h.ports))
+		for _, leaf := range h.leaves() {
+			on[leaf] = append(on[leaf], h)
+		}
+	}
+	for _, h := range hosts {
+		has, alike := len(h.ports), families[h.family()]
+		usual := alike.Commonest(cmp.Compare)
+		nearlyAll := 2*has > usual || has == usual-1
+		if alike.Total() < smallestFamily {
+			alike, usual = all, all.Commonest(cmp.Compare)
+			nearlyAll = 4*has >= 3*usual
+		}
+		if has >= usual || !nearlyAll || !alike.Rare(has, usual) || judged[h.name] {
+			continue
+		}
+		neighbours := lists.FlatMap(h.leaves(), func(leaf *fabric.Node) []host { return on[leaf] })
+		if leaves := lists.Distinct(lists.FlatMap(neighbours, host.leaves)); !a.accountedFor(h, usual, leaves) {
+			a.shortHost(h, usual, alike[usual])
+		}
+	}
+}
+
+// accountedFor reports whether what a host lacks may be on one of the leaves, or has a finding already.
+func (a *Analysis) accountedFor(h host, usual int, leaves []*fabric.Node) bool {
+	unnamed := 0
+	for _, leaf := range leaves {
+		if a.plannedHosts(leaf) || a.mayHide(leaf, h.name) {
+			return true
+		}
+		unnamed += a.unnamedOn(leaf)
+	}
+	lostSwitch := a.HasSilentSwitch || slices.ContainsFunc(a.Findings, func(f *report.Finding) bool { return f.Kind == MissingSwitch })
+	// A host that names none of its adapters leaves a full set of them.
+	return unnamed%usual != 0 || lostSwitch || a.past != nil && a.past.lostAdapter[h.name]
+}
+
+func (a *Analysis) unnamedOn(leaf *fabric.Node) int {
+	return lists.Count(site.CabledPortsOf(leaf), func(p *fabric.Port) bool { return p.Peer.Node.IsHost() && a.hostOf(p.Peer.Node) == "" })
+}
+
+// mayHide reports whether a leaf has a silent or disabled port that may lead to an adapter of the host.
+func (a *Analysis) mayHide(leaf *fabric.Node, host string) bool {
+	return len(site.PortsOf(leaf, func(p *fabric.Port) bool {
+		if f := a.explained[p]; p.Peer != nil || f == nil || !f.IsFault() {
+			return false
+		}
+		o, _ := a.Occupant(p)
+		return a.Facing(p) != site.Up && !o.Switch && cmp.Or(o.Host, host) == host
+	})) > 0
+}
+
+func (a *Analysis) shortHost(h host, usual, others int) {
+	a.add(report.Finding{
+		Kind: report.MissingAdapter, Severity: report.Warning, Subject: h.name,
+		Nodes:    a.Nodes(lists.Distinct(lists.Map(h.ports, site.PeerNode))...),
+		Summary:  fmt.Sprintf("%d of %d adapters are on the fabric", len(h.ports), usual),
+		Evidence: []string{fmt.Sprintf("%s like it have %d", words.Count(others, "host", "hosts"), usual)},
+		Advice:   fmt.Sprintf("run 'ibkit check --local --expect %d' on that host, and check the cable", usual),
+		Measures: []report.Measure{report.Compared(&report.Place{Name: h.name}, report.QuantityPorts, len(h.ports), usual)},
+	})
+}

@@ -1,0 +1,66 @@
+package counts
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"ibkit/internal/check/report"
+	"ibkit/internal/lists"
+	"ibkit/internal/text/words"
+)
+
+// The kinds of [Cable.Standing].
+var (
+	Saturated = report.Kind{Name: "counter_saturated", Rank: report.RankSymptoms + 20, OnMostLinks: "have error counters that are full"}
+	OldErrors = report.Kind{
+		Name: "old_errors", Rank: report.RankSymptoms + 90,
+		Notes: &report.Notes{Things: "links", Summary: "error counts that are not seen to rise"},
+	}
+)
+
+// Standing judges what one sample shows: counters that are full, and counts from before.
+func (c Cable) Standing() (found []report.Finding) {
+	all := c.tallies(tally.showsFaults)
+	full, old := lists.Split(all, func(t tally) bool { return t.counter.Saturated() })
+	if len(full) > 0 {
+		found = append(found, c.saturated(full))
+	}
+	const fewLosses = 10 // every restart of a host leaves some behind
+	old = slices.DeleteFunc(old, func(t tally) bool { return t.meaning == outage && t.counter.Value <= fewLosses })
+	if len(old) > 0 && !slices.ContainsFunc(all, tally.rose) {
+		found = append(found, c.oldErrors(old))
+	}
+	return found
+}
+
+func (c Cable) saturated(full []tally) report.Finding {
+	stopped := func(t tally) string {
+		return fmt.Sprintf("%s has stopped at %s", t.name, words.Thousands(t.counter.Value))
+	}
+	f := report.Finding{
+		Kind: Saturated, Severity: report.Warning, Weight: float64(len(full)), Counters: figures(full),
+		Summary:  "an error counter is full, and can show no more",
+		Evidence: []string{byEnd(full, stopped)},
+		Advice:   "as root, clear the port's counters with 'perfquery -R " + full[0].end.Operands + "', and check again",
+	}
+	narrow := func(t tally) bool { return t.counter.Max() <= math.MaxUint8 }
+	if c.BeforeJob && lists.All(full, narrow) {
+		f.Severity = report.Info
+	}
+	return f
+}
+
+func (c Cable) oldErrors(old []tally) report.Finding {
+	f := report.Finding{
+		Kind: OldErrors, Summary: byEnd(old, tally.total) + ", from before", Counters: figures(old),
+		Advice: "nothing for now; to catch slow errors, save 'ibkit snapshot FILE' and later run 'ibkit check --since FILE'",
+	}
+	if c.BeforeJob {
+		f.Advice = "nothing for now; a longer --interval catches slow errors"
+	}
+	for _, t := range old {
+		f.Weight += float64(t.counter.Value)
+	}
+	return f
+}

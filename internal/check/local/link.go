@@ -1,0 +1,86 @@
+package local
+
+import (
+	"cmp"
+	"fmt"
+
+	"ibkit/internal/check/counts"
+	"ibkit/internal/check/report"
+	"ibkit/internal/lists"
+	"ibkit/umad/mad"
+)
+
+// locate puts a finding at p.
+func (p *Port) locate(f report.Finding) *report.Finding {
+	f.Subject = p.label()
+	if at := p.place(); at.Port != nil {
+		f.Ports = []report.Port{{Name: at.Name, NodeGUID: at.NodeGUID, Port: *at.Port}}
+	}
+	return &f
+}
+
+func (p *Port) readInFull() bool {
+	countersRead := p.earlier != nil && len(p.unreadCounters()) == 0
+	return p.Err == nil && (countersRead || !p.infiniBand())
+}
+
+func (j *judge) state(p *Port) []report.Finding {
+	if p.State == nil || p.active() {
+		return nil
+	}
+	f := report.Finding{Severity: report.Error, Measures: []report.Measure{report.NotActive(p.place(), *p.State)}}
+	if *p.State == mad.PortInit || *p.State == mad.PortArmed {
+		f.Kind, f.Summary = report.LinkStuck, fmt.Sprintf("the link is up but stuck in %s, so it carries no data", *p.State)
+		f.Advice = "see with 'sminfo' that a subnet manager runs, and look for this port in its log"
+		return []report.Finding{f}
+	}
+	f.Kind, f.Summary, f.Advice = report.LocalPortDown, "the port is down", "check the cable and the switch's port"
+	if p.PhysState != nil {
+		f.Summary += ", in the physical state " + p.PhysState.String()
+	}
+	if j.Expected == nil {
+		f.Advice += "; if it is not meant to be in use, say with --expect how many are"
+	}
+	return []report.Finding{f}
+}
+
+func (j *judge) rate(p *Port) []report.Finding {
+	if !p.active() || p.rate == nil {
+		return nil
+	}
+	rates := lists.Census[float64]{}
+	for _, other := range j.chosen {
+		if other.model == p.model && other.active() && other.rate != nil {
+			rates[other.rate.Gbps]++
+		}
+	}
+	f := report.Finding{
+		Kind: report.LinkDegraded, Severity: report.Warning,
+		Advice: "reseat the cable at both ends; if it stays slow, check the switch's port, then replace the cable",
+	}
+	m := report.Measure{At: p.place(), Quantity: report.QuantityRate, Actual: p.Gbps, ActualText: p.Link}
+	switch usual := rates.Commonest(cmp.Compare); {
+	case j.Expected != nil && j.Expected.Gbps != nil:
+		if j.Expected.metBy(p) {
+			return nil
+		}
+		f.Summary, m.Expected = fmt.Sprintf("runs at %s, expected %g Gb/s", p.speed(), *j.Expected.Gbps), j.Expected.Gbps
+	case p.rate.Gbps < usual:
+		f.Summary, m.Expected = fmt.Sprintf("runs at %s, where ports of the same model run at %g Gb/s", p.speed(), usual), &usual
+	case p.Link != nil && p.rate.Width == mad.Width1x && p.rate.Speed != mad.XDR:
+		f.Summary = fmt.Sprintf("runs at %s, on a single lane", p.speed())
+	default:
+		return nil
+	}
+	f.Measures = []report.Measure{m}
+	return []report.Finding{f}
+}
+
+func (j *judge) counters(p *Port) []report.Finding {
+	end := &counts.End{
+		History: counts.Compare(p.earlier, p.counters, p.elapsed),
+		At:      *p.place(), Label: p.label(), Operands: fmt.Sprintf("-C %s -P %d", p.Device, p.Port), Gbps: p.dataGbps(),
+	}
+	cable := counts.Cable{Ends: []*counts.End{end}, Settings: j.settings, BeforeJob: true}
+	return append(cable.Rising(false), cable.Standing()...)
+}

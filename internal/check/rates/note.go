@@ -1,0 +1,53 @@
+package rates
+
+import (
+	"fmt"
+
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
+	"ibkit/internal/lists"
+	"ibkit/internal/text/words"
+)
+
+// note makes one finding of the links that are taken to be slow by design, or returns nil if there are none. It is the
+// operator who knows whether they are.
+func (a *analysis) note(sound []link) *report.Finding {
+	bySupport := lists.Censuses[offer, site.Rate]{}
+	for _, l := range a.links {
+		bySupport.Add(l.supported, l.actual)
+	}
+	slow := lists.Filter(sound, func(l link) bool {
+		if l.actual.Gbps() >= l.supported.Gbps() || l.near.Internal() {
+			return false
+		}
+		guessedCard := a.mayBeHalfRateCard(l) && a.cards.boardOf(l).name == ""
+		belowEnabled := l.actual.Gbps() < l.enabled.Gbps() && isMajority(a.byEnabled[l.enabled], l.actual)
+		return isMajority(bySupport[l.supported], l.actual) || belowEnabled || guessedCard
+	})
+	if len(slow) == 0 {
+		return nil
+	}
+	lines, linksOf := lists.GroupBy(slow, a.describe)
+	f := &report.Finding{
+		Kind: report.LinkDegraded, Subject: words.Count(len(slow), "link", "links"),
+		Summary: "they run below what both ends support, and so many alike are taken for the design",
+		Advice:  "if the cables and cards are meant to be so, nothing; --expect, or a rate column in the plan, says what is meant",
+	}
+	for _, line := range lines {
+		first := linksOf[line][0]
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%s %s, such as %s", words.Thousands(len(linksOf[line])), line, a.CableLabel(first.near)))
+		f.Ports = append(f.Ports, a.Cable(first.near)...)
+		f.Measures = append(f.Measures, a.slowerThan(first, first.supported.Rate, "", "").Measures...)
+	}
+	return f
+}
+
+func (a *analysis) describe(l link) string {
+	switch {
+	case l.models.trunk:
+		return fmt.Sprintf("between switches run at %s of a possible %s", l.actual, l.supported)
+	case a.mayBeHalfRateCard(l):
+		return fmt.Sprintf("to adapters run at %s, as %s cards do", l.actual, cardName(l))
+	}
+	return fmt.Sprintf("to adapters run at %s of a possible %s", l.actual, l.supported)
+}

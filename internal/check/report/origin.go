@@ -1,0 +1,57 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"ibkit/internal/lists"
+	"ibkit/internal/text/words"
+	"ibkit/umad/mad"
+)
+
+// Origin says when and from where a fabric was seen. What is not known is nil.
+type Origin struct {
+	Time        *time.Time
+	LocalDevice *string // such as "mlx5_0"
+	LocalPort   *Port
+	MasterSM    *Port `json:"master_sm"` // nil unless there is exactly one
+	// OtherSubnets is the active ports of the same host that lead elsewhere.
+	OtherSubnets []LocalPort
+
+	LocalLabel  string `json:"-"`
+	MasterLabel string `json:"-"`
+}
+
+// LocalPort is a port of the host from which a fabric was seen.
+type LocalPort struct {
+	Device string
+	Port   mad.PortNum
+}
+
+func (p LocalPort) String() string { return fmt.Sprintf("%s[%d]", p.Device, p.Port) }
+
+func (p Printer) origin(o Origin) {
+	var parts []string
+	if o.Time != nil {
+		parts = append(parts, "at "+o.Time.UTC().Format(time.DateTime)+" UTC")
+	}
+	switch {
+	case o.LocalPort == nil:
+	case o.LocalDevice == nil || strings.Contains(o.LocalLabel, *o.LocalDevice):
+		parts = append(parts, "from "+o.LocalLabel)
+	default:
+		parts = append(parts, fmt.Sprintf("from %s (%s)", o.LocalLabel, *o.LocalDevice))
+	}
+	text := strings.Join(parts, " ")
+	if o.MasterSM != nil {
+		text += "; the master SM is on " + o.MasterLabel
+	}
+	if text != "" {
+		p.Aside("seen", text)
+	}
+	if len(o.OtherSubnets) > 0 {
+		first, ports := o.OtherSubnets[0], words.Series(lists.Map(o.OtherSubnets, LocalPort.String))
+		p.Aside("others", fmt.Sprintf("not checked: this host's other subnets, on %s; choose one like this: -C %s -P %d", ports, first.Device, first.Port))
+	}
+}

@@ -1,0 +1,82 @@
+package check
+
+import (
+	"fmt"
+
+	"ibkit/fabric"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
+	"ibkit/internal/text/words"
+)
+
+var topicLinkStates = report.Topic{Name: "link_states"}
+
+// stuckRule reports links that are up, and that no subnet manager has made Active.
+var stuckRule = &rule{
+	Topic: topicLinkStates,
+	Needs: []*need{needPortInfo},
+	After: setupRules,
+	Kinds: []report.Kind{report.LinkStuck},
+	Run: func(p *pass) {
+		failures := setupFailuresIn(p.Found)
+		for _, port := range stuckPorts(p.Fabric) {
+			p.ReportCable(port, report.Finding{
+				Kind: report.LinkStuck, Severity: report.Error, Cause: failures.at(port),
+				Summary:  fmt.Sprintf("the link is up but stuck in %s, so it carries no data", port.Info.PortState),
+				Advice:   "if it is still so after the subnet manager's next sweep, look for this port in its log",
+				Measures: []report.Measure{report.NotActive(p.AtPort(port), port.Info.PortState)},
+			})
+		}
+	},
+}
+
+// stuckPorts returns one end of each link that is stuck.
+func stuckPorts(f *fabric.Fabric) (ports []*fabric.Port) {
+	for a, b := range f.Links() {
+		if site.Stuck(a) {
+			ports = append(ports, a)
+		} else if site.Stuck(b) {
+			ports = append(ports, b)
+		}
+	}
+	return ports
+}
+
+// LinkMismatch is the kind of a link whose ends have different settings.
+var LinkMismatch = report.Kind{Name: "link_mismatch", Rank: report.RankLinks + 70, OnMostLinks: "have ends that disagree"}
+
+// mismatchRule compares the settings that the two ends of a link must share.
+var mismatchRule = &rule{
+	Topic: topicLinkStates,
+	Needs: []*need{needPortInfo},
+	Kinds: []report.Kind{LinkMismatch},
+	Run: func(p *pass) {
+		for a, b := range p.Fabric.Links() {
+			if site.Active(a) && site.Active(b) && !site.Internal(a) {
+				compareEnds(p, p.NearEnd(a))
+			}
+		}
+	},
+}
+
+func compareEnds(p *pass, near *fabric.Port) {
+	far := near.Peer
+	var differences []string
+	var measures []report.Measure
+	compare := func(what string, q report.Quantity, here, there int) {
+		if here != there && here != 0 && there != 0 {
+			differences = append(differences, fmt.Sprintf("%s (%d against %d)", what, here, there))
+			measures = append(measures, report.Figure(p.AtPort(near), q, here), report.Figure(p.AtPort(far), q, there))
+		}
+	}
+	compare("the MTU", "mtu", near.Info.NeighborMTU.Bytes(), far.Info.NeighborMTU.Bytes())
+	compare("the number of VLs", "vls", near.Info.OperationalVLs.Count(), far.Info.OperationalVLs.Count())
+	if len(differences) > 0 {
+		p.ReportCable(near, report.Finding{
+			Kind: LinkMismatch, Severity: report.Warning, Measures: measures,
+			Summary:  "the two ends disagree on " + words.Series(differences),
+			Evidence: []string{"packets that only one end allows are dropped"},
+			Advice:   "'ibportstate " + site.Operands(near) + " reset' has the subnet manager set both ends again",
+		})
+	}
+}
