@@ -154,6 +154,12 @@ func (c *Client) Wait(ctx context.Context, d time.Duration) error {
 	}
 }
 
+// Recorded reports whether the answers come from a recording, so that a request costs the fabric nothing.
+func (c *Client) Recorded() bool {
+	_, recorded := c.transport.(Waiter)
+	return recorded
+}
+
 // Err returns the failure that ended the client, such as ErrDeviceRemoved, or nil while it works.
 func (c *Client) Err() error {
 	c.mu.Lock()

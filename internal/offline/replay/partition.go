@@ -9,10 +9,7 @@ import (
 	"ibkit/umad/mad"
 )
 
-// fullMember is the bit of a P_Key that is no part of its partition's number.
-const fullMember = 0x8000
-
-func samePartition(a, b mad.PKey) bool { return (a^b)&^fullMember == 0 }
+func samePartition(a, b mad.PKey) bool { return a.Partition() == b.Partition() }
 
 // admits reports whether the query allows a path in the partition of key.
 func (pq *pathQuery) admits(key mad.PKey) bool {
@@ -33,7 +30,7 @@ func (pq *pathQuery) keysOf(p *fabric.Port) []mad.PKey {
 		known, keys = true, append(keys, decode[mad.PKeyTable](a.Data).PKeys[:]...)
 	}
 	if !known {
-		keys = []mad.PKey{pq.policy.PKey | fullMember}
+		keys = []mad.PKey{pq.policy.PKey.Full()}
 	}
 	pq.keys[p] = slices.DeleteFunc(keys, func(key mad.PKey) bool { return samePartition(key, 0) })
 	return pq.keys[p]
@@ -44,8 +41,8 @@ func (pq *pathQuery) keysOf(p *fabric.Port) []mad.PKey {
 func (pq *pathQuery) partition(from, to *fabric.Port) (mad.PKey, error) {
 	var lowest mad.PKey
 	for _, own := range pq.keysOf(from) {
-		talks := func(other mad.PKey) bool { return samePartition(own, other) && (own|other)&fullMember != 0 }
-		if pq.admits(own) && (lowest == 0 || own&^fullMember < lowest&^fullMember) && slices.ContainsFunc(pq.keysOf(to), talks) {
+		talks := func(other mad.PKey) bool { return samePartition(own, other) && (own | other).IsFull() }
+		if pq.admits(own) && (lowest == 0 || own.Partition() < lowest.Partition()) && slices.ContainsFunc(pq.keysOf(to), talks) {
 			lowest = own
 		}
 	}

@@ -77,7 +77,7 @@ func newPathQuery(q query, stored Table) *pathQuery {
 	pq := &pathQuery{query: q, want: want, held: map[[2]mad.LID]*mad.PathRecord{}, keys: map[*fabric.Port][]mad.PKey{}}
 	pq.whole = stored.OK() && !stored.Cut && len(stored.Data) > 0
 	pq.mtu = pq.takeBound(want, "MTU", want.MTUSelector, float64(want.MTU))
-	pq.rate = pq.takeBound(want, "Rate", want.RateSelector, payload(want.Rate))
+	pq.rate = pq.takeBound(want, "Rate", want.RateSelector, want.Rate.Payload())
 	pq.life = pq.takeBound(want, "PacketLifetime", want.PacketLifetimeSelector, float64(want.PacketLifetime))
 	if pq.take(want, "NumPaths") {
 		pq.most = int(want.NumPaths)
@@ -213,7 +213,7 @@ func (pq *pathQuery) path(from, to *fabric.Port, lids [2]mad.LID) (mad.PathRecor
 	}
 	along = slices.DeleteFunc(along, func(p *fabric.Port) bool { return p.Info == nil })
 	r.MTU = slices.MinFunc(along, func(a, b *fabric.Port) int { return cmp.Compare(a.Info.MTUCap, b.Info.MTUCap) }).Info.MTUCap
-	r.Rate = rateOf(slices.MinFunc(along, func(a, b *fabric.Port) int { return cmp.Compare(payload(rateOf(a)), payload(rateOf(b))) }))
+	r.Rate = rateOf(slices.MinFunc(along, func(a, b *fabric.Port) int { return cmp.Compare(rateOf(a).Payload(), rateOf(b).Payload()) }))
 	return r, nil
 }
 
@@ -227,11 +227,11 @@ func (pq *pathQuery) fit(r *mad.PathRecord) bool {
 		r.PKey = pq.want.PKey
 	}
 	r.MTU = mad.MTU(pq.mtu.lower(float64(r.MTU)))
-	if pq.rate.selector == mad.SelectLess && !pq.rate.admits(payload(r.Rate)) { // an exact rate it only compares
+	if pq.rate.selector == mad.SelectLess && !pq.rate.admits(r.Rate.Payload()) { // an exact rate it only compares
 		r.Rate = cmp.Or(rateBelow(pq.want.Rate), r.Rate)
 	}
 	r.PacketLifetime = uint8(pq.life.lower(float64(r.PacketLifetime)))
-	return pq.mtu.admits(float64(r.MTU)) && pq.rate.admits(payload(r.Rate)) && pq.life.admits(float64(r.PacketLifetime))
+	return pq.mtu.admits(float64(r.MTU)) && pq.rate.admits(r.Rate.Payload()) && pq.life.admits(float64(r.PacketLifetime))
 }
 
 // lower returns the highest value up to the given one that an upper bound admits. Half a unit below the

@@ -175,11 +175,11 @@ func (q query) portMatcher() func(*mad.PortInfoRecord) bool {
 func (q query) memberMatcher() func(*mad.MCMemberRecord) bool {
 	t := decode[mad.MCMemberRecord](q.template)
 	mtu := q.takeBound(t, "MTU", t.MTUSelector, float64(t.MTU))
-	rate := q.takeBound(t, "Rate", t.RateSelector, payload(t.Rate))
+	rate := q.takeBound(t, "Rate", t.RateSelector, t.Rate.Payload())
 	life := q.takeBound(t, "PacketLifetime", t.PacketLifetimeSelector, float64(t.PacketLifetime))
 	matches := matcher[mad.MCMemberRecord](q)
 	return func(r *mad.MCMemberRecord) bool {
-		return mtu.admits(float64(r.MTU)) && rate.admits(payload(r.Rate)) && life.admits(float64(r.PacketLifetime)) && matches(r)
+		return mtu.admits(float64(r.MTU)) && rate.admits(r.Rate.Payload()) && life.admits(float64(r.PacketLifetime)) && matches(r)
 	}
 }
 

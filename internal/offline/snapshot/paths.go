@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"ibkit/fabric"
+	"ibkit/internal/fault"
 	"ibkit/internal/lists"
 	"ibkit/internal/offline/replay"
 	"ibkit/internal/paths/lanes"
@@ -26,7 +27,8 @@ func (t *taker) readPaths(ctx context.Context) error {
 		return err
 	}
 	t.options.Deaf = tables.DeafTo(f.Start)
-	if limited := tables.Limitation(f); limited != nil {
+	if deaf := tables.Deaf(f); len(deaf) > 0 {
+		limited := fault.New(fault.Incomplete, "%s, and their counters are not saved", partition.Limitation(deaf)).Advise(partition.UseFullMember)
 		t.trouble.Gaps = append(t.trouble.Gaps, fabric.Gap{Node: f.Start.Node, Port: f.Start, Attribute: "PortCounters", Err: limited})
 	}
 	info, asked := t.capture.Tables[mad.ClassPortInfoID]

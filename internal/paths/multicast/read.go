@@ -61,10 +61,7 @@ func (r *reader) readBroadcasts(ctx context.Context) error {
 		return survey.RecordQuestion(nil, inquiry.AskGroup(keys[i]), func(group mad.MCMemberRecord) { found[i] = &group })
 	})
 	for i, group := range found {
-		inPartition := func(p *fabric.Port) bool {
-			_, member := tableOf(r.options.Partitions, p).Key(keys[i])
-			return member
-		}
+		inPartition := func(p *fabric.Port) bool { return tableOf(r.options.Partitions, p).Has(keys[i]) }
 		if group != nil && group.MLID >= mad.MinMulticastLID {
 			r.Broadcasts = append(r.Broadcasts, Broadcast{MCMemberRecord: *group, Ports: lists.Filter(r.ends, inPartition)})
 		}

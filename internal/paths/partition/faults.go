@@ -27,18 +27,9 @@ func (t Tables) Mismatches(adapters []*fabric.Port) (list []Mismatch) {
 	return list
 }
 
-// Of returns the partitions that any of the ports is in, as for the ports of one host. known is false if a table
-// was not read.
-func (t Tables) Of(ports ...*fabric.Port) (table Table, known bool) {
-	var keys []mad.PKey
-	for _, p := range ports {
-		own, read := t[p]
-		if !read {
-			return nil, false
-		}
-		keys = append(keys, own...)
-	}
-	return NewTable(keys...), true
+// Union returns the partitions that any of the ports is known to be in, as for the ports of one host.
+func (t Tables) Union(ports []*fabric.Port) Table {
+	return NewTable(lists.FlatMap(ports, func(p *fabric.Port) []mad.PKey { return t[p] })...)
 }
 
 // Isolated returns those of ports that can talk to no other port of f, not even to the subnet manager's. A port whose
@@ -46,6 +37,9 @@ func (t Tables) Of(ports ...*fabric.Port) (table Table, known bool) {
 func (t Tables) Isolated(f *fabric.Fabric, ports []*fabric.Port) []*fabric.Port {
 	members, full := map[mad.PKey]int{}, map[mad.PKey]int{}
 	for p := range f.EndPorts() {
+		if p != p.FirstPlane() {
+			continue
+		}
 		table, known := t[p]
 		if !known {
 			table = Table{mad.DefaultPKey}
@@ -65,14 +59,13 @@ func (t Tables) Isolated(f *fabric.Fabric, ports []*fabric.Port) []*fabric.Port 
 }
 
 // Outsiders takes the tables of some parties that must all talk to each other. It returns the indexes of a few
-// without which the others can, in order, and how many ordered pairs cannot talk.
-func Outsiders(tables []Table) (outsiders []int, cutPairs int) {
+// without which the others can, in order.
+func Outsiders(tables []Table) (outsiders []int) {
 	classes := classesOf(tables)
 	for _, a := range classes {
 		for _, b := range classes {
 			a.strangers += a.strangersIn(b)
 		}
-		cutPairs += a.strangers * len(a.parties)
 	}
 	for len(classes) > 0 {
 		worst := slices.MaxFunc(classes, compareBlame)
@@ -86,7 +79,7 @@ func Outsiders(tables []Table) (outsiders []int, cutPairs int) {
 		}
 	}
 	slices.Sort(outsiders)
-	return outsiders, cutPairs
+	return outsiders
 }
 
 // class is the parties that have one table.

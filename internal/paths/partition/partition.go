@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"ibkit/fabric"
-	"ibkit/internal/fault"
 	"ibkit/internal/lists"
 	"ibkit/internal/text/words"
 	"ibkit/umad/mad"
@@ -35,6 +34,12 @@ func (t Table) Key(partition mad.PKey) (key mad.PKey, member bool) {
 		return 0, false
 	}
 	return t[i], true
+}
+
+// Has reports whether the port is in a partition, as either kind of member.
+func (t Table) Has(partition mad.PKey) bool {
+	_, member := t.Key(partition)
+	return member
 }
 
 // TalksIn reports whether two ports can talk in one partition.
@@ -110,25 +115,21 @@ func (t Tables) DeafTo(local *fabric.Port) func(*fabric.Port) bool {
 
 // Deaf lists the ports with addresses of their own that cannot answer the local port of f; see [Tables.DeafTo].
 func (t Tables) Deaf(f *fabric.Fabric) []*fabric.Port {
+	if len(t) == 0 {
+		return nil
+	}
 	isDeaf := t.DeafTo(f.Start)
-	if isDeaf == nil {
-		return nil
-	}
-	return lists.Filter(slices.Collect(f.EndPorts()), isDeaf)
+	return lists.Filter(slices.Collect(f.EndPorts()), func(p *fabric.Port) bool { return isDeaf != nil && isDeaf(p) && p == p.FirstPlane() })
 }
 
-// UseFullMember is the advice for a local port that some nodes cannot answer.
-const UseFullMember = "run this on a full member of the default partition, such as the subnet manager's host"
-
-// Limitation returns an error that says so if some ports cannot answer the local port of f.
-func (t Tables) Limitation(f *fabric.Fabric) error {
-	deaf := len(t.Deaf(f))
-	if deaf == 0 {
-		return nil
-	}
-	const text = "this port is a limited member of the default partition, so the counters of %s were not asked for"
-	return fault.New(fault.Incomplete, text, words.Count(deaf, "other limited member", "other limited members")).Advise(UseFullMember)
+// Limitation says why the counters of some deaf ports are missing, and UseFullMember what to do about it.
+func Limitation(deaf []*fabric.Port) string {
+	nodes := words.Count(len(deaf), "node that is not a full member", "nodes that are not full members")
+	return "this port is a limited member of the default partition, so " + nodes + " cannot answer it"
 }
+
+// UseFullMember is the advice that goes with [Limitation].
+const UseFullMember = "run this on a full member, such as the subnet manager's host"
 
 // Partition is the members of one partition, in the order of [fabric.Fabric.EndPorts].
 type Partition struct {

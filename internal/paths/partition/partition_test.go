@@ -29,18 +29,17 @@ func TestOutsiders(t *testing.T) {
 	for name, c := range map[string]struct {
 		tables    []partition.Table
 		outsiders []int
-		pairs     int
 	}{
-		"together":              {[]partition.Table{compute, compute}, nil, 0},
-		"one limited member":    {[]partition.Table{compute, {0x0001}, compute}, nil, 0},
-		"one left out":          {[]partition.Table{compute, none, compute}, []int{1}, 4},
-		"one of two left out":   {[]partition.Table{compute, none}, []int{1}, 2},
-		"the smaller tenant":    {[]partition.Table{storage, compute, compute, compute, storage}, []int{0, 4}, 12},
-		"limited and a manager": {[]partition.Table{{0xffff}, none, none}, []int{1, 2}, 2},
-		"alone":                 {[]partition.Table{none}, nil, 0},
+		"together":              {[]partition.Table{compute, compute}, nil},
+		"one limited member":    {[]partition.Table{compute, {0x0001}, compute}, nil},
+		"one left out":          {[]partition.Table{compute, none, compute}, []int{1}},
+		"one of two left out":   {[]partition.Table{compute, none}, []int{1}},
+		"the smaller tenant":    {[]partition.Table{storage, compute, compute, compute, storage}, []int{0, 4}},
+		"limited and a manager": {[]partition.Table{{0xffff}, none, none}, []int{1, 2}},
+		"alone":                 {[]partition.Table{none}, nil},
 	} {
-		if outsiders, pairs := partition.Outsiders(c.tables); !slices.Equal(outsiders, c.outsiders) || pairs != c.pairs {
-			t.Errorf("%s: %v cut %d pairs, want %v and %d", name, outsiders, pairs, c.outsiders, c.pairs)
+		if got := partition.Outsiders(c.tables); !slices.Equal(got, c.outsiders) {
+			t.Errorf("%s: got %v, want %v", name, got, c.outsiders)
 		}
 	}
 }
@@ -53,21 +52,21 @@ func TestAllButTheOutsidersCanTalk(t *testing.T) {
 		for i := range tables {
 			tables[i] = partition.NewTable(key(), key())
 		}
-		outsiders, got := partition.Outsiders(tables)
-		want := 0
+		outsiders := partition.Outsiders(tables)
+		cut := 0
 		for i, a := range tables {
 			for j, b := range tables {
 				if i == j || a.Talks(b) {
 					continue
 				}
-				want++
+				cut++
 				if !slices.Contains(outsiders, i) && !slices.Contains(outsiders, j) {
 					t.Fatalf("round %d: of %v, %d and %d cannot talk, but the outsiders are %v", round, tables, i, j, outsiders)
 				}
 			}
 		}
-		if got != want || want == 0 && outsiders != nil {
-			t.Fatalf("round %d: of %v, %v cut %d pairs, want %d", round, tables, outsiders, got, want)
+		if cut == 0 && outsiders != nil {
+			t.Fatalf("round %d: all of %v can talk, but the outsiders are %v", round, tables, outsiders)
 		}
 	}
 }

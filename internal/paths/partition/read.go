@@ -29,16 +29,8 @@ func Enforces(p *fabric.Port) bool {
 	return facesAdapter && (p.Info.PartitionEnforcementInbound || p.Info.PartitionEnforcementOutbound)
 }
 
-// Modifiers returns the attribute modifier of each block of a port's table.
-func Modifiers(p *fabric.Port) []uint32 {
-	modifiers := make([]uint32, (capacity(p)+keysPerBlock-1)/keysPerBlock)
-	for block := range modifiers {
-		modifiers[block] = uint32(p.Number)<<16 | uint32(block)
-	}
-	return modifiers
-}
-
-func capacity(p *fabric.Port) int {
+// Capacity returns the number of entries in a port's table, or 0 if it has none.
+func Capacity(p *fabric.Port) int {
 	switch {
 	case p.Base() == p:
 		return int(p.Node.Info.PartitionCap)
@@ -62,13 +54,14 @@ func Read(ctx context.Context, client *umad.Client, ports []*fabric.Port, option
 
 // ask reads one block after the other, so that a port that fails is one gap.
 func (t Tables) ask(sweep *fabric.Sweep, p *fabric.Port) {
-	var from func(modifiers []uint32, table Table)
-	from = func(modifiers []uint32, table Table) {
-		q := fabric.NewQuestion(p, p.Route(), mad.PKeyTable{}, modifiers[0], func(block *mad.PKeyTable) {
-			inUse := min(capacity(p)-int(uint16(modifiers[0]))*keysPerBlock, keysPerBlock)
-			table := NewTable(append(table, block.PKeys[:inUse]...)...)
-			if len(modifiers) > 1 {
-				from(modifiers[1:], table)
+	var from func(block int, table Table)
+	from = func(block int, table Table) {
+		modifier := uint32(p.Number)<<16 | uint32(block)
+		q := fabric.NewQuestion(p, p.Route(), mad.PKeyTable{}, modifier, func(answer *mad.PKeyTable) {
+			left := Capacity(p) - block*keysPerBlock
+			table := NewTable(append(table, answer.PKeys[:min(left, keysPerBlock)]...)...)
+			if left > keysPerBlock {
+				from(block+1, table)
 			} else {
 				t[p] = table
 			}
@@ -76,7 +69,7 @@ func (t Tables) ask(sweep *fabric.Sweep, p *fabric.Port) {
 		q.Refused = func() {}
 		sweep.Ask(p.Node, q)
 	}
-	if modifiers := Modifiers(p); len(modifiers) > 0 {
-		from(modifiers, nil)
+	if Capacity(p) > 0 {
+		from(0, nil)
 	}
 }
