@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
@@ -122,17 +121,4 @@ func (e *Env) discover(ctx context.Context, client *umad.Client, scope fabric.Di
 		return file.Discover(ctx, client, scope)
 	}
 	return fabric.Discover(ctx, client, scope)
-}
-
-// DiscoverIn returns the whole fabric of a file, and a client at its first sample, which the caller closes.
-func (e *Env) DiscoverIn(ctx context.Context, file *source.File) (*fabric.Fabric, *umad.Client, error) {
-	client, err := file.Open()
-	if err != nil {
-		return nil, nil, err
-	}
-	f, err := file.Discover(ctx, client, fabric.DiscoverOptions{SkipFDR10: e.SkipFDR10})
-	if err != nil {
-		return nil, nil, errors.Join(err, client.Close())
-	}
-	return f, client, nil
 }

@@ -11,7 +11,6 @@ import (
 	"ibkit/internal/check"
 	"ibkit/internal/check/local"
 	"ibkit/internal/check/report"
-	"ibkit/internal/fault"
 	"ibkit/internal/offline/source"
 	"ibkit/umad"
 )
@@ -160,25 +159,11 @@ func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.O
 
 // lastSample returns the graph of a snapshot, and the counters with which it ends.
 func lastSample(ctx context.Context, env *app.Env, path string) (*fabric.Fabric, *fabric.Reading, error) {
-	capture, err := env.Load(path)
+	file, err := env.Load(path)
 	if err != nil {
 		return nil, nil, err
 	}
-	if capture.Samples == 0 || capture.Fabric == nil {
-		return nil, nil, fault.New(fault.NotCaptured, "%s holds no counters", path).Advise("--since needs a file from 'ibkit snapshot'; --plan compares the cables of any file")
-	}
-	f, client, err := env.DiscoverIn(ctx, capture)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer client.Close()
-	for range capture.Samples - 1 {
-		if err := client.Wait(ctx, 0); err != nil {
-			return nil, nil, err
-		}
-	}
-	reading, err := new(fabric.CounterReader).Read(ctx, client, f.CounterPorts())
-	return f, reading, err
+	return file.LastCounters(ctx, env.SkipFDR10)
 }
 
 func (c *checkRun) observe(ctx context.Context, env *app.Env, scope check.Scope) (*check.Observations, error) {
