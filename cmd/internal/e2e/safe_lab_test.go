@@ -64,6 +64,14 @@ func TestLabSafeProcess(t *testing.T) {
 				t.Errorf("%s /dev/zero: %.300s", line, r.Stderr)
 			}
 		}
+		for _, line := range []string{
+			"yes vendid=0x2c9 | ibkit check --from -", "yes | ibkit check --plan /dev/stdin", "ibkit check --plan $SCRATCH/large",
+		} {
+			r := l.Shell("truncate -s 250M $SCRATCH/large; ulimit -v 2000000; " + line)
+			if !strings.Contains(r.Stderr, "larger than the limit") {
+				t.Errorf("%s: %.300s", line, r.Stderr)
+			}
+		}
 		// The writer's open returns once ibkit is reading, and so has set up its signals.
 		r := l.Shell("cd $SCRATCH; mkfifo pipe; ibkit check --json --plan pipe & exec 3>pipe; kill $!; wait $!")
 		if r.Status != 130 || !strings.Contains(r.Stdout, `"interrupted"`) {

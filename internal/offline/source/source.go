@@ -17,6 +17,7 @@ import (
 	"ibkit/internal/offline/listing"
 	"ibkit/internal/offline/replay"
 	"ibkit/internal/offline/snapshot"
+	"ibkit/internal/text/textfile"
 )
 
 // Load reads a snapshot, a listing or --ports report of ibnetdiscover, or a cache file of rdma-core. Any of
@@ -95,24 +96,25 @@ func read(file io.Reader, size int64) (*File, error) {
 // readAll stops early at what it would not parse, so that a large file of another kind costs little.
 func readAll(r io.Reader, size int64) ([]byte, error) {
 	const head = 16 << 20
-	var data bytes.Buffer
-	if size <= maxSize {
-		data.Grow(int(size) + bytes.MinRead)
-		_, err := data.ReadFrom(io.LimitReader(r, head))
-		if err == nil && data.Len() == head && parserOf(data.Bytes()) != nil {
-			if size == 0 { // at once, since doubling would touch four times the memory
-				data.Grow(maxSize + 1 - head + bytes.MinRead)
-			}
-			_, err = data.ReadFrom(io.LimitReader(r, maxSize+1-head))
-		}
-		if err != nil {
-			return nil, explain(err)
-		}
+	limit := textfile.LimitInMemory(maxSize)
+	if size > limit.Bytes {
+		return nil, limit.Exceeded("it is no snapshot, and")
 	}
-	if size > maxSize || data.Len() > maxSize {
-		return nil, fault.New(fault.BadInput,
-			"it is no snapshot, and larger than the limit of %d MiB for a listing or cache file", maxSize>>20).
-			Advise("check that it is the right file")
+	var data bytes.Buffer
+	data.Grow(int(size) + bytes.MinRead)
+	_, err := data.ReadFrom(io.LimitReader(r, head))
+	if err == nil && data.Len() == head && parserOf(data.Bytes()) != nil {
+		rest := limit.Bytes + 1 - head
+		if size == 0 { // at once, since doubling would touch four times the memory
+			data.Grow(int(rest) + bytes.MinRead)
+		}
+		_, err = data.ReadFrom(io.LimitReader(r, rest))
+	}
+	if err != nil {
+		return nil, explain(err)
+	}
+	if int64(data.Len()) > limit.Bytes {
+		return nil, limit.Exceeded("it is no snapshot, and")
 	}
 	return data.Bytes(), nil
 }
