@@ -127,7 +127,8 @@ func (s *session) clear(ctx context.Context, port mad.PortNum, mask Mask) error 
 	case err == nil:
 		return nil
 	case errors.Is(err, umad.ErrTimeout):
-		return fault.New(fault.Timeout, "port %d: %w", port, err).Advise("the counters may have been cleared all the same; read them to see")
+		return fault.New(fault.Timeout, "port %d: %w", port, err).
+			Advise("the counters may have been cleared all the same; read them to see")
 	}
 	return explain(port, err)
 }

@@ -1,7 +1,6 @@
 package perfquery
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -76,7 +75,10 @@ func (w *watcher) next(ctx context.Context, pause time.Duration) (Interval, erro
 		return Interval{}, err
 	}
 	now := w.sample(ctx)
-	if err := cmp.Or(ctx.Err(), w.client.Err()); err != nil {
+	if err := ctx.Err(); err != nil {
+		return Interval{}, err
+	}
+	if err := w.client.Err(); err != nil {
 		return Interval{}, err
 	}
 	changes := make([]Change, len(now))
@@ -121,7 +123,10 @@ func (w *watcher) readWidest(ctx context.Context, port mad.PortNum) (p Port) {
 }
 
 func changeOf(earlier, later Port) Change {
-	c := Change{Number: later.Number, Time: later.Time, Err: cmp.Or(later.Err, earlier.Err)}
+	c := Change{Number: later.Number, Time: later.Time, Err: later.Err}
+	if c.Err == nil {
+		c.Err = earlier.Err
+	}
 	if c.Err == nil {
 		c.Elapsed = later.Time.Sub(earlier.Time)
 		c.Rises = later.Counters.Since(earlier.Counters, c.Elapsed)

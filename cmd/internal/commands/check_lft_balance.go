@@ -39,7 +39,10 @@ func lftBalanceCommand() *app.Command {
 		Traits:  app.Classic | app.Reads | app.Sweeps | app.Names,
 		Options: []app.Option{
 			{Short: 'l', Arg: "FILE", Set: app.Text(&c.tables), Help: "take the tables from FILE, which dump_fts printed"},
-			{Short: 'i', Arg: "FILE", Set: app.Text(&c.topology), Help: "take the cabling from FILE: a cache file, a listing or a snapshot"},
+			{
+				Short: 'i', Arg: "FILE", Set: app.Text(&c.topology),
+				Help: "take the cabling from FILE: a cache file, a listing or a snapshot",
+			},
 			{Short: 'e', Set: app.Flag(&c.lenient), Help: "pass the patterns of line boards and of half-filled switches"},
 			{Short: 'v', Set: app.Flag(&c.all), Help: "show balanced switches too"},
 		},
@@ -69,7 +72,8 @@ func (c *lftBalance) run(ctx context.Context, env *app.Env, operands []string) (
 			return err
 		}
 		env.ReportGaps(dump.Gaps)
-		if loads, gaps = dump.Loads(), slices.Concat(gaps, dump.Gaps); len(loads) == 0 && len(gaps) > 0 {
+		loads, gaps = dump.Loads(), slices.Concat(gaps, dump.Gaps)
+		if len(loads) == 0 && len(gaps) > 0 {
 			return fault.New(fault.Incomplete, "no forwarding table could be read")
 		}
 	}

@@ -34,12 +34,16 @@ func diffCommand() *app.Command {
 			{Args: "-v before.topo after.topo", Text: "Every difference between two listings."},
 		},
 		Statuses: &app.Statuses{Help: 0, Usage: 2, Failure: 2},
-		Exits:    []app.Exit{{Status: 0, Text: "They are the same."}, {Status: 1, Text: "They differ."}, {Status: 2, Text: "The command line is wrong, or a side could not be read."}},
-		SeeAlso:  []string{"snapshot", "check"},
-		Common:   "zCPtyvd",
-		Traits:   app.Reads | app.Sweeps | app.Names,
-		Results:  []any{fabricdiff.Result{}},
-		Run:      diff,
+		Exits: []app.Exit{
+			{Status: 0, Text: "They are the same."},
+			{Status: 1, Text: "They differ."},
+			{Status: 2, Text: "The command line is wrong, or a side could not be read."},
+		},
+		SeeAlso: []string{"snapshot", "check"},
+		Common:  "zCPtyvd",
+		Traits:  app.Reads | app.Sweeps | app.Names,
+		Results: []any{fabricdiff.Result{}},
+		Run:     diff,
 	}
 }
 

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -121,7 +120,10 @@ func ibportstateRun(ctx context.Context, env *app.Env, operands []string) error 
 	if undo := result.Undo(); undo != "" {
 		env.Notef("%s", undo)
 	}
-	return cmp.Or(err, result.Error)
+	if err != nil {
+		return err
+	}
+	return result.Error
 }
 
 func ibportstateChange(ctx context.Context, env *app.Env, port *ibportstate.Port, change ibportstate.Change) (ibportstate.Result, error) {

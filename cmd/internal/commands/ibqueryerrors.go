@@ -80,11 +80,23 @@ func (r *errorsRun) options() []app.Option {
 	}
 	return []app.Option{
 		{Name: "suppress", Short: 's', Arg: "NAME,...", Set: r.addSuppressed, Help: "leave out these counters"},
-		{Name: "suppress-common", Short: 'c', Set: func(string) error { return r.addSuppressed("PortRcvSwitchRelayErrors") }, Help: "leave out PortRcvSwitchRelayErrors"},
-		{Name: "threshold-file", Arg: "FILE", Set: app.Text(&r.thresholdFile), Help: "read thresholds from FILE (default /" + thresholdsPath + ")"},
-		{Name: "port-guid", Short: 'G', Arg: "GUID", Set: app.Parsed(&r.guid, mad.ParseGUID), Help: "check only the node that has this port"},
+		{
+			Name: "suppress-common", Short: 'c', Set: func(string) error { return r.addSuppressed("PortRcvSwitchRelayErrors") },
+			Help: "leave out PortRcvSwitchRelayErrors",
+		},
+		{
+			Name: "threshold-file", Arg: "FILE", Set: app.Text(&r.thresholdFile),
+			Help: "read thresholds from FILE (default /" + thresholdsPath + ")",
+		},
+		{
+			Name: "port-guid", Short: 'G', Arg: "GUID", Set: app.Parsed(&r.guid, mad.ParseGUID),
+			Help: "check only the node that has this port",
+		},
 		{Short: 'S', Arg: "GUID", Set: app.Parsed(&r.guid, mad.ParseGUID), Help: "the same as -G"},
-		{Name: "Direct", Short: 'D', Arg: "ROUTE", Set: app.Given(&r.path, mad.ParsePath), Help: "check only the node at this directed route, such as 0,1,13"},
+		{
+			Name: "Direct", Short: 'D', Arg: "ROUTE", Set: app.Given(&r.path, mad.ParsePath),
+			Help: "check only the node at this directed route, such as 0,1,13",
+		},
 		{Name: "switch", Set: only(mad.NodeSwitch), Help: "check switches; without this, --ca or --router, all nodes are checked"},
 		{Name: "ca", Set: only(mad.NodeCA), Help: "check adapters"},
 		{Name: "router", Set: only(mad.NodeRouter), Help: "check routers"},
@@ -95,7 +107,10 @@ func (r *errorsRun) options() []app.Option {
 		{Name: "clear-errors", Short: 'k', Set: app.Flag(&r.clearing.Errors), Help: "clear the error counters after reading them"},
 		{Name: "clear-counts", Short: 'K', Set: app.Flag(&r.clearing.Traffic), Help: "clear the traffic counters after reading them"},
 		{Name: "skip-sl", Set: app.Flag(&r.skipSL), Help: "use service level 0, without asking the subnet manager"},
-		{Name: "load-cache", Arg: "FILE", Set: app.Text(&r.cacheFile), Help: "take the nodes and LIDs from a file of ibnetdiscover --cache"},
+		{
+			Name: "load-cache", Arg: "FILE", Set: app.Text(&r.cacheFile),
+			Help: "take the nodes and LIDs from a file of ibnetdiscover --cache",
+		},
 		{Name: "GNDN", Short: 'R', Set: func(string) error { return nil }, Help: "does nothing; kept for old scripts"},
 	}
 }
@@ -125,12 +140,13 @@ func (r *errorsRun) run(ctx context.Context, env *app.Env, operands []string) er
 	if result == nil {
 		return err
 	}
-	if r.clearing.DryRun = env.DryRun; clears && err == nil {
+	r.clearing.DryRun = env.DryRun
+	if clears && err == nil {
 		err = r.clear(ctx, env, client, result)
 	}
 	env.ReportGaps(result.Gaps[len(f.Gaps):])
 	// The result is printed even after a failure: the counts that were cleared now exist nowhere else.
-	if err := cmp.Or(env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, r.showLinks) }}), err); err != nil {
+	if err := env.PrintPartial(result, app.View{Text: func(w io.Writer) { result.WriteText(w, r.showLinks) }}, err); err != nil {
 		return err
 	}
 	if result.Summary.BadPorts > 0 {
@@ -200,6 +216,7 @@ func (r *errorsRun) findServiceLevels(ctx context.Context, env *app.Env, client 
 	var err error
 	r.query.SL, err = fabric.ServiceLevels(ctx, client, chosen)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, umad.ErrIncomplete) && !errors.Is(err, umad.ErrNotCaptured) {
-		env.WarnOfFabric(fault.New(fault.NoSM, "using service level 0: %w", err).Advise("--skip-sl does that without asking the subnet manager"))
+		env.WarnOfFabric(fault.New(fault.NoSM, "using service level 0: %w", err).
+			Advise("--skip-sl does that without asking the subnet manager"))
 	}
 }

@@ -37,8 +37,16 @@ func perfqueryCommand() *app.Command {
 			On an Omni-Path port, with or without -x, it reads Omni-Path's own port status, whose data is counted in flits
 			of 8 bytes. It cannot clear that or read other sets, and has never met such a device.`,
 		Sections: []app.Section{{Title: "Bits of MASK", Terms: []app.Term{
-			{Name: "basic counters", Text: "0x0fff the errors, in the order shown but for QP1Dropped; 0xf000 data and packets; 0x10000 PortXmitWait; 0x20000 QP1Dropped."},
-			{Name: "with -x", Text: "0x0f data and packets; 0xf0 unicast and multicast; 0x0fff0000 the errors; 0x10000000 PortXmitWait; 0x20000000 QP1Dropped."},
+			{
+				Name: "basic counters",
+				Text: "0x0fff the errors, in the order shown but for QP1Dropped; 0xf000 data and packets; 0x10000 " +
+					"PortXmitWait; 0x20000 QP1Dropped.",
+			},
+			{
+				Name: "with -x",
+				Text: "0x0f data and packets; 0xf0 unicast and multicast; 0x0fff0000 the errors; 0x10000000 PortXmitWait; " +
+					"0x20000000 QP1Dropped.",
+			},
 			{Name: "other sets", Text: "Bit 0 is the first counter shown, and so on. --dry-run names the counters that a mask chooses."},
 		}}},
 		Examples: []app.Example{
@@ -87,11 +95,20 @@ func (p *perfqueryRun) options() []app.Option {
 		set("vlxmittimecc", 0, perfquery.VLXmitTimeCongestion, "the time spent congested, by virtual lane"),
 		set("smplctl", 'c', perfquery.SamplesControl, "the settings of timed sampling"),
 		{Name: "all_ports", Short: 'a', Set: app.Flag(&p.all), Help: "add up all ports, or those listed"},
-		{Name: "loop_ports", Short: 'l', Set: app.Flag(&p.each), Help: "with -a or port 255, show every port of the node instead of a sum, whatever PORTS says"},
+		{
+			Name: "loop_ports", Short: 'l', Set: app.Flag(&p.each),
+			Help: "with -a or port 255, show every port of the node instead of a sum, whatever PORTS says",
+		},
 		{Name: "reset_after_read", Short: 'r', Set: app.Flag(&p.readAndClear), Help: "clear the counters after reading them"},
 		{Name: "Reset_only", Short: 'R', Set: app.Flag(&p.onlyClear), Help: "clear the counters without reading them"},
-		{Name: "dgid", Arg: "GID", Extra: true, Set: app.Given(&p.gid, mad.ParseGID), Help: "send a global route header to GID, by way of ADDRESS if one is given"},
-		{Name: "interval", Arg: "TIME", Extra: true, Set: app.Duration(&p.interval), Help: "read again after each TIME, such as 1s, and print rises and rates"},
+		{
+			Name: "dgid", Arg: "GID", Extra: true, Set: app.Given(&p.gid, mad.ParseGID),
+			Help: "send a global route header to GID, by way of ADDRESS if one is given",
+		},
+		{
+			Name: "interval", Arg: "TIME", Extra: true, Set: app.Duration(&p.interval),
+			Help: "read again after each TIME, such as 1s, and print rises and rates",
+		},
 		{Name: "count", Arg: "N", Extra: true, Set: app.Parsed(&p.count, app.Between(1, ^uint(0))), Help: "stop after N intervals"},
 	}
 }

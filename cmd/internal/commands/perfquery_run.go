@@ -65,7 +65,13 @@ func (p *perfqueryRun) run(ctx context.Context, env *app.Env, operands []string)
 	if len(result.Ports) == 0 {
 		return err
 	}
-	return cmp.Or(perfqueryPrint(env, result), ctx.Err(), err)
+	if err := perfqueryPrint(env, result); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return err
 }
 
 func (p *perfqueryRun) checkOptions() error {
@@ -81,26 +87,36 @@ func (p *perfqueryRun) checkOptions() error {
 }
 
 // parse checks all the operands, and takes in the ports and the mask.
-func (p *perfqueryRun) parse(env *app.Env, operands []string) error {
-	var addressErr, portsErr, maskErr error
+func (p *perfqueryRun) parse(env *app.Env, operands []string) (err error) {
 	p.reset = perfquery.Reset{Mask: perfquery.AllCounters, ReadFirst: !p.onlyClear, DryRun: env.DryRun}
 	if len(operands) > 0 {
-		_, addressErr = resolve.Parse(operands[0], env.Addressing)
+		if _, err := resolve.Parse(operands[0], env.Addressing); err != nil {
+			return err
+		}
 	}
 	if len(operands) > 1 {
-		p.query.Ports, portsErr = perfquery.ParsePorts(operands[1])
+		p.query.Ports, err = perfquery.ParsePorts(operands[1])
+		if err != nil {
+			return err
+		}
 	}
 	if len(operands) > 2 {
-		p.reset.Mask, maskErr = cnum.Parse[perfquery.Mask]("mask", operands[2])
+		p.reset.Mask, err = cnum.Parse[perfquery.Mask]("mask", operands[2])
+		if err != nil {
+			return err
+		}
 	}
-	if maskErr == nil && p.clears() {
-		maskErr = p.reset.Check(p.query.Attribute)
+	if p.clears() {
+		if err := p.reset.Check(p.query.Attribute); err != nil {
+			return err
+		}
 	}
-	if p.all && p.each || (p.all || p.each) && slices.Contains(p.query.Ports, mad.AllPorts) {
+	withPort255 := (p.all || p.each) && slices.Contains(p.query.Ports, mad.AllPorts)
+	if p.all && p.each || withPort255 {
 		p.query.Ports, p.all = nil, true
 	}
 	p.query.Sum = p.all && !p.each && len(p.query.Ports) != 1
-	return cmp.Or(addressErr, portsErr, maskErr)
+	return nil
 }
 
 // address opens the client, and completes the query with the node and the port that were left out.
@@ -161,7 +177,8 @@ func (p *perfqueryRun) watch(ctx context.Context, env *app.Env, client *umad.Cli
 				verdict = fault.New(fault.Incomplete, "some readings failed")
 			}
 		}
-		if shown++; shown == p.count {
+		shown++
+		if shown == p.count {
 			break
 		}
 	}

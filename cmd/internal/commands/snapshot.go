@@ -45,13 +45,29 @@ func snapshotCommand() *app.Command {
 
 			With --from it reads no fabric, but saves that file under another name: to anonymize it, or to pack a listing.`,
 		Sections: []app.Section{{Title: "What a snapshot holds", Terms: []app.Term{
-			{Name: "nodes and ports", Text: "Cables, NodeInfo, descriptions, SwitchInfo, PortInfo and its extensions, GUIDs, P_Keys, VL arbitration, the SL to VL tables of adapters, and the firmware versions of Mellanox devices."},
+			{
+				Name: "nodes and ports",
+				Text: "Cables, NodeInfo, descriptions, SwitchInfo, PortInfo and its extensions, GUIDs, P_Keys, VL " +
+					"arbitration, the SL to VL tables of adapters, and the firmware versions of Mellanox devices.",
+			},
 			{Name: "routes", Text: "The unicast and multicast forwarding tables."},
-			{Name: "counters", Text: "PortCounters and PortCountersExtended with their times, and on the ports that have any, the causes of receive errors and discards and the unit of PortXmitWait."},
-			{Name: "management", Text: "SMInfo of each subnet manager; the SA's nodes, ports, switches, links, managers, multicast groups, services, subscriptions, and paths from this host."},
+			{
+				Name: "counters",
+				Text: "PortCounters and PortCountersExtended with their times, and on the ports that have any, the causes " +
+					"of receive errors and discards and the unit of PortXmitWait.",
+			},
+			{
+				Name: "management",
+				Text: "SMInfo of each subnet manager; the SA's nodes, ports, switches, links, managers, multicast groups, " +
+					"services, subscriptions, and paths from this host.",
+			},
 			{Name: "with --smkey", Text: "The members of multicast groups, and the SA's copy of the P_Key tables."},
 			{Name: "this host", Text: "What sysfs, uverbs and RDMA netlink say of its adapters, including the processes that use them."},
-			{Name: "with --full", Text: "The SL to VL tables of switches, every optional counter, multicast entries past the top, the SA's other tables, and the settings of congestion control that need no CC_Key. It takes about ten times the requests."},
+			{
+				Name: "with --full",
+				Text: "The SL to VL tables of switches, every optional counter, multicast entries past the top, the SA's " +
+					"other tables, and the settings of congestion control that need no CC_Key. It takes about ten times the requests.",
+			},
 			{Name: "never", Text: "Keys, congestion logs, what vendstat reads, and the other subnets of this host."},
 		}}},
 		Examples: []app.Example{
@@ -59,12 +75,19 @@ func snapshotCommand() *app.Command {
 			{Args: "--from sick.ibsnap --anonymize report.ibsnap", Text: "A copy to attach to a bug report."},
 			{Args: "- | ssh laptop 'cat >sick.ibsnap'", Text: "Leave no file on this host."},
 		},
-		Exits:   []app.Exit{{Status: 0, Text: "The file was written, even if parts of the fabric did not answer. With --strict, only a new file is then written, and the command fails."}},
+		Exits: []app.Exit{{
+			Status: 0,
+			Text: "The file was written, even if parts of the fabric did not answer. " +
+				"With --strict, only a new file is then written, and the command fails.",
+		}},
 		SeeAlso: []string{"check", "diff", "ibnetdiscover"},
 		Common:  "zCPtyYed",
 		Traits:  app.Reads | app.Sweeps | app.Records,
 		Options: []app.Option{
-			{Name: "interval", Short: 'i', Arg: "TIME", Set: app.Duration(&r.options.Interval), Help: "sample the counters a second time, TIME later"},
+			{
+				Name: "interval", Short: 'i', Arg: "TIME", Set: app.Duration(&r.options.Interval),
+				Help: "sample the counters a second time, TIME later",
+			},
 			{Name: "anonymize", Set: app.Flag(&r.anonymize), Help: "replace names, GUIDs and GIDs, and leave out services and processes"},
 			{Name: "full", Set: app.Flag(&r.options.Full), Help: "also capture what takes many more requests"},
 			{Name: "smkey", Arg: "KEY", Set: r.setSMKey, Help: "send this SM_Key, so that the SA shows all partitions and group members"},
@@ -125,8 +148,9 @@ func (r *snapshotRun) run(ctx context.Context, env *app.Env, operands []string) 
 
 // checkLine finds what would otherwise fail only after the sweep.
 func (r *snapshotRun) checkLine(env *app.Env, path string) error {
+	needsFabric := r.options.Interval > 0 || r.options.Full || r.smKey != nil || env.Strict()
 	switch {
-	case env.Offline() && (r.options.Interval > 0 || r.options.Full || r.smKey != nil || env.Strict()):
+	case env.Offline() && needsFabric:
 		return app.Usagef("--interval, --full, --smkey and --strict need a live fabric")
 	case path != "-":
 		return env.CheckOutput(path, replace.Snapshot)

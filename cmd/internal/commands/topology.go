@@ -41,7 +41,10 @@ func topologyCommand() *app.Command {
 		Traits:  app.Reads | app.Sweeps | app.Names | app.Records,
 		Options: []app.Option{
 			{Name: "format", Short: 'f', Arg: "FORMAT", Set: app.Text(&form), Help: "slurm (the default), dot or csv"},
-			{Name: "output", Arg: "FILE", Set: app.Parsed(&output, fileName), Help: "replace FILE, whole or not at all, instead of printing"},
+			{
+				Name: "output", Arg: "FILE", Set: app.Parsed(&output, fileName),
+				Help: "replace FILE, whole or not at all, instead of printing",
+			},
 		},
 		Results: []any{topology.Result{}},
 		Run: func(ctx context.Context, env *app.Env, operands []string) error {

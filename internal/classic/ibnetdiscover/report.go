@@ -90,7 +90,8 @@ func (r Roster) WriteHeadings(w io.Writer) {
 		if n.IsSwitch() && r.Scene.Unknown.Has(fabric.UnknownIdentity) {
 			comment = fmt.Sprintf(`"%s" %s port 0 lid %d lmc %[2]s`, r.Scene.Name(n), format.Unread, n.Port(0).LID())
 		}
-		fmt.Fprintf(w, "%s\t: %s ports %s %s\n", listing.SpellingOf(n.Type()).Heading, format.Cell(v.NodeGUID), format.Cell(v.NumPorts), comment)
+		fmt.Fprintf(w, "%s\t: %s ports %s %s\n",
+			listing.SpellingOf(n.Type()).Heading, format.Cell(v.NodeGUID), format.Cell(v.NumPorts), comment)
 	}
 }
 

@@ -53,7 +53,8 @@ func (r Reader) read(ctx context.Context, to umad.Address, node mad.NodeInfo, nu
 	if p.Info, p.rawInfo, err = readRaw[mad.PortInfo](ctx, p); err != nil {
 		return nil, err
 	}
-	if p.base = p.Info; p.external() {
+	p.base = p.Info
+	if p.external() {
 		if p.base, err = umad.Get[mad.PortInfo](ctx, r.Client, to, 0); err != nil {
 			return nil, err
 		}
@@ -67,7 +68,8 @@ func (r Reader) read(ctx context.Context, to umad.Address, node mad.NodeInfo, nu
 
 func (p *Port) readVendor(ctx context.Context) {
 	var vendor mad.MlnxExtPortInfo
-	if vendor, p.rawVendor, p.VendorError = readRaw[mad.MlnxExtPortInfo](ctx, p); p.VendorError == nil {
+	vendor, p.rawVendor, p.VendorError = readRaw[mad.MlnxExtPortInfo](ctx, p)
+	if p.VendorError == nil {
 		p.Vendor = &vendor
 	}
 }

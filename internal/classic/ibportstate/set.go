@@ -58,7 +58,8 @@ func (p *Port) admits(c Change) error {
 	case p.external() && (c.has(mkey) || c.has("mkeylease") || c.has("mkeyprot")):
 		return fault.New(fault.BadInput, "port %d of a switch has no M_Key", p.Number).Advise("set it on port 0")
 	case c.has(fdr10) && p.Vendor == nil:
-		return fault.New(fault.Unsupported, "the port has no FDR10 setting: %w", p.VendorError).Advise("only Mellanox and Bull devices have one")
+		return fault.New(fault.Unsupported, "the port has no FDR10 setting: %w", p.VendorError).
+			Advise("only Mellanox and Bull devices have one")
 	case c.values[espeed]>>xdrShift != 0 && !p.hasExt2Speeds():
 		return fault.New(fault.Unsupported, "the port does not know XDR").Advise("give espeed a value below 32")
 	}

@@ -158,7 +158,8 @@ func (r *Result) check(samples *nodeSamples, details *fabric.Sweep) {
 		node.AllPorts = r.counts(samples.total, mad.AllPorts, details)
 	}
 	reported := node.AllPorts != nil || len(node.Ports) > 0
-	if reported && node.AllPorts == nil && samples.total != nil && r.query.Traffic && !r.query.TrafficOnly {
+	errorsWithTraffic := r.query.Traffic && !r.query.TrafficOnly
+	if reported && node.AllPorts == nil && samples.total != nil && errorsWithTraffic {
 		// Exporters tell a switch from an adapter by this line.
 		node.AllPorts = new(r.sift(samples.total))
 	}

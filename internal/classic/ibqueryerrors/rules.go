@@ -43,7 +43,8 @@ func ErrorNames() (names []string) {
 }
 
 func unknownCounter(name string) error {
-	return fault.New(fault.NotFound, "%q is not an error counter, and is ignored", name).Advise("the counters are %s", strings.Join(ErrorNames(), ", "))
+	return fault.New(fault.NotFound, "%q is not an error counter, and is ignored", name).
+		Advise("the counters are %s", strings.Join(ErrorNames(), ", "))
 }
 
 // Suppress leaves out the counters in a list with commas. As in rdma-core a name that is not known is no

@@ -68,9 +68,11 @@ func (r *Result) writeCounts(w io.Writer, guid mad.GUID, port string, counts *Co
 func (r *Result) writeLink(w io.Writer, p *fabric.Port) {
 	farEnd := `           [  ] "" ( )`
 	if q := p.Peer; q != nil {
-		farEnd = fmt.Sprintf(`%s %6d %4d[%2s] "%s" %s`, q.GUID, q.LID(), q.Number, iblinkinfo.Socket(r.scene, q), r.scene.Name(q.Node), iblinkinfo.Hints(p))
+		farEnd = fmt.Sprintf(`%s %6d %4d[%2s] "%s" %s`,
+			q.GUID, q.LID(), q.Number, iblinkinfo.Socket(r.scene, q), r.scene.Name(q.Node), iblinkinfo.Hints(p))
 	}
-	fmt.Fprintf(w, "       Link info: %6d%4d[%2s] ==%s==>  %s\n", p.LID(), p.Number, iblinkinfo.Socket(r.scene, p), iblinkinfo.Describe(p), farEnd)
+	fmt.Fprintf(w, "       Link info: %6d%4d[%2s] ==%s==>  %s\n",
+		p.LID(), p.Number, iblinkinfo.Socket(r.scene, p), iblinkinfo.Describe(p), farEnd)
 }
 
 func writeCounter(w io.Writer, c mad.Counter, scale bool) {
@@ -88,7 +90,8 @@ func scaled(c mad.Counter) string {
 	prefix := max(bits.Len64(c.Value)-1, 0) / 10
 	value, unit := float32(c.Value)/float32(uint64(1)<<(10*prefix)), ""
 	if c.Words {
-		if value, unit = value*4, "B"; value > step {
+		value, unit = value*4, "B"
+		if value > step {
 			value /= step
 			prefix++
 		}

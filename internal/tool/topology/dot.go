@@ -34,7 +34,8 @@ func (r Result) WriteDOT(w io.Writer) {
 		if tiers[c.A.NodeGUID] < tiers[c.B.NodeGUID] { // dot puts the first end on the left
 			c.A, c.B = c.B, c.A
 		}
-		fmt.Fprintf(w, "\t\"%s\" -- \"%s\" [taillabel=%d headlabel=%d tooltip=%s]\n", c.A.NodeGUID, c.B.NodeGUID, c.A.Port, c.B.Port, dotString(c.Rate))
+		fmt.Fprintf(w, "\t\"%s\" -- \"%s\" [taillabel=%d headlabel=%d tooltip=%s]\n",
+			c.A.NodeGUID, c.B.NodeGUID, c.A.Port, c.B.Port, dotString(c.Rate))
 	}
 	io.WriteString(w, "}\n")
 }

@@ -119,7 +119,9 @@ func placeHosts(
 }
 
 func plain(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' || r == '_'
+	isLetter := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+	isDigit := '0' <= r && r <= '9'
+	return isLetter || isDigit || r == '-' || r == '_'
 }
 
 // switchNames gives each switch a name that Slurm reads. Those that would share one are named by GUID. No
