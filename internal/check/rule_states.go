@@ -43,7 +43,9 @@ func stuckPorts(f *fabric.Fabric) (ports []*fabric.Port) {
 }
 
 // LinkMismatch is the kind of a link whose ends have different settings.
-var LinkMismatch = report.Kind{Name: "link_mismatch", Rank: report.RankLinks + 70, OnMostLinks: "have ends that disagree"}
+var LinkMismatch = report.Kind{
+	Name: "link_mismatch", Rank: report.RankLinks + 70, OnMostLinks: "have ends that disagree", SetByManager: true,
+}
 
 // mismatchRule compares the settings that the two ends of a link must share.
 var mismatchRule = &rule{

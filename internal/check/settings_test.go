@@ -2,13 +2,17 @@ package check
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/settings"
+	"ibkit/internal/fabrictest"
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
 	"ibkit/internal/offline/cables"
 	"ibkit/internal/text/textfile"
 	"ibkit/umad/mad"
@@ -141,17 +145,18 @@ func TestAPlannedSwitchHasItsShortName(t *testing.T) {
 
 func TestBadSettingsNameTheLineAndTheNextStep(t *testing.T) {
 	for line, want := range map[string]string{
-		"silense *":                       `"silense" is no setting`,
-		"silence":                         "needs a kind",
-		"silence slow leaf1":              `no kind of finding "slow"`,
-		"silence * gpu[01-04]":            "no port number",
-		"silence * a until 01/02/2026":    "no date",
-		"threshold ber_warning":           "a name and a number",
-		"threshold ber 1":                 "no threshold",
-		"threshold ber_error 12":          "no value",
-		"threshold PortRcvErrors NaN":     "no value",
-		"threshold PortRcvErrors 1,5":     "no value",
-		"threshold congestion_info 1000%": "no value",
+		"silense *":                        `"silense" is no setting`,
+		"silence":                          "needs a kind",
+		"silence slow leaf1":               `no kind of finding "slow"`,
+		"silence * gpu[01-04]":             "no port number",
+		"silence * a until 01/02/2026":     "no date",
+		"silence * a[1] untill 2030-01-31": "lacks the word until",
+		"threshold ber_warning":            "a name and a number",
+		"threshold ber 1":                  "no threshold",
+		"threshold ber_error 12":           "no value",
+		"threshold PortRcvErrors NaN":      "no value",
+		"threshold PortRcvErrors 1,5":      "no value",
+		"threshold congestion_info 1000%":  "no value",
 	} {
 		_, err := ParseSettings("# a comment\n\n"+line, today())
 		if err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) || fault.AdviceOf(err) == "" {
@@ -181,4 +186,53 @@ func FuzzSettings(f *testing.F) {
 			t.Fatal(textOf(rep))
 		}
 	})
+}
+
+func TestASilenceThatMatchesNoNodeIsReported(t *testing.T) {
+	r := newRig(12)
+	r.options.Settings = mustParse(t, `silence link_degraded leaf02[7]
+		silence * node0011 untill 2030-01-31
+		silence * 0x1234
+		silence * gpu*
+		silence * leaf002[7]
+		silence * NODE0003
+		silence * *003
+		silence * 0x0002c90300000061
+		silence firmware_outlier`)
+	got := lists.Map(r.check(t).UnmatchedSilences, func(u report.UnmatchedSilence) string { return fmt.Sprint(u.Line, " ", shown(u.Nearest)) })
+	if len(got) != 4 || !slices.Equal(got[:3], []string{"1 leaf002", "2 node0011", "3 -"}) {
+		t.Errorf("%q", got)
+	}
+}
+
+func TestASharedNameIsSilencedAsItIsPrinted(t *testing.T) {
+	r := newRig(32)
+	for _, n := range r.Fabric.Switches() {
+		rename(n, "Quantum Mellanox Technologies")
+	}
+	r.Unplug(r.Leaves[2].Port(6))
+	r.Unplug(r.Leaves[4].Port(7))
+	first := r.check(t).Findings[0].Subject
+	r.options.Settings = mustParse(t, "silence missing_uplinks "+first)
+	wantOnly(t, r.check(t), report.Warning, "missing_uplinks", r.Leaves[4].GUID().String()+"[7] should be cabled to")
+}
+
+func BenchmarkManySilences(b *testing.B) {
+	tree := fabrictest.FatTree(fabrictest.Options{Hosts: 40_000, Radix: 64, Unrouted: true})
+	var lines strings.Builder
+	for i := range 10_000 {
+		setRate(tree.Hosts[4*i].Port(1), mad.Width1x, mad.HDR)
+		fmt.Fprintf(&lines, "silence * %s\n", [...]string{fmt.Sprintf("node%04d", 4*i+1), fmt.Sprintf("no*e%04d", 4*i+1), fmt.Sprint("gone", i)}[i%3])
+	}
+	many, err := ParseSettings(lines.String(), today())
+	if err != nil {
+		b.Fatal(err)
+	}
+	for name, s := range map[string]settings.Settings{"none": {}, "10000": many} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				Judge(&Observations{Fabric: tree.Fabric}, Options{Settings: s})
+			}
+		})
+	}
 }

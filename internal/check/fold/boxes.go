@@ -11,6 +11,8 @@ import (
 	"ibkit/internal/lists"
 )
 
+const forEachLink = "; for each link: "
+
 // suspect is a switch or a host that has several links with one kind of fault.
 type suspect struct {
 	site.Box
@@ -37,7 +39,10 @@ func boxes(s *site.Site, findings []*report.Finding, inUse func(*fabric.Port) bo
 		f := merge(parts)
 		f.Subject = s.BoxName(box.Box)
 		f.Summary = fmt.Sprintf("%d of its %d links %s", len(parts), all, box.kind.OnMostLinks)
-		f.Advice = "so many at once point to " + f.Subject + " itself, or to its rack; for each link: " + f.Advice
+		f.Advice = "so many at once point to " + f.Subject + " itself, or to its rack" + forEachLink + f.Advice
+		if box.IsSwitch() {
+			f.LinksOfSwitch = len(parts)
+		}
 		if box.Node != nil {
 			f.Nodes = append(s.Nodes(box.Node), f.Nodes...)
 		}

@@ -25,6 +25,7 @@ func Fabric(s *site.Site, findings []*report.Finding, hides Hides, inUse func(*f
 	shown = effects(shown)
 	shown = cables(shown)
 	shown = boxes(s, shown, inUse)
+	shown = widespread(shown)
 	shown = notes(shown)
 	report.Sort(shown)
 	report.Sort(silenced)

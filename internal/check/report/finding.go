@@ -34,6 +34,8 @@ type Finding struct {
 	ShortOfUplinks []*fabric.Node `json:"-"`
 	// Unconfigured is the nodes that no subnet manager can set up because of it.
 	Unconfigured []*fabric.Node `json:"-"`
+	// LinksOfSwitch counts the links, if the faults of most links of a switch were folded into this one.
+	LinksOfSwitch int `json:"-"`
 	// Cause names the finding that this one follows from, and is folded into.
 	Cause Cause `json:"-"`
 }

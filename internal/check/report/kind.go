@@ -11,6 +11,8 @@ type Kind struct {
 	// OnMostLinks ends the sentence "7 of its 8 links ...". If it is set, findings on most links of one switch, or on
 	// all of one host, are folded into one.
 	OnMostLinks string
+	// SetByManager means that the subnet manager brings the fault about or ends it, so that many have one cause.
+	SetByManager bool
 	// Notes, if it is set, folds all the notes of this kind into one.
 	Notes *Notes
 	// Blocks means that the ports of such a finding carry no data, and Lost that their cables are not there.
@@ -57,7 +59,7 @@ const (
 // The kinds that the checks of a fabric and of a host both report.
 var (
 	LocalPortDown  = Kind{Name: "local_port_down", Rank: RankSubnet, WholeSubnet: true}
-	LinkStuck      = Kind{Name: "link_stuck", Rank: RankLinks + 10, OnMostLinks: "are up but carry no data", Blocks: true}
+	LinkStuck      = Kind{Name: "link_stuck", Rank: RankLinks + 10, OnMostLinks: "are up but carry no data", SetByManager: true, Blocks: true}
 	LinkDegraded   = Kind{Name: "link_degraded", Rank: RankLinks + 60, OnMostLinks: "run below their rate"}
 	MissingAdapter = Kind{Name: "missing_adapter", Rank: RankHosts + 10}
 )
