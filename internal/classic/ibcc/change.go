@@ -1,7 +1,6 @@
 package ibcc
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/hex"
@@ -100,7 +99,12 @@ func (c *Change) portSetting(operands []string) error {
 func (c *Change) adapterSetting(operands []string) error {
 	var block cc.AdapterBlock
 	var setting cc.LevelSetting
-	err := cmp.Or(fill(&block.AdapterSetting, operands[:2]), fill(&setting, operands[2:]))
+	if err := fill(&block.AdapterSetting, operands[:2]); err != nil {
+		return err
+	}
+	if err := fill(&setting, operands[2:]); err != nil {
+		return err
+	}
 	for sl := range block.Levels {
 		if block.ControlMap>>sl&1 != 0 {
 			block.Levels[sl] = setting
@@ -108,7 +112,7 @@ func (c *Change) adapterSetting(operands []string) error {
 		}
 	}
 	c.value, c.AdapterSetting = &block, &block.AdapterSetting
-	return err
+	return nil
 }
 
 func (c *Change) table(operands []string) (err error) {
