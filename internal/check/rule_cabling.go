@@ -35,7 +35,8 @@ var cablingRule = &rule{
 		p.Cabling = cabling.Analyse(p.Site, in)
 		p.findings = p.Cabling.Findings
 		if n := p.Cabling.Unplaced; n > 0 {
-			p.SkipPart(topicPlan, words.Count(n, "cable joins", "cables join")+" nodes that share their names with others; give their GUIDs")
+			p.SkipPart(topicPlan,
+				words.Count(n, "cable joins", "cables join")+" nodes that share their names with others; give their GUIDs")
 		}
 		if len(in.Plan) == 0 {
 			p.NotAsked(cabling.CablesSwapped, cabling.CableMisplaced, cabling.ExtraCable)

@@ -26,7 +26,8 @@ var duplicateGUIDsRule = &rule{
 				continue
 			}
 			f := report.Finding{
-				Kind: DuplicateGUID, Severity: report.Error, Nodes: p.Nodes(d.Nodes...), Subject: p.NameList(d.Nodes), Unconfigured: d.Nodes,
+				Kind: DuplicateGUID, Severity: report.Error, Nodes: p.Nodes(d.Nodes...),
+				Subject: p.NameList(d.Nodes), Unconfigured: d.Nodes,
 				Summary: fmt.Sprintf("%d nodes have the GUID %s, and a subnet manager uses at most one", len(d.Nodes), d.GUID),
 				Advice:  "give each device a GUID of its own; look for a cloned firmware image or virtual function",
 			}

@@ -103,7 +103,8 @@ func shortHosts(p *pass, hosts []jobHost, namedBy map[string]*report.Finding, ev
 			continue
 		}
 		p.Report(report.Finding{
-			Kind: report.MissingAdapter, Severity: report.Warning, Subject: h.name, Nodes: []report.Node{{Name: h.name}}, Evidence: evidence,
+			Kind: report.MissingAdapter, Severity: report.Warning, Subject: h.name,
+			Nodes: []report.Node{{Name: h.name}}, Evidence: evidence,
 			Summary:  fmt.Sprintf("has %s in the fabric, where %s %d", words.Count(h.ports, "port", "ports"), who, want),
 			Advice:   fmt.Sprintf("run 'ibkit check --local --expect %d' there", want),
 			Measures: []report.Measure{report.Compared(&report.Place{Name: h.name}, report.QuantityPorts, h.ports, want)},

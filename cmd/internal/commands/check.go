@@ -46,7 +46,7 @@ func checkCommand() *app.Command {
 
 			It looks for links that are slow, stuck, disabled, flapping or taking errors; for silent nodes; for cabling that departs
 			from the fabric's own tiers, a plan or a snapshot; for duplicate GUIDs and LIDs, subnet managers and odd firmware; and for
-			broken routes. Errors count only if they rise between two samples. An error loses traffic, a warning costs speed or
+			broken routes. Errors count only if they rise between two samples, by more than chance. An error loses traffic, a warning costs speed or
 			redundancy, and info leaves the fabric healthy.
 
 			--hosts narrows the report to the paths of a job. --local asks instead whether this host is fit for one: the state, rate,
@@ -55,15 +55,27 @@ func checkCommand() *app.Command {
 			The last lines say how much was read, and which checks could not run. A long report is cut short unless -v is given;
 			--json always has all. NO_COLOR turns colour off.`,
 		Sections: []app.Section{{Title: "Lines of the settings file", Terms: []app.Term{
-			{Name: "silence KIND [PLACE] [until YYYY-MM-DD]", Text: "Hide findings. PLACE is a name or a GUID, with a port in brackets if need be; * stands for any kind or any text."},
-			{Name: "threshold ber_warning|ber_error RATE", Text: "The symbol error rates above which a link is a warning (1e-15) and an error (1e-12)."},
+			{
+				Name: "silence KIND [PLACE] [until YYYY-MM-DD]",
+				Text: "Hide findings. PLACE is a name or a GUID, with a port in brackets if need be; * stands for any kind or any text.",
+			},
+			{
+				Name: "threshold ber_warning|ber_error RATE",
+				Text: "The symbol error rates above which a link is a warning (1e-15) and an error (1e-12).",
+			},
 			{Name: "threshold COUNTER N", Text: "How far an error counter, named as in perfquery, may rise in an hour."},
-			{Name: "threshold congestion_info|congestion_warning PERCENT", Text: "The share of the time that a port must wait to be noted (10), and to be a warning (never)."},
+			{
+				Name: "threshold congestion_info|congestion_warning PERCENT",
+				Text: "The share of the time that a port must wait to be noted (10), and to be a warning (never).",
+			},
 		}}},
 		Examples: []app.Example{
 			{Args: "--demo", Text: "Try it on a simulated cluster."},
 			{Args: "--interval 12m", Text: "Watch long enough to see a BER of 1e-14 on a 400 Gb/s link."},
-			{Args: "--since monday.ibsnap --plan cables.csv", Text: "Errors and lost links since Monday, and cables that are not where they belong."},
+			{
+				Args: "--since monday.ibsnap --plan cables.csv",
+				Text: "Errors and lost links since Monday, and cables that are not where they belong.",
+			},
 			{Args: "--hosts 'gpu[001-064]'", Text: "Why is the job on these hosts slow?"},
 			{Args: "--html fabric.html", Text: "A page to send to whoever goes to the racks."},
 			{Args: "--local --expect 8x400", Text: "Is this host fit for a job, with eight ports of 400 Gb/s?"},
@@ -73,15 +85,27 @@ func checkCommand() *app.Command {
 			{Status: 0, Text: "The fabric is healthy."},
 			{Status: checkFaulty, Text: "There are findings of warning or above."},
 			{Status: checkUsage, Text: "The command line is wrong, or a file that it names cannot be read."},
-			{Status: checkIncomplete, Text: "Nothing was found, but not everything could be seen. So check is always strict, and --strict changes nothing."},
+			{
+				Status: checkIncomplete,
+				Text:   "Nothing was found, but not everything could be seen. So check is always strict, and --strict changes nothing.",
+			},
 		},
 		SeeAlso: []string{"snapshot", "diff", "ibqueryerrors", "iblinkinfo"},
 		Common:  "zCPtyvd",
 		Traits:  app.Reads | app.Sweeps | app.Names,
 		Options: append([]app.Option{
-			{Name: "interval", Arg: "TIME", Set: app.Duration(&c.interval), Help: "watch the counters for TIME (default: 2s; a snapshot has its own)"},
-			{Name: "since", Arg: "FILE", Set: app.Given(&c.since, fileName), Help: "report the errors counted and the links lost since this snapshot"},
-			{Name: "plan", Arg: "FILE", Set: app.Given(&c.plan, fileName), Help: "compare the cabling with a listing, a snapshot or a CSV of cables"},
+			{
+				Name: "interval", Arg: "TIME", Set: app.Duration(&c.interval),
+				Help: "watch the counters for TIME (default: 2s; a snapshot has its own)",
+			},
+			{
+				Name: "since", Arg: "FILE", Set: app.Given(&c.since, fileName),
+				Help: "report the errors counted and the links lost since this snapshot",
+			},
+			{
+				Name: "plan", Arg: "FILE", Set: app.Given(&c.plan, fileName),
+				Help: "compare the cabling with a listing, a snapshot or a CSV of cables",
+			},
 			{
 				Name: "expect", Arg: "RATE", Set: app.Given(&c.expect, func(text string) (string, error) { return text, nil }),
 				Help: "require a rate of every link, such as 400 or NDR; 8x400 also requires eight ports of each host, and 8 only that",

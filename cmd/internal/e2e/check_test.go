@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"ibkit/cmd/internal/labtest"
+	"ibkit/internal/check/report"
 	"ibkit/internal/fabrictest"
 )
 
@@ -90,7 +91,7 @@ func TestCheckOfTheFilesOfIbnetdiscover(t *testing.T) {
 			t.Errorf("check --from %s: %+v", args, r)
 		}
 	}
-	labtest.InProcess(nil, "snapshot --from "+cache+" "+snapshot)
+	labtest.InProcess(nil, "snapshot --force --from "+cache+" "+snapshot)
 	for _, file := range []string{cache, snapshot} {
 		if r := labtest.InProcess(nil, "topology --strict --from "+file); r.Status == 0 || !strings.Contains(r.Stderr, "port 2: the link is up, but the file has no node") {
 			t.Errorf("topology --from %s: %+v", file, r)

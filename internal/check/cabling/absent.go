@@ -44,7 +44,8 @@ func (a *Analysis) missingSwitches(rows []*row, owed spread, rails []missingRail
 func (a *Analysis) missingSwitch(tier fabric.Tier, ports []*fabric.Port) *report.Finding {
 	neighbours := lists.Distinct(lists.Map(ports, site.NodeOf))
 	f := a.add(report.Finding{
-		Kind: MissingSwitch, Severity: report.Warning, Subject: a.NameList(neighbours), Ports: a.Ports(ports...), Weight: float64(len(ports)),
+		Kind: MissingSwitch, Severity: report.Warning, Subject: a.NameList(neighbours),
+		Ports: a.Ports(ports...), Weight: float64(len(ports)),
 		Summary:  fmt.Sprintf("each of these %d has lost links at once, so a %s switch seems to be off", len(neighbours), tier),
 		Evidence: []string{a.holeEvidence(ports)},
 		Advice:   absentSwitchAdvice,
@@ -175,7 +176,8 @@ func (a *Analysis) holeOfRail(rail missingRail, rows []*row) []*fabric.Port {
 		for _, r := range lists.Filter(rows, rail.mayBeIn) {
 			uppers := a.uppersOf(r.norm)
 			cables := r.norm[uppers[0]]
-			seats := lists.Filter(a.vacantSeats(uppers), func(seat []*fabric.Port) bool { return a.mayBeDownlink(seat[0]) && fits(seat, cables) })
+			seats := lists.Filter(a.vacantSeats(uppers),
+				func(seat []*fabric.Port) bool { return a.mayBeDownlink(seat[0]) && fits(seat, cables) })
 			if len(seats) == cables {
 				holes = append(holes, slices.Concat(seats...))
 			}

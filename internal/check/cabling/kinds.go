@@ -19,7 +19,9 @@ var (
 	MissingCable   = report.Kind{Name: "missing_cable", Rank: report.RankCabling + 30, Parts: report.ByCable, Blocks: true, Lost: true}
 	ExtraCable     = report.Kind{Name: "extra_cable", Rank: report.RankCabling + 40, Parts: report.ByNode}
 	SameTierLink   = report.Kind{Name: "same_tier_link", Rank: report.RankCabling + 50}
-	MissingUplinks = report.Kind{Name: "missing_uplinks", Rank: report.RankCabling + 60, Parts: report.ByLostUplink, Blocks: true, Lost: true}
-	UnevenUplinks  = report.Kind{Name: "uneven_uplinks", Rank: report.RankCabling + 70}
-	WrongRail      = report.Kind{Name: "wrong_rail", Rank: report.RankCabling + 80}
+	MissingUplinks = report.Kind{
+		Name: "missing_uplinks", Rank: report.RankCabling + 60, Parts: report.ByLostUplink, Blocks: true, Lost: true,
+	}
+	UnevenUplinks = report.Kind{Name: "uneven_uplinks", Rank: report.RankCabling + 70}
+	WrongRail     = report.Kind{Name: "wrong_rail", Rank: report.RankCabling + 80}
 )

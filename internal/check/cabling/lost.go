@@ -176,7 +176,8 @@ func (a *Analysis) lossPorts(l lostLink) []report.Port {
 func (a *Analysis) lostCables(links []lostLink) report.Finding {
 	f := report.Finding{
 		Kind: MissingCable, Severity: report.Warning, Ports: lists.FlatMap(links, a.lossPorts), Weight: float64(len(links)),
-		Subject: a.lossLabel(links[0]), Summary: "the link was up in the snapshot, and is down", Advice: "plug it in, reseat it or replace it",
+		Subject: a.lossLabel(links[0]), Summary: "the link was up in the snapshot, and is down",
+		Advice: "plug it in, reseat it or replace it",
 	}
 	if len(links) == 1 {
 		return f

@@ -97,7 +97,9 @@ func (a *Analysis) layPlan() *comparison {
 func (a *Analysis) expect(c *comparison, near, far plannedEnd, degree lists.Census[plannedNode]) {
 	const adapterPorts = 2
 	if p := near.port(); p != nil && p.Peer == nil {
-		o := Occupant{Name: a.plannedName(far), GUID: far.guid, Switch: degree[far.plannedNode] > adapterPorts && a.Facing(p) != site.ToHost}
+		o := Occupant{
+			Name: a.plannedName(far), GUID: far.guid, Switch: degree[far.plannedNode] > adapterPorts && a.Facing(p) != site.ToHost,
+		}
 		if far.node != nil {
 			o.GUID = far.node.GUID()
 		}

@@ -127,7 +127,9 @@ func (a *Analysis) rails(judged map[string]bool) []missingRail {
 }
 
 func (a *Analysis) wrongRail(plan railPlan, m *machine, astray []string, homes map[string]*fabric.Node) {
-	f := report.Finding{Kind: WrongRail, Severity: report.Warning, Subject: m.name, Summary: words.Series(astray) + " are on the wrong rails"}
+	f := report.Finding{
+		Kind: WrongRail, Severity: report.Warning, Subject: m.name, Summary: words.Series(astray) + " are on the wrong rails",
+	}
 	var moves []string
 	for _, adapter := range astray {
 		p := m.ports[adapter]

@@ -60,9 +60,10 @@ func (a *Analysis) loopbacks(n *fabric.Node, cables []*fabric.Port) {
 	if len(cables) > 0 {
 		a.add(report.Finding{
 			Kind: SameTierLink, Subject: a.Name(n), Ports: lists.FlatMap(cables, a.Cable),
-			Summary: "has cables between its own ports, which carry nothing: " + words.Series(lists.Map(cables, func(p *fabric.Port) string {
-				return fmt.Sprintf("%d to %d", p.Number, p.Peer.Number)
-			})),
+			Summary: "has cables between its own ports, which carry nothing: " +
+				words.Series(lists.Map(cables, func(p *fabric.Port) string {
+					return fmt.Sprintf("%d to %d", p.Number, p.Peer.Number)
+				})),
 			Advice: "take them out, unless they are there for a test",
 		})
 	}

@@ -64,7 +64,9 @@ func (r *row) surplus(n *fabric.Node) spread {
 func (a *Analysis) unevenFinding(r *row, n *fabric.Node) report.Finding {
 	has := r.spreads[n]
 	fewest, most := extremes(has, r.norm)
-	f := report.Finding{Kind: UnevenUplinks, Severity: report.Warning, Subject: a.Name(n), Nodes: a.Nodes(n), Weight: float64(most - fewest)}
+	f := report.Finding{
+		Kind: UnevenUplinks, Severity: report.Warning, Subject: a.Name(n), Nodes: a.Nodes(n), Weight: float64(most - fewest),
+	}
 	var odd []string
 	for _, upper := range a.uppersOf(r.norm) {
 		if has[upper] != r.norm[upper] {

@@ -55,8 +55,14 @@ var errorCounters = [...]errorCounter{
 	{"PortXmitDiscards", loss, 200, "discarded packet", "discarded packets"},
 	{remoteErrors, noise, noLimit, "packet damaged on an earlier link", "packets damaged on an earlier link"},
 	{"PortRcvSwitchRelayErrors", noise, noLimit, "packet without a route", "packets without a route"},
-	{"PortXmitConstraintErrors", noise, noLimit, "packet barred from leaving by its partition", "packets barred from leaving by their partition"},
-	{"PortRcvConstraintErrors", noise, noLimit, "packet barred from entering by its partition", "packets barred from entering by their partition"},
+	{
+		"PortXmitConstraintErrors", noise, noLimit, "packet barred from leaving by its partition",
+		"packets barred from leaving by their partition",
+	},
+	{
+		"PortRcvConstraintErrors", noise, noLimit, "packet barred from entering by its partition",
+		"packets barred from entering by their partition",
+	},
 	{"VL15Dropped", noise, noLimit, "dropped subnet management packet", "dropped subnet management packets"},
 	{"QP1Dropped", noise, noLimit, "dropped general management packet", "dropped general management packets"},
 }

@@ -14,7 +14,7 @@ import (
 func widespread(findings []*report.Finding) []*report.Finding {
 	const manySwitches, manyLinks = 3, 10
 	candidates, kept := lists.Split(findings, func(f *report.Finding) bool {
-		return f.IsFault() && f.Kind.OnMostLinks != "" && (f.LinksOfSwitch > 0 || f.Kind.SetByManager && len(f.Ports) > 0)
+		return f.IsFault() && (f.LinksOfSwitch > 0 || f.Kind.SetByManager)
 	})
 	kinds, findingsOf := lists.GroupBy(candidates, func(f *report.Finding) report.Kind { return f.Kind })
 	for _, kind := range kinds {
@@ -31,7 +31,8 @@ func widespread(findings []*report.Finding) []*report.Finding {
 		f := merge(parts)
 		f.Subject, f.Summary = words.Count(links, "link", "links"), "they "+kind.OnMostLinks
 		_, forEach, _ := strings.Cut(f.Advice, forEachLink)
-		f.Advice = "so many at once point to a common cause, such as a setting or the subnet manager" + forEachLink + cmp.Or(forEach, f.Advice)
+		f.Advice = "so many at once point to a common cause, such as a setting or the subnet manager" +
+			forEachLink + cmp.Or(forEach, f.Advice)
 		kept = append(kept, f)
 	}
 	return kept

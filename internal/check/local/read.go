@@ -93,7 +93,8 @@ func readPort(source sysfs.Port) *Port {
 	var gaps, optional sysfs.Gaps
 	d := source.Device
 	status := sysfs.Status{
-		State: sysfs.Try(&gaps, source.State), PhysState: sysfs.Try(&optional, source.PhysState), LinkLayer: sysfs.Try(&gaps, source.LinkLayer),
+		State: sysfs.Try(&gaps, source.State), PhysState: sysfs.Try(&optional, source.PhysState),
+		LinkLayer: sysfs.Try(&gaps, source.LinkLayer),
 	}
 	if status.State == nil || *status.State != mad.PortDown {
 		status.Rate = sysfs.Try(&gaps, source.Rate)

@@ -88,7 +88,7 @@ func (p *Port) used() bool {
 	return p.State == nil || *p.State != mad.PortDown || losses != nil && losses.Value > 0
 }
 
-// spareAmong reports whether p is the empty cage of an adapter whose other port is in use.
+// spareAmong reports whether p is the empty port of an adapter whose other port is in use.
 func (p *Port) spareAmong(ports []*Port) bool {
 	return !p.used() && slices.ContainsFunc(ports, func(other *Port) bool {
 		return other.active() && (other.Device == p.Device || p.cardGUID() != 0 && p.cardGUID() == other.cardGUID())

@@ -111,7 +111,8 @@ func writeKey(w io.Writer, drawn *picture.Picture) {
 	if !drawn.ShowsCables() {
 		key += " Sound cables are left out."
 	}
-	fmt.Fprintf(w, `<div id="key"><input id="find" type="search" placeholder="Find a switch or a host" aria-label="Find a switch or a host" hidden>
+	fmt.Fprintf(w, `<div id="key"><input id="find" type="search" placeholder="Find a switch or a host"
+aria-label="Find a switch or a host" hidden>
 <label><input id="fit" type="checkbox"> Fit to the window</label> <b id="matches"></b>
 <p class="aside">%s Point at a switch, or click it, to see its neighbours.</p></div>
 `, key)

@@ -27,7 +27,7 @@ const (
 	maxLabel   = 22 // characters
 )
 
-// box is a switch, or an adapter that hangs from none.
+// box is a switch, or an adapter that is connected to none.
 type box struct {
 	node       *fabric.Node
 	name       string
@@ -56,7 +56,7 @@ func arrange(s *Scene) *layout {
 	l := &layout{boxes: map[*fabric.Node]*box{}}
 	byTier := map[fabric.Tier][]*box{}
 	for _, n := range s.Fabric.Nodes {
-		if n.IsSwitch() || !hangs(n) {
+		if n.IsSwitch() || !hasSwitch(n) {
 			byTier[s.Tiers.Of(n)] = append(byTier[s.Tiers.Of(n)], &box{node: n, name: format.Printable(s.Name(n)), slots: slotsOf(n)})
 		}
 	}
@@ -75,14 +75,15 @@ func arrange(s *Scene) *layout {
 	return l
 }
 
-func hangs(n *fabric.Node) bool {
+func hasSwitch(n *fabric.Node) bool {
 	return slices.ContainsFunc(slices.Collect(n.Ports()), func(p *fabric.Port) bool { return p.Peer != nil && p.Peer.Node.IsSwitch() })
 }
 
 func slotsOf(n *fabric.Node) (slots []*fabric.Port) {
 	for p := range n.Ports() {
 		silent := p.Peer == nil && p.Number > 0 && p.Up()
-		if silent || n.IsSwitch() && p.Peer != nil && !p.Peer.Node.IsSwitch() && !p.Peer.Node.IsAggregationNode() {
+		toAdapter := p.Peer != nil && !p.Peer.Node.IsSwitch() && !p.Peer.Node.IsAggregationNode()
+		if silent || n.IsSwitch() && toAdapter {
 			slots = append(slots, p)
 		}
 	}

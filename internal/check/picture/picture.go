@@ -104,7 +104,8 @@ func (p *Picture) find(port *fabric.Port) (b *box, slot *fabric.Port) {
 			}
 		}
 	}
-	if b = p.boxes[port.Node]; slices.Contains(b.slots, port) {
+	b = p.boxes[port.Node]
+	if slices.Contains(b.slots, port) {
 		return b, port
 	}
 	return b, nil
@@ -206,7 +207,8 @@ func (p *Picture) writeBox(w io.Writer, b *box, f faults) {
 	for i, peer := range p.peers[b] {
 		peers[i] = strconv.Itoa(peer.index)
 	}
-	fmt.Fprintf(w, `<g data-peers="%s"><rect id="n%d" class="box%s" x="%d" y="%d" width="%d" height="%d" rx="3"><title>%s`+"\n%s</title></rect>",
+	fmt.Fprintf(w, `<g data-peers="%s"><rect id="n%d" class="box%s" x="%d" y="%d" width="%d" height="%d" rx="3">`+
+		"<title>%s\n%s</title></rect>",
 		strings.Join(peers, " "), b.index, f.boxes[b].class(), b.x, b.y, b.w, b.h, Text(b.name), b.node.GUID())
 	fmt.Fprintf(w, `<text x="%d" y="%d">%s</text>`+"\n", b.x+b.w/2, b.y+labelRow-gap, html.EscapeString(b.label()))
 	for i, slot := range b.slots {
@@ -218,7 +220,8 @@ func (p *Picture) writeBox(w io.Writer, b *box, f faults) {
 			class += " chosen"
 		}
 		x, y := b.slotAt(i)
-		fmt.Fprintf(w, `<rect id="n%d-%d" class="%s%s" x="%d" y="%d" width="%d" height="%[7]d"><title>%s`+"\non port %[2]d</title></rect>\n",
+		fmt.Fprintf(w, `<rect id="n%d-%d" class="%s%s" x="%d" y="%d" width="%d" height="%[7]d">`+
+			"<title>%s\non port %[2]d</title></rect>\n",
 			b.index, slot.Number, class, f.slots[slot].class(), x, y, b.pitch-2, Text(name))
 	}
 	fmt.Fprintln(w, "</g>")
@@ -242,9 +245,11 @@ func writeBadges(w io.Writer, b *box, marks []*Mark) {
 		if last {
 			text, size = text+"+", size+7
 		}
-		fmt.Fprintf(w, `<a href="#f%d" class="badge %s"><rect x="%d" y="%d" width="%d" height="%d" rx="7"/><text x="%d" y="%d">%s</text></a>`+"\n",
+		fmt.Fprintf(w, `<a href="#f%d" class="badge %s"><rect x="%d" y="%d" width="%d" height="%d" rx="7"/>`+
+			`<text x="%d" y="%d">%s</text></a>`+"\n",
 			m.Number, m.Class, x, b.y-height+4, size, height, x+size/2, b.y+1, text)
-		if x += size + 1; last {
+		x += size + 1
+		if last {
 			return
 		}
 	}

@@ -84,5 +84,6 @@ func (a *analysis) halfRate(l link, f *report.Finding) *report.Finding {
 func cardName(l link) string { return fmt.Sprintf("%s%g", l.actual.Speed, l.actual.Nominal()) }
 
 func halfRateAdvice(l link) string {
-	return "if this is an " + cardName(l) + " card or a split cable, it is sound: say so with --expect, or in a plan; otherwise reseat the cable"
+	return "if this is an " + cardName(l) +
+		" card or a split cable, it is sound: say so with --expect, or in a plan; otherwise reseat the cable"
 }

@@ -35,7 +35,8 @@ func (a *analysis) note(sound []link) *report.Finding {
 	}
 	for _, line := range lines {
 		first := linksOf[line][0]
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%s %s, such as %s", words.Thousands(len(linksOf[line])), line, a.CableLabel(first.near)))
+		f.Evidence = append(f.Evidence,
+			fmt.Sprintf("%s %s, such as %s", words.Thousands(len(linksOf[line])), line, a.CableLabel(first.near)))
 		f.Ports = append(f.Ports, a.Cable(first.near)...)
 		f.Measures = append(f.Measures, a.slowerThan(first, first.supported.Rate, "", "").Measures...)
 	}

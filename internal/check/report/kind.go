@@ -58,8 +58,10 @@ const (
 
 // The kinds that the checks of a fabric and of a host both report.
 var (
-	LocalPortDown  = Kind{Name: "local_port_down", Rank: RankSubnet, WholeSubnet: true}
-	LinkStuck      = Kind{Name: "link_stuck", Rank: RankLinks + 10, OnMostLinks: "are up but carry no data", SetByManager: true, Blocks: true}
+	LocalPortDown = Kind{Name: "local_port_down", Rank: RankSubnet, WholeSubnet: true}
+	LinkStuck     = Kind{
+		Name: "link_stuck", Rank: RankLinks + 10, OnMostLinks: "are up but carry no data", SetByManager: true, Blocks: true,
+	}
 	LinkDegraded   = Kind{Name: "link_degraded", Rank: RankLinks + 60, OnMostLinks: "run below their rate"}
 	MissingAdapter = Kind{Name: "missing_adapter", Rank: RankHosts + 10}
 )

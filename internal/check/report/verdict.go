@@ -54,7 +54,8 @@ func (p Printer) Verdict(word string, v Verdict, findings []*Finding, main, rest
 func (p Printer) Summary(r *Report) {
 	c := &r.Coverage
 	read := fmt.Sprintf("%s of %s read (%s, %s, %s)", words.Thousands(c.PortsRead), words.Count(c.PortsKnown, "port", "ports"),
-		words.Count(c.Switches, "switch", "switches"), words.Count(c.Adapters, "adapter", "adapters"), words.Count(c.Links, "link", "links"))
+		words.Count(c.Switches, "switch", "switches"), words.Count(c.Adapters, "adapter", "adapters"),
+		words.Count(c.Links, "link", "links"))
 	p.Verdict(string(r.Verdict), r.Verdict, r.Findings, Tally(r.Findings, r.Silenced), read)
 	p.origin(r.Origin)
 	if r.Focus != nil {
