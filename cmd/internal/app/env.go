@@ -15,6 +15,7 @@ import (
 	"ibkit/internal/names/resolve"
 	"ibkit/internal/offline/replay"
 	"ibkit/umad"
+	"ibkit/umad/mad"
 )
 
 // System is the world outside the program. Tests supply their own.
@@ -32,6 +33,8 @@ type Env struct {
 	System
 	Config     umad.Config
 	Addressing resolve.Mode
+	// AdapterPort, unless it is 0, tells Resolve which port of an adapter a name means.
+	AdapterPort mad.PortNum
 
 	JSON, Table    bool
 	DryRun, Force  bool
@@ -136,7 +139,7 @@ func (e *Env) Resolve(ctx context.Context, text string) (*umad.Client, umad.Addr
 	if err != nil {
 		return nil, umad.Address{}, err
 	}
-	address, err := resolve.Resolver{Client: client, Names: e.Names}.Resolve(ctx, target)
+	address, err := resolve.Resolver{Client: client, Names: e.Names, Port: e.AdapterPort}.Resolve(ctx, target)
 	return client, address, err
 }
 

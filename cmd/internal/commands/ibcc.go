@@ -77,6 +77,9 @@ func ibccqueryCommand() *app.Command {
 
 func ibccquery(ctx context.Context, env *app.Env, operands []string) error {
 	op, err := ibcc.Find(ibcc.Operations(), operands[0])
+	if err == nil && op.TakesPort {
+		operands, err = classicPlace(ctx, env, operands, 1)
+	}
 	var port mad.PortNum
 	switch {
 	case err != nil:

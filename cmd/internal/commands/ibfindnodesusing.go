@@ -2,10 +2,13 @@ package commands
 
 import (
 	"context"
+	"errors"
 
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
 	"ibkit/internal/classic/ibroute"
+	"ibkit/internal/fault"
+	"ibkit/internal/names/place"
 	"ibkit/internal/text/cnum"
 	"ibkit/umad/mad"
 )
@@ -19,7 +22,7 @@ func ibfindnodesusingCommand() *app.Command {
 		Group:    app.GroupRoutes,
 		Summary:  "list the adapters that are routed through a cable",
 		Synopsis: []string{"SWITCH PORT"},
-		Description: `Lists the adapters that SWITCH, given by GUID or by name, reaches through PORT, and then those that the
+		Description: `Lists the adapters that SWITCH, given by GUID, name or LID, reaches through PORT, and then those that the
 			switch at the other end reaches through the same cable. These are the hosts that a bad cable there affects.`,
 		Examples: []app.Example{{Args: "leaf14 17", Text: "Who uses the cable in port 17 of leaf14."}},
 		Exits:    []app.Exit{{Status: 1, Text: "There is no such switch or cable."}},
@@ -33,11 +36,12 @@ func ibfindnodesusingCommand() *app.Command {
 }
 
 func ibfindnodesusing(ctx context.Context, env *app.Env, operands []string) error {
+	operands = splitPlace(operands, 0)
 	if err := app.Operands(operands, 2, 2); err != nil {
 		return err
 	}
 	number, err := cnum.Parse[mad.PortNum]("port", operands[1])
-	if err != nil {
+	if err != nil && !place.IsLabel(operands[1]) {
 		return err
 	}
 	f, err := env.Discover(ctx, fabric.DiscoverOptions{})
@@ -45,6 +49,9 @@ func ibfindnodesusing(ctx context.Context, env *app.Env, operands []string) erro
 		return err
 	}
 	port, err := ibroute.FindCable(f, env.Names(), operands[0], number)
+	if errors.Is(err, fault.NotFound) {
+		port, err = switchEndOf(placesIn(ctx, env, f), operands)
+	}
 	if err != nil {
 		return app.ExitWith(1, err)
 	}
@@ -57,4 +64,20 @@ func ibfindnodesusing(ctx context.Context, env *app.Env, operands []string) erro
 		return err
 	}
 	return env.Print(users, app.View{Text: users.WriteText})
+}
+
+// switchEndOf finds a place that rdma-core's script does not know, such as a cage label or a host's port.
+func switchEndOf(finder place.Finder, operands []string) (*fabric.Port, error) {
+	where, err := place.Parse(operands...)
+	if err != nil {
+		return nil, err
+	}
+	p, err := finder.Port(where)
+	if err != nil {
+		return nil, err
+	}
+	if !p.Node.IsSwitch() && p.Peer != nil {
+		p = p.Peer
+	}
+	return ibroute.FindCable(finder.Fabric, finder.Names, p.Node.GUID().String(), p.Number)
 }

@@ -82,6 +82,10 @@ func ibportstateOperands(operands []string) (mad.PortNum, ibportstate.Change, er
 }
 
 func ibportstateRun(ctx context.Context, env *app.Env, operands []string) error {
+	operands, err := classicPlace(ctx, env, operands, 0)
+	if err != nil {
+		return err
+	}
 	number, change, err := ibportstateOperands(operands)
 	if err != nil {
 		return err

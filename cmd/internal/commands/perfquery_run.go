@@ -41,6 +41,10 @@ func (p *perfqueryRun) choose(a perfquery.Attribute) {
 func (p *perfqueryRun) clears() bool { return p.readAndClear || p.onlyClear }
 
 func (p *perfqueryRun) run(ctx context.Context, env *app.Env, operands []string) error {
+	operands, err := classicPlace(ctx, env, operands, 0)
+	if err != nil {
+		return err
+	}
 	if err := cmp.Or(app.Operands(operands, 0, 3), p.checkOptions(), p.parse(env, operands)); err != nil {
 		return err
 	}

@@ -68,6 +68,10 @@ func smpqueryOperations() app.Section {
 }
 
 func smpqueryRun(ctx context.Context, env *app.Env, operands []string, q smpquery.Query) error {
+	operands, err := classicPlace(ctx, env, operands, 1)
+	if err != nil {
+		return err
+	}
 	if err := app.Operands(operands, 2, 3); err != nil {
 		return err
 	}

@@ -90,6 +90,10 @@ func vendstatPort(env *app.Env, operands []string) (mad.PortNum, error) {
 }
 
 func (v *vendstatRun) run(ctx context.Context, env *app.Env, operands []string) error {
+	operands, err := classicPlace(ctx, env, operands, 0)
+	if err != nil {
+		return err
+	}
 	port, err := vendstatPort(env, operands)
 	if err != nil {
 		return err

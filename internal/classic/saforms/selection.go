@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"ibkit/internal/fault"
+	"ibkit/internal/names/place"
 	"ibkit/internal/names/resolve"
 	"ibkit/internal/text/cnum"
 	"ibkit/saquery"
@@ -75,6 +76,9 @@ func (s *selection[T]) filters(filters []Filter) (ignored []string, err error) {
 // operand applies parts such as LID/PORT/BLOCK, of which any may be empty or missing.
 func (s *selection[T]) operand(text string, fields []string) error {
 	parts := splitOperand(text)
+	if node, port, found := place.CutPort(text); found && len(fields) > 1 && strings.Contains(fields[1], "Port") {
+		parts = []string{node, port}
+	}
 	if len(parts) > len(fields) {
 		return fault.New(fault.BadInput, "%q has too many parts", text).Advise("the form is %s", strings.Join(fields, "/"))
 	}

@@ -7,7 +7,7 @@ import (
 
 	"ibkit/internal/fault"
 	"ibkit/internal/names/namemap"
-	"ibkit/internal/text/cnum"
+	"ibkit/internal/names/place"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -15,7 +15,7 @@ import (
 // Mode is the kind of address that the options announced.
 type Mode uint8
 
-// The modes. ByLID and ByGUID also take a name.
+// The modes. ByLID and ByGUID also take a name or a GID, and ByLID a GUID.
 const (
 	ByLID Mode = iota
 	ByPath
@@ -29,11 +29,12 @@ type Target struct {
 	address umad.Address
 	guid    mad.GUID
 	gid     mad.GID
-	name    string
+	name    string // or a GUID that no option announced, which may be a node's
 }
 
 // Parse checks an address without sending anything.
 func Parse(text string, mode Mode) (t Target, err error) {
+	_, isGUID := place.GUID(text)
 	switch {
 	case mode == ByPath:
 		t.address.Directed = true
@@ -48,14 +49,12 @@ func Parse(text string, mode Mode) (t Target, err error) {
 	case mode == ByLID && strings.Contains(text, ",") && strings.Trim(text, "0123456789,") == "":
 		err = fault.New(fault.BadInput, "%q is not a LID", text).
 			Advise("add -D if it is a directed route; only subnet management can follow one, so counters need a LID")
-	case !Numeric(text):
+	case !Numeric(text), mode == ByLID && isGUID:
 		t.name = text
 	case mode == ByGUID:
 		t.guid, err = mad.ParseGUID(text)
 	default:
-		if t.address.LID, err = mad.ParseLID(text); err != nil && len(text) > len("0xffffffff") && cnum.Is(text) {
-			err = fault.New(fault.BadInput, "%s is not a LID", text).Advise("add -G if it is a port's GUID")
-		}
+		t.address.LID, err = mad.ParseLID(text)
 	}
 	return t, err
 }
@@ -70,6 +69,8 @@ func Numeric(text string) bool {
 type Resolver struct {
 	Client *umad.Client
 	Names  func() namemap.Map // called only for a name
+	// Port, unless it is 0, chooses among the ports of an adapter that is given by name.
+	Port mad.PortNum
 }
 
 // Resolve returns the address of t, asking the SA if t is a GUID, a GID or a name.

@@ -21,13 +21,14 @@ func TestParse(t *testing.T) {
 		{"6,0,12", ByLIDThenPath, Target{address: umad.ByLID(6).Then(12)}},
 		{"0002:c903:0000:0011", ByGUID, Target{guid: 0x2c90300000011}},
 		{"fe80::11", ByGID, Target{gid: mad.MakeGID(mad.DefaultPrefix, 0x11)}},
+		{"0x0002c90300000011", ByLID, Target{name: "0x0002c90300000011"}},
 		{"MF0;leaf01:MQM8700/U1", ByLID, Target{name: "MF0;leaf01:MQM8700/U1"}},
 	} {
 		if got, err := Parse(c.text, c.mode); got != c.want || err != nil {
 			t.Errorf("%s: got %+v, %v", c.text, got, err)
 		}
 	}
-	for text, advice := range map[string]string{"0": "from 1 to", "49152": "from 1 to", "0x1g": "hex", "": "decimal", "0,1": "-D", "0x0002c90300000011": "-G"} {
+	for text, advice := range map[string]string{"0": "from 1 to", "49152": "from 1 to", "0x1g": "hex", "": "decimal", "0,1": "-D"} {
 		if _, err := Parse(text, ByLID); !strings.Contains(fault.AdviceOf(err), advice) {
 			t.Errorf("%q: %v, advice %q", text, err, fault.AdviceOf(err))
 		}
