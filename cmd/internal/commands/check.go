@@ -46,8 +46,8 @@ func checkCommand() *app.Command {
 
 			It looks for links that are slow, stuck, disabled, flapping or taking errors; for silent nodes; for cabling that departs
 			from the fabric's own tiers, a plan or a snapshot; for duplicate GUIDs and LIDs, subnet managers and odd firmware; and for
-			broken routes. Errors count only if they rise between two samples, by more than chance. An error loses traffic, a warning costs speed or
-			redundancy, and info leaves the fabric healthy.
+			broken routes. Errors count only if they rise between two samples, by more than chance.
+			An error loses traffic, a warning costs speed or redundancy, and info leaves the fabric healthy.
 
 			--hosts narrows the report to the paths of a job. --local asks instead whether this host is fit for one: the state, rate,
 			PCIe link and error counters of each port.

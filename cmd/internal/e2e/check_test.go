@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"ibkit/cmd/internal/labtest"
-	"ibkit/internal/check/report"
 	"ibkit/internal/fabrictest"
 )
 

@@ -122,7 +122,8 @@ func parseRows(text string, linesAbove int, separator rune, layout columns) ([]C
 				continue
 			}
 			return nil, fault.New(fault.BadInput, "line %d: %w", linesAbove+line, err).
-				Advise("give each end a name or a GUID like 0x0002c90300000010, and the port number that iblinkinfo shows; a rate may be empty")
+				Advise("give each end a name or a GUID like 0x0002c90300000010, and the port number that iblinkinfo shows; " +
+					"a rate may be empty")
 		}
 		c.Line = linesAbove + line
 		list = append(list, c)
