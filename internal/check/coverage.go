@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/attr/register"
 	"ibkit/internal/check/counts"
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
@@ -25,9 +26,13 @@ func (d *driver) cover(found []*report.Finding) {
 	}
 	c.Switches = len(d.Fabric.Switches())
 	c.Adapters = lists.Count(d.Fabric.Nodes, (*fabric.Node).IsHost)
+	var physicalUnread map[*fabric.Port]bool
+	if d.Physical != nil {
+		physicalUnread = lists.Set(d.Physical.Unread)
+	}
 	for _, p := range d.Fabric.CabledPorts() {
 		c.PortsKnown++
-		if p.Info != nil && (len(d.histories) == 0 || d.histories[p] != nil) {
+		if p.Info != nil && !physicalUnread[p] && (len(d.histories) == 0 || d.histories[p] != nil) {
 			c.PortsRead++
 		}
 		if p.Peer == nil {
@@ -73,6 +78,9 @@ func (d *driver) unread(gaps []fabric.Gap) []string {
 	lacks, gapsOf := lists.GroupBy(gaps, func(g fabric.Gap) lack {
 		if g.Kind.Class == mad.ClassPerformance {
 			return lack{"counters", d.whyUnread(g)}
+		}
+		if g.Kind == (register.Block{}).Kind() {
+			return lack{topicPhysical.String(), d.whyUnread(g)}
 		}
 		return lack{g.Attribute, d.whyUnread(g)}
 	})

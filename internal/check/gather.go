@@ -11,6 +11,7 @@ import (
 	"ibkit/internal/check/cabling"
 	"ibkit/internal/check/report"
 	"ibkit/internal/lists"
+	"ibkit/internal/survey/physical"
 	"ibkit/internal/survey/stall"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -48,6 +49,8 @@ type Observations struct {
 
 	// Firmware has the nodes that told their version.
 	Firmware map[*fabric.Node]mlnx.Firmware
+	// Physical is nil if the physical layer was not read.
+	Physical *physical.Reading
 }
 
 // Scope says what to gather.
@@ -58,6 +61,8 @@ type Scope struct {
 	// Earlier, if set, takes the place of the first sample. With no Interval, only one more is taken.
 	Earlier *fabric.Reading
 	Before  *fabric.Fabric // see Observations
+	// NoPhysical leaves the physical layer out.
+	NoPhysical bool
 }
 
 // reader is what a need is read with.

@@ -52,6 +52,7 @@ func newDriver(o *Observations, options Options) *driver {
 
 func judgeBy(rules []*rule, o *Observations, options Options) *report.Report {
 	d := newDriver(o, options)
+	d.Physical = o.Physical
 	applied := []*rule{localPortRule}
 	if len(d.apply(localPortRule).findings) == 0 {
 		applied = append(applied, rules...)

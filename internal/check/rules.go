@@ -30,6 +30,9 @@ var rules = []*rule{
 	congestionRule,
 	routesRule,
 	firmwareRule,
+	signalRule,
+	modulesRule,
+	chassisRule,
 	unnamedRule,
 	jobHostsRule,
 }

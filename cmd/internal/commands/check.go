@@ -30,6 +30,7 @@ type checkRun struct {
 	interval              time.Duration // 0 if not given
 	since, plan, settings *string
 	expect                *string
+	noPhysical            bool
 	expected              *check.Expectation
 	views                 checkViews
 	local                 checkLocal
@@ -49,6 +50,10 @@ func checkCommand() *app.Command {
 			broken routes. Errors count only if they rise between two samples, by more than chance.
 			An error loses traffic, a warning costs speed or redundancy, and info leaves the fabric healthy.
 
+			On NVIDIA's devices it also reads the physical layer. It looks for weak signals, which error correction hides from the
+			counters; for light or temperature beyond a module's limits; and for failed fans and hot switches. It judges the
+			firmware's own bit error ratios, which cover the time since their last clear.
+
 			--hosts narrows the report to the paths of a job. --local asks instead whether this host is fit for one: the state, rate,
 			PCIe link and error counters of each port.
 
@@ -63,6 +68,15 @@ func checkCommand() *app.Command {
 				Name: "threshold ber_warning|ber_error RATE",
 				Text: "The symbol error rates above which a link is a warning (1e-15) and an error (1e-12).",
 			},
+			{
+				Name: "threshold effective_ber_warning|raw_ber_warning RATE",
+				Text: "The error rates after (1e-12) and before (1e-4) error correction from which a signal is weak.",
+			},
+			{
+				Name: "threshold light_margin|module_temperature_margin N",
+				Text: "Warn N decibels, or N degrees, before a module's own limit (0).",
+			},
+			{Name: "threshold switch_temperature DEGREES", Text: "The temperature from which a switch is hot (its own limit)."},
 			{Name: "threshold COUNTER N", Text: "How far an error counter, named as in perfquery, may rise in an hour."},
 			{
 				Name: "threshold congestion_info|congestion_warning PERCENT",
@@ -110,6 +124,7 @@ func checkCommand() *app.Command {
 				Name: "expect", Arg: "RATE", Set: app.Given(&c.expect, func(text string) (string, error) { return text, nil }),
 				Help: "require a rate of every link, such as 400 or NDR; 8x400 also requires eight ports of each host, and 8 only that",
 			},
+			{Name: "no-physical", Set: app.Flag(&c.noPhysical), Help: "do not read signals, modules and switch hardware"},
 			{Name: "settings", Arg: "FILE", Set: app.Given(&c.settings, fileName), Help: "silence findings and set thresholds"},
 		}, append(c.views.options(), c.local.options()...)...),
 		Results: []any{report.Report{}, local.Report{}},
@@ -163,6 +178,7 @@ func (c *checkRun) parseExpectation() error {
 // readFiles comes before the sweep, so that a slip in a file costs the fabric nothing.
 func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.Options, scope check.Scope, err error) {
 	options.Names, scope.Options, scope.Interval = env.Names(), env.SweepOptions(), c.interval
+	scope.NoPhysical = c.noPhysical
 	if c.interval == 0 && (c.since == nil || env.Offline()) {
 		scope.Interval = checkInterval
 	}

@@ -71,7 +71,8 @@ func (m *Module) IsCopper() bool {
 	} else if !m.Form.isCMIS() {
 		technology = 0
 	}
-	return m.Type == PassiveCopper || 0x0a <= technology && technology <= 0x0f || 0x12 <= technology && technology <= 0x14
+	within := func(low, high uint8) bool { return low <= technology && technology <= high }
+	return m.Type == PassiveCopper || within(0x0a, 0x0f) || within(0x12, 0x14)
 }
 
 // Power converts one of the module's readings or limits of light.

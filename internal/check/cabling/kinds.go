@@ -16,11 +16,13 @@ var (
 		Name: "port_disabled", Rank: report.RankCabling + 20, OnMostLinks: "are disabled", Blocks: true,
 		Notes: &report.Notes{Things: "ports", Summary: "disabled, with no sign that they were in use"},
 	}
-	MissingCable   = report.Kind{Name: "missing_cable", Rank: report.RankCabling + 30, Parts: report.ByCable, Blocks: true, Lost: true}
+	MissingCable = report.Kind{
+		Name: "missing_cable", Rank: report.RankCabling + 30, Parts: report.ByCable, Blocks: true, Lost: true, OfModule: true,
+	}
 	ExtraCable     = report.Kind{Name: "extra_cable", Rank: report.RankCabling + 40, Parts: report.ByNode}
 	SameTierLink   = report.Kind{Name: "same_tier_link", Rank: report.RankCabling + 50}
 	MissingUplinks = report.Kind{
-		Name: "missing_uplinks", Rank: report.RankCabling + 60, Parts: report.ByLostUplink, Blocks: true, Lost: true,
+		Name: "missing_uplinks", Rank: report.RankCabling + 60, Parts: report.ByLostUplink, Blocks: true, Lost: true, OfModule: true,
 	}
 	UnevenUplinks = report.Kind{Name: "uneven_uplinks", Rank: report.RankCabling + 70}
 	WrongRail     = report.Kind{Name: "wrong_rail", Rank: report.RankCabling + 80}

@@ -67,15 +67,16 @@ var errorCounters = [...]errorCounter{
 	{"QP1Dropped", noise, noLimit, "dropped general management packet", "dropped general management packets"},
 }
 
+// The thresholds of the symbol BER.
 var (
-	berWarning = settings.Threshold{Name: "ber_warning", Default: 1e-15, Unit: settings.PerBit}
-	// berError is what the specification allows a link.
-	berError = settings.Threshold{Name: "ber_error", Default: 1e-12, Unit: settings.PerBit}
+	BERWarning = settings.Threshold{Name: "ber_warning", Default: 1e-15, Unit: settings.PerBit}
+	// BERError is what the specification allows a link.
+	BERError = settings.Threshold{Name: "ber_error", Default: 1e-12, Unit: settings.PerBit}
 )
 
 // Thresholds lists those that the counters are held to.
 func Thresholds() []settings.Threshold {
-	list := []settings.Threshold{berWarning, berError}
+	list := []settings.Threshold{BERWarning, BERError}
 	for _, c := range errorCounters {
 		if c.name != symbolErrors {
 			list = append(list, c.threshold())

@@ -13,9 +13,9 @@ import (
 
 // The kinds of [Cable.Rising].
 var (
-	LinkFlapping = report.Kind{Name: "link_flapping", Rank: report.RankLinks, OnMostLinks: "went down and came back"}
+	LinkFlapping = report.Kind{Name: "link_flapping", Rank: report.RankLinks, OnMostLinks: "went down and came back", OfModule: true}
 	LinkErrors   = report.Kind{
-		Name: "link_errors", Rank: report.RankLinks + 40, OnMostLinks: "take errors",
+		Name: "link_errors", Rank: report.RankLinks + 40, OnMostLinks: "take errors", OfModule: true,
 		Notes: &report.Notes{Things: "links", Summary: "a few errors, too few to call a fault"},
 	}
 	PacketDrops = report.Kind{
@@ -112,7 +112,7 @@ func (c Cable) drops(drops []tally) report.Finding {
 // allowed returns how far t's counter would have risen at its threshold.
 func (c Cable) allowed(t tally) float64 {
 	if t.ber() > 0 {
-		return c.Settings.Value(berWarning) * bitsIn(t.end.Elapsed, t.end.Gbps)
+		return c.Settings.Value(BERWarning) * bitsIn(t.end.Elapsed, t.end.Gbps)
 	}
 	return c.Settings.Value(t.threshold()) * t.end.Elapsed.Hours()
 }
@@ -122,9 +122,9 @@ func (c Cable) seemsHigh(t tally) bool { return float64(t.Value) > c.allowed(t) 
 
 func (c Cable) severityOf(t tally) report.Severity {
 	count := float64(t.Value)
-	errorLimit := c.Settings.Value(berError)
-	if errorLimit == berError.Default {
-		errorLimit = max(errorLimit, c.Settings.Value(berWarning))
+	errorLimit := c.Settings.Value(BERError)
+	if errorLimit == BERError.Default {
+		errorLimit = max(errorLimit, c.Settings.Value(BERWarning))
 	}
 	switch {
 	case t.ber() > 0 && surelyAbove(count, errorLimit*bitsIn(t.end.Elapsed, t.end.Gbps)):

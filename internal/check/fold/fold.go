@@ -26,6 +26,7 @@ func Fabric(s *site.Site, findings []*report.Finding, hides Hides, inUse func(*f
 	shown = cables(shown)
 	shown = boxes(s, shown, inUse)
 	shown = widespread(shown)
+	shown = modules(s, shown)
 	shown = notes(shown)
 	report.Sort(shown)
 	report.Sort(silenced)

@@ -30,6 +30,8 @@ type Finding struct {
 	Weight float64 `json:"-"`
 	// Cables has the near end of each cable whose fault this is. It is folded with their other faults.
 	Cables []*fabric.Port `json:"-"`
+	// Suspect is the end of its cable to work on first, if that is known.
+	Suspect *fabric.Port `json:"-"`
 	// ShortOfUplinks is the switches that it is known to cost an uplink.
 	ShortOfUplinks []*fabric.Node `json:"-"`
 	// Unconfigured is the nodes that no subnet manager can set up because of it.
@@ -72,6 +74,8 @@ type Port struct {
 	Port     mad.PortNum
 	PortGUID *mad.GUID
 	LID      *mad.LID
+	Cage     *string      // the label on a switch's front panel, such as "17/2"
+	Serial   *string      // of the cable or module in it
 	At       *fabric.Port `json:"-"` // nil if it is not in the graph
 }
 

@@ -11,6 +11,8 @@ type Kind struct {
 	// OnMostLinks ends the sentence "7 of its 8 links ...". If it is set, findings on most links of one switch, or on
 	// all of one host, are folded into one.
 	OnMostLinks string
+	// OfModule means that a module can cause it. Such findings on the ports of one cage are folded into one.
+	OfModule bool
 	// SetByManager means that the subnet manager brings the fault about or ends it, so that many have one cause.
 	SetByManager bool
 	// Notes, if it is set, folds all the notes of this kind into one.
@@ -62,7 +64,7 @@ var (
 	LinkStuck     = Kind{
 		Name: "link_stuck", Rank: RankLinks + 10, OnMostLinks: "are up but carry no data", SetByManager: true, Blocks: true,
 	}
-	LinkDegraded   = Kind{Name: "link_degraded", Rank: RankLinks + 60, OnMostLinks: "run below their rate"}
+	LinkDegraded   = Kind{Name: "link_degraded", Rank: RankLinks + 60, OnMostLinks: "run below their rate", OfModule: true}
 	MissingAdapter = Kind{Name: "missing_adapter", Rank: RankHosts + 10}
 )
 

@@ -13,6 +13,7 @@ import (
 	"ibkit/internal/check/report"
 	"ibkit/internal/lists"
 	"ibkit/internal/names/namemap"
+	"ibkit/internal/survey/physical"
 	"ibkit/internal/text/words"
 	"ibkit/umad/mad"
 )
@@ -22,6 +23,8 @@ type Site struct {
 	Fabric *fabric.Fabric
 	Tiers  *fabric.Tiers
 	Names  namemap.Map
+	// Physical is nil if the physical layer was not read.
+	Physical *physical.Reading
 
 	namer *namemap.Namer
 	seats lists.Censuses[Seat, Direction]
@@ -94,6 +97,12 @@ func (s *Site) Ports(ports ...*fabric.Port) []report.Port {
 		port := report.Port{Name: s.Names.Short(p.Node), NodeGUID: new(p.Node.GUID()), Port: p.Number, PortGUID: new(p.GUID), At: p}
 		if p.LID().Unicast() {
 			port.LID = new(p.LID())
+		}
+		if label := s.Physical.Label(p).String(); label != "" {
+			port.Cage = &label
+		}
+		if m := s.Physical.Module(p); m != nil && m.Serial != "" {
+			port.Serial = &m.Serial
 		}
 		return port
 	})

@@ -86,7 +86,9 @@ func productOf(p register.Product) *Product {
 
 func temperatureOf(s register.Sensor) *Temperature {
 	return optional(s != register.Sensor{}, Temperature{
-		Now: s.Now.Celsius(), Highest: optional(s.Highest != 0, s.Highest.Celsius()), Limit: optional(s.Limit.Celsius() > 0, s.Limit.Celsius()),
+		Now:     s.Now.Celsius(),
+		Highest: optional(s.Highest != 0, s.Highest.Celsius()),
+		Limit:   optional(s.Limit.Celsius() > 0, s.Limit.Celsius()),
 	})
 }
 

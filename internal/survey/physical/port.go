@@ -10,7 +10,7 @@ import (
 // Port is one end of a cable.
 type Port struct {
 	Signal *Signal
-	// Module is nil for an empty cage too, and Empty is then set.
+	// Module is nil if nothing is plugged in too, and Empty is then set.
 	Module *Module
 	Empty  bool
 	// Details is nil unless it was asked for.

@@ -232,9 +232,15 @@ func (a *agent) account(gaps []fabric.Gap) {
 		}
 	}
 	gaps = slices.DeleteFunc(gaps, func(g fabric.Gap) bool {
-		id := register.ID(g.Modifier)
-		harmless := id == register.PLIB && len(unmapped) == 0 && g.Skipped == 0
-		return harmless || id == register.PPCNT && lacksSignal || id == register.PDDR && lacksModule
+		switch register.ID(g.Modifier) {
+		case register.PLIB:
+			return len(unmapped) == 0 && g.Skipped == 0
+		case register.PPCNT:
+			return lacksSignal
+		case register.PDDR:
+			return lacksModule
+		}
+		return false
 	})
 	a.result.Gaps = append(a.result.Gaps, gaps...)
 	if len(gaps) == 0 {
