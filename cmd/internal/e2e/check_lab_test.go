@@ -154,7 +154,7 @@ func TestLabCheckSince(t *testing.T) {
 			place, kind string
 			texts       []string
 		}{
-			{checkLeaf(2) + "[3]", "missing_node", []string{"node0007 HCA-1", "it hung from leaf002[3]"}},
+			{checkLeaf(2) + "[3]", "missing_node", []string{"node0007 HCA-1", "it was connected to leaf002[3]"}},
 			{checkLeaf(3) + "[6]", "missing_cable", []string{"leaf003[6] - spine002[3]", "3 of 4 uplinks"}},
 			{checkSpine(4), "missing_node", []string{"spine004", "leaf001[8]"}},
 			{checkLeaf(6), "missing_node", []string{"leaf006", "spine001[6]", "node0021"}},

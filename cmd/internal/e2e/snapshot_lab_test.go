@@ -87,6 +87,7 @@ var replayMoving = []labtest.Filter{
 	{Pattern: `^\d\d:\d\d:\d\d(.* ports read) in .*`, Replacement: "$1"},
 	{Pattern: `(activity count |ActCount\W+|"act\w*_count": )\d+`, Replacement: "$1"},
 	{Pattern: `(# Topology file: generated on |"\w*time": |"interval": |^watched ).*`, Replacement: "$1"},
+	{Pattern: `^(seen +at) \S+ \S+`, Replacement: "$1"},
 }
 
 type replayLab struct {
