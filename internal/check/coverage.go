@@ -24,6 +24,7 @@ func (d *driver) cover(found []*report.Finding) {
 	if d.Seen.Counters != nil {
 		c.Gaps = append(c.Gaps, slices.DeleteFunc(slices.Clone(d.Seen.Counters.Gaps), notCaptured)...)
 	}
+	c.Gaps = slices.DeleteFunc(c.Gaps, d.Seen.isOfDeafPort)
 	c.Switches = len(d.Fabric.Switches())
 	c.Adapters = lists.Count(d.Fabric.Nodes, (*fabric.Node).IsHost)
 	var physicalUnread map[*fabric.Port]bool

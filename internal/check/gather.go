@@ -11,6 +11,9 @@ import (
 	"ibkit/internal/check/cabling"
 	"ibkit/internal/check/report"
 	"ibkit/internal/lists"
+	"ibkit/internal/paths/lanes"
+	"ibkit/internal/paths/multicast"
+	"ibkit/internal/paths/partition"
 	"ibkit/internal/survey/physical"
 	"ibkit/internal/survey/stall"
 	"ibkit/umad"
@@ -38,6 +41,12 @@ type Observations struct {
 
 	// Routed means that the unicast tables of the switches were read.
 	Routed bool
+	// Lanes is the service levels and virtual lanes of those routes, and Multicast the groups.
+	Lanes     *lanes.Map
+	Multicast *multicast.Map
+	// Partitions holds the P_Key tables. Violations is a second count of the ports that had P_Key violations.
+	Partitions partition.Tables
+	Violations map[*fabric.Port]uint16
 
 	// Managers holds what the ports that run a subnet manager said of it. If it is nil,
 	// the ports' own settings must show which is master.
@@ -101,7 +110,8 @@ func (o *Observations) Follow(ctx context.Context, client *umad.Client, f *fabri
 func needs() []*need {
 	all := lists.Distinct(lists.FlatMap(rules, func(r *rule) []*need { return slices.Concat(r.Needs, r.Uses) }))
 	last, others := lists.Split(all, func(n *need) bool { return n.Last })
-	return append(others, last...)
+	first, others := lists.Split(others, func(n *need) bool { return n.First })
+	return slices.Concat(first, others, last)
 }
 
 func (r *reader) read(needs []*need) error {
@@ -151,6 +161,14 @@ func (o *Observations) notInFile() string {
 		return notInCache
 	}
 	return ""
+}
+
+// whyNot is a Lacks for what neither a listing nor a cache file holds.
+func (o *Observations) whyNot(held bool, reason string) string {
+	if o.notInFile() == "" && !held {
+		return reason
+	}
+	return o.notInFile()
 }
 
 // needPortInfo is the states and settings of ports, which only a listing lacks.

@@ -18,8 +18,9 @@ type Job struct {
 	keys    map[string]bool // of all that were asked for; see hostKey
 	hosts   []jobHost
 	absent  []string
-	example string                // the fabric's host whose name is most like the first asked for
-	ports   map[*fabric.Port]bool // the cabled ports of the hosts
+	example string                    // the fabric's host whose name is most like the first asked for
+	ports   map[*fabric.Port]bool     // the cabled ports of the hosts
+	portsOf map[string][]*fabric.Port // the same, by the names in hosts
 }
 
 type jobHost struct {
@@ -46,7 +47,7 @@ func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) 
 			}
 		}
 	}
-	job := &Job{example: example, keys: map[string]bool{}, ports: map[*fabric.Port]bool{}}
+	job := &Job{example: example, keys: map[string]bool{}, ports: map[*fabric.Port]bool{}, portsOf: map[string][]*fabric.Port{}}
 	keys, spellings := lists.GroupBy(hosts, hostKey)
 	for _, key := range keys {
 		job.keys[key] = true
@@ -56,6 +57,7 @@ func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) 
 		}
 		ports := lists.FlatMap(adapters[key], site.CabledPortsOf)
 		job.hosts = append(job.hosts, jobHost{spellings[key][0], connectors(ports)})
+		job.portsOf[spellings[key][0]] = ports
 		for _, p := range ports {
 			job.ports[p] = true
 		}

@@ -24,6 +24,8 @@ type Options struct {
 	Plan []cables.Cable
 	// Job, if set, narrows the report to what its hosts meet.
 	Job *Job
+	// StaticRoutes says that packets keep to the forwarding tables, so that a job meets nothing on other paths.
+	StaticRoutes bool
 	// Expected, if set, is what every host and link should have.
 	Expected *Expectation
 }

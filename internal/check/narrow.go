@@ -21,6 +21,7 @@ func (d *driver) narrow() {
 	ends, findings := d.Job.among(paths.Ends(d.Fabric)), d.report.Findings
 	places := lists.Map(findings, d.burdened)
 	crossings := paths.Cross(d.Fabric, ends, places)
+	adaptive := d.adaptivePairs(ends, findings, places)
 	ports, working := len(d.Job.ports), lists.Set(ends)
 	focus := &report.Focus{Hosts: len(d.Job.hosts), NotFound: d.Job.absent, Ports: ports}
 	focus.Pairs = crossings.Pairs + pairsWith(ports-len(ends), ports)
@@ -32,7 +33,10 @@ func (d *driver) narrow() {
 		pairs := min(crossings.At[i]+pairsWith(idle, ports), focus.Pairs)
 		routesUnknown := !d.Seen.Routed || crossings.Unknown > 0 && pairs == 0
 		switch {
-		case f.Pairs != nil: // broken routes, which were followed among these hosts alone
+		case f.Pairs != nil && *f.Pairs == 0:
+			focus.Elsewhere++
+			continue
+		case f.Pairs != nil: // its rule has counted the pairs among these hosts
 		case f.Kind.WholeSubnet:
 		case slices.ContainsFunc(absentHosts(f), func(key string) bool { return d.Job.keys[key] }):
 		case routesUnknown && len(own) == 0 && slices.ContainsFunc(places[i], d.mayJoinSwitches):
@@ -41,6 +45,9 @@ func (d *driver) narrow() {
 			f.Pairs = &pairs
 			f.Evidence = slices.Insert(f.Evidence, 0, "on the paths of "+pairShare(pairs, focus.Pairs))
 		case len(own) > 0, hostsAreLacking && isUnknownSilentNode(f):
+		case adaptive[i] > 0:
+			f.AdaptivePairs = &adaptive[i]
+			f.Evidence = slices.Insert(f.Evidence, 0, "only under adaptive routing: on a shortest path of "+pairShare(adaptive[i], focus.Pairs))
 		default:
 			focus.Elsewhere++
 			continue
@@ -48,6 +55,21 @@ func (d *driver) narrow() {
 		d.report.Findings = append(d.report.Findings, f)
 	}
 	slices.SortStableFunc(d.report.Findings, mostCrossedFirst)
+}
+
+// adaptivePairs counts, for each finding, the pairs that may cross it under adaptive routing. Whether that is on cannot
+// be read, and large fabrics use it, so it is assumed unless the options say otherwise.
+func (d *driver) adaptivePairs(ends []*fabric.Port, findings []*report.Finding, places [][]*fabric.Port) []int {
+	if d.StaticRoutes {
+		return make([]int, len(findings))
+	}
+	pairs := paths.CrossShortest(d.Fabric, ends, places)
+	for i, f := range findings {
+		if f.Kind == UnbalancedRoutes { // adaptive routing is the cure for it
+			pairs[i] = 0
+		}
+	}
+	return pairs
 }
 
 // outcomeOf returns the findings of a rule, or nil if it has not run.
@@ -89,13 +111,15 @@ func (d *driver) burdened(f *report.Finding) []*fabric.Port {
 	return append(place, lists.FlatMap(lists.Distinct(short), d.Tiers.Uplinks)...)
 }
 
-// mostCrossedFirst puts faults before notes. An error or a missing node that has no count may concern every pair.
+// mostCrossedFirst puts faults before notes, and within each, what only adaptive routing meets last. An error or a
+// missing node that has no count may concern every pair.
 func mostCrossedFirst(a, b *report.Finding) int {
+	adaptive := func(f *report.Finding) int { return *cmp.Or(f.AdaptivePairs, new(math.MaxInt)) }
 	pairs := func(f *report.Finding) int {
 		if f.Pairs == nil && (f.Severity == report.Error || f.Kind == cabling.MissingNode) {
 			return math.MaxInt
 		}
 		return *cmp.Or(f.Pairs, new(0))
 	}
-	return cmp.Or(report.FaultsFirst(a, b), cmp.Compare(pairs(b), pairs(a)))
+	return cmp.Or(report.FaultsFirst(a, b), cmp.Compare(adaptive(b), adaptive(a)), cmp.Compare(pairs(b), pairs(a)))
 }

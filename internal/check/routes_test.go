@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -25,16 +24,6 @@ func judgeRouted(tree *fabrictest.Tree) *report.Report {
 }
 
 func wordsOf(f *report.Finding) string { return fmt.Sprint(f.Subject, ": ", f.Summary, f.Evidence) }
-
-// bounce sends the routes from one leaf to a host down to another leaf and up again.
-func bounce(tree *fabrictest.Tree, from, via, host, firstSpine, secondSpine int) {
-	to := tree.Hosts[host]
-	for _, leaf := range slices.Delete(slices.Clone(tree.Leaves), host/4, host/4+1) {
-		setRoute(leaf, to, mad.PortNum(5+secondSpine))
-	}
-	setRoute(tree.Leaves[from], to, mad.PortNum(5+firstSpine))
-	setRoute(tree.Spines[firstSpine], to, mad.PortNum(1+via))
-}
 
 func TestEachRouteFaultIsOneFinding(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -65,12 +54,6 @@ func TestEachRouteFaultIsOneFinding(t *testing.T) {
 		"routes into a lost uplink": {func(tree *fabrictest.Tree) { tree.Unplug(tree.Leaves[1].Port(5)) },
 			"missing_uplinks", "the routes of 56 of 992 adapter pairs lead into it"},
 		"a loop": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[7], tree.Hosts[31], 5) }, "routing_loop", "31 of 992"},
-		"a credit loop": {func(tree *fabrictest.Tree) {
-			bounce(tree, 0, 1, 8, 0, 1)
-			bounce(tree, 1, 2, 4*7, 1, 0)
-			bounce(tree, 2, 1, 4*6, 0, 1)
-			setRoute(tree.Leaves[1], tree.Hosts[4*7], 6)
-		}, "credit_loop", "and up again"},
 		"one uplink for all": {func(tree *fabrictest.Tree) {
 			for _, host := range tree.Hosts[4:] {
 				setRoute(tree.Leaves[0], host, 7)

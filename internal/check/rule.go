@@ -37,8 +37,8 @@ type need struct {
 	Topic report.Topic
 	// Monitor says how often a monitor reads it.
 	Monitor schedule
-	// Last has it read after all else.
-	Last bool
+	// First has it read before all else, and Last after.
+	First, Last bool
 }
 
 // skip records that a rule lacks n. A need with a topic of its own serves several rules, and is never optional.

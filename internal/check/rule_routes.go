@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"ibkit/fabric"
@@ -15,13 +14,15 @@ import (
 	"ibkit/internal/text/words"
 )
 
-const reroute = "have the subnet manager route again (for OpenSM: pkill -HUP opensm)"
+const (
+	reroute       = "have the subnet manager route again (for OpenSM: pkill -HUP opensm)"
+	routesNotRead = "the forwarding tables were not read"
+)
 
 // The kinds of routesRule.
 var (
 	RoutingLoop      = report.Kind{Name: "routing_loop", Rank: report.RankRoutes}
 	Unreachable      = report.Kind{Name: "unreachable", Rank: report.RankRoutes + 10, Parts: report.ByPlace}
-	CreditLoop       = report.Kind{Name: "credit_loop", Rank: report.RankRoutes + 20}
 	UnbalancedRoutes = report.Kind{Name: "unbalanced_routes", Rank: report.RankSymptoms + 30, Parts: report.ByCable}
 )
 
@@ -34,12 +35,7 @@ var needRoutes = &need{
 		r.Routed = r.keep(gaps)
 		return err
 	},
-	Lacks: func(o *Observations) string {
-		if o.notInFile() == "" && !o.Routed {
-			return "the forwarding tables were not read"
-		}
-		return o.notInFile()
-	},
+	Lacks: func(o *Observations) string { return o.whyNot(o.Routed, routesNotRead) },
 }
 
 // routesRule judges the forwarding tables. It follows the rules whose findings explain some broken routes.
@@ -47,7 +43,7 @@ var routesRule = &rule{
 	Topic: report.Topic{Name: "routes"},
 	Needs: []*need{needRoutes},
 	After: []*rule{cablingRule, stuckRule},
-	Kinds: []report.Kind{RoutingLoop, Unreachable, CreditLoop, UnbalancedRoutes},
+	Kinds: []report.Kind{RoutingLoop, Unreachable, UnbalancedRoutes},
 	Run:   func(p *pass) { routes{p}.run() },
 }
 
@@ -56,8 +52,8 @@ type routes struct{ *pass }
 func (p routes) run() {
 	ends := paths.Ends(p.Fabric)
 	audit := paths.Inspect(p.Fabric, p.Tiers, ends)
-	// The routes of other hosts may be broken without harm to a job, but their load and their deadlocks are shared.
-	cycle, lopsided := audit.CreditLoop, audit.Lopsided
+	// The routes of other hosts may be broken without harm to a job, but their load is shared.
+	lopsided := audit.Lopsided
 	if p.Job != nil {
 		audit = paths.Inspect(p.Fabric, p.Tiers, p.Job.among(ends))
 	}
@@ -71,19 +67,13 @@ func (p routes) run() {
 		p.tableHole(b, audit.Pairs)
 	}
 	p.deadEnds(audit.DeadEnds, audit.Pairs)
-	p.creditLoop(cycle, ends)
 	p.unbalanced(lopsided)
 }
 
 // deadEnds reports routes that lead into idle ports. Where a finding says why the port is idle, that is their cause.
 // The rest have one cause, however many they are: the tables are older than the cabling.
 func (p routes) deadEnds(ends []paths.DeadEnd, pairs int) {
-	stuck := map[*fabric.Port]*report.Finding{}
-	for _, f := range lists.Filter(p.Found, func(f *report.Finding) bool { return f.Kind.Blocks }) {
-		for _, port := range f.Ports {
-			stuck[port.At] = f.Root()
-		}
-	}
+	stuck := faultsAt(lists.Filter(p.Found, func(f *report.Finding) bool { return f.Kind.Blocks }))
 	causes, endsOf := lists.GroupBy(ends, func(end paths.DeadEnd) *report.Finding {
 		return cmp.Or(stuck[end.Port], p.Cabling.WhyNoLink(end.Port))
 	})
@@ -99,13 +89,25 @@ func (p routes) deadEnds(ends []paths.DeadEnd, pairs int) {
 			Summary:  fmt.Sprintf("routes lead into %s, which cuts %s", idle, pairShare(lost, pairs)),
 			Advice:   "a subnet manager routes round a lost link within seconds, so check again; if it stays, " + reroute,
 			Measures: []report.Measure{report.Figure(nil, quantityCutPairs, lost)},
-			Cause:    report.Cause{Finding: cause, Separate: true, Evidence: []string{"the routes of " + pairShare(lost, pairs) + " lead into it"}},
+			Cause:    report.Cause{Finding: cause, Separate: true},
 		}
+		f.Cause.Evidence = []string{"the routes of " + pairShare(lost, pairs) + " lead into it"}
 		if cause != nil && cause.Kind.Lost {
 			f.Cause.Evidence = append(f.Cause.Evidence, f.Advice)
 		}
 		p.Report(f)
 	}
+}
+
+// faultsAt returns, for each port that a warning or an error names, the finding that will stand for it.
+func faultsAt(findings []*report.Finding) map[*fabric.Port]*report.Finding {
+	faults := map[*fabric.Port]*report.Finding{}
+	for _, f := range lists.Filter(findings, (*report.Finding).IsFault) {
+		for _, port := range f.Ports {
+			faults[port.At] = f.Root()
+		}
+	}
+	return faults
 }
 
 func (p routes) jobPairs(pairs int) *int {
@@ -123,7 +125,7 @@ func (p routes) routingLoop(b paths.Break, pairs int) {
 	f := p.brokenRoutes(b)
 	f.Kind = RoutingLoop
 	f.Summary = fmt.Sprintf("packets for %s go round in a circle, which cuts %s", p.receivers(b), pairShare(b.Pairs, pairs))
-	f.Evidence = append(f.Evidence, p.example(b.Example)+" circles "+p.circle(b.Example.Exits))
+	f.Evidence = append(f.Evidence, p.routeOf(b.Example.Pair)+" circles "+p.circle(b.Example.Exits))
 	p.Report(f)
 }
 
@@ -135,14 +137,15 @@ func (p routes) tableHole(b paths.Break, pairs int) {
 	if len(b.Example.Exits) > 0 {
 		end = " goes to the wrong port, over " + p.CableLabel(b.Example.Exits[0])
 	}
-	f.Evidence = append(f.Evidence, p.example(b.Example)+end)
+	f.Evidence = append(f.Evidence, p.routeOf(b.Example.Pair)+end)
 	p.Report(f)
 }
 
 // brokenRoutes begins a finding. It names switches and no cables, since the fault is in their tables.
 func (p routes) brokenRoutes(b paths.Break) report.Finding {
-	f := report.Finding{Severity: report.Error, Weight: float64(b.Pairs), Pairs: p.jobPairs(b.Pairs), Advice: fmt.Sprintf(
-		"follow it with 'ibtracert %d %d'; %s, and if it stays, read its log and check its routing engine", b.Example.From.LID(), b.Example.LID, reroute)}
+	f := report.Finding{Severity: report.Error, Weight: float64(b.Pairs), Pairs: p.jobPairs(b.Pairs)}
+	f.Advice = fmt.Sprintf("follow it with 'ibtracert %d %d'; %s, and if it stays, read its log and check its routing engine",
+		b.Example.From.LID(), b.Example.LID, reroute)
 	f.Measures = []report.Measure{report.Figure(nil, quantityCutPairs, b.Pairs)}
 	f.Nodes, f.Subject = p.Nodes(b.Switches...), words.Sorted(lists.Map(b.Switches, p.Name))
 	return f
@@ -152,56 +155,17 @@ func (p routes) receivers(b paths.Break) string {
 	return words.Sorted(lists.Map(lists.Map(b.Receivers, site.NodeOf), p.Name))
 }
 
-func (p routes) example(r paths.Route) string {
+func (p *pass) routeOf(r paths.Pair) string {
 	return fmt.Sprintf("the route from %s to %s (LID %d)", p.Name(r.From.Node), p.Name(r.To.Node), r.LID)
 }
 
 // circle names the ports by which a cycle leaves its switches, and comes back to the first.
-func (p routes) circle(exits []*fabric.Port) string {
+func (p *pass) circle(exits []*fabric.Port) string {
 	var text strings.Builder
 	for _, exit := range exits {
 		text.WriteString(p.Label(exit) + " > ")
 	}
 	return text.String() + p.Name(exits[0].Node)
-}
-
-func (p routes) creditLoop(cycle, ends []*fabric.Port) {
-	if cycle == nil {
-		return
-	}
-	f := report.Finding{
-		Kind: CreditLoop, Severity: report.Warning,
-		Summary: fmt.Sprintf("routes make a credit loop of %d links, which can deadlock under load", len(cycle)),
-		Advice:  "use a routing engine that avoids credit loops (updn or ftree on a tree; nue, dfsssp or torus-2QoS on other shapes), or remove the cable that closes the loop",
-	}
-	var names []string
-	oneLane := true
-	for _, exit := range cycle {
-		f.Ports, names = append(f.Ports, p.Ports(exit, exit.Peer)...), append(names, p.Name(exit.Node))
-		oneLane = oneLane && exit.Info != nil && exit.Info.OperationalVLs.Count() == 1
-	}
-	lanes := "this assumes that all traffic shares one VL; it is harmless if the routing engine (lash, dfsssp, nue, torus-2QoS) puts these routes on different VLs"
-	if oneLane {
-		lanes = "these links run only VL0, so no routing engine can keep the routes apart"
-	}
-	f.Subject = words.Sorted(names)
-	f.Evidence = []string{"each port waits for the next: " + p.circle(cycle) + " (there may be other loops)"}
-	f.Evidence = slices.Concat(f.Evidence, p.wrongTurn(cycle, ends), []string{lanes})
-	p.Report(f)
-}
-
-// wrongTurn names a route of the cycle that goes down and then up again. In a tree, that is what closes it.
-func (p routes) wrongTurn(cycle, ends []*fabric.Port) []string {
-	for i, down := range cycle {
-		up := cycle[(i+1)%len(cycle)]
-		if !p.Tiers.IsUplink(down.Peer) || !p.Tiers.IsUplink(up) {
-			continue
-		}
-		if r := paths.Through(p.Fabric, ends, down, up); r != nil {
-			return []string{fmt.Sprintf("%s goes down to %s and up again: see 'ibtracert %d %d'", p.example(*r), p.Name(r.At), r.From.LID(), r.LID)}
-		}
-	}
-	return nil
 }
 
 // unbalanced makes one finding of all the switches, since one routing engine has filled their tables. Above
@@ -215,11 +179,13 @@ func (p routes) unbalanced(spreads []paths.Spread) {
 		Kind: UnbalancedRoutes, Severity: report.Warning,
 		Advice: reroute + ", or use an engine that balances a tree, such as ftree; under adaptive routing this does not matter",
 	}
-	if leaves := slices.DeleteFunc(slices.Clone(spreads), func(s paths.Spread) bool { return p.Tiers.Of(s.Switch) > fabric.Leaf }); len(leaves) > 0 {
+	leaves := lists.Filter(spreads, func(s paths.Spread) bool { return p.Tiers.Of(s.Switch) <= fabric.Leaf })
+	if len(leaves) > 0 {
 		spreads = leaves
 	} else {
 		f.Severity = report.Info
-		f.Advice = "minhop and updn do this above the leaves, at a cost in bandwidth; ftree, or OpenSM's scatter_ports, spreads the routes; under adaptive routing this does not matter"
+		f.Advice = "minhop and updn do this above the leaves, at a cost in bandwidth; ftree, or OpenSM's scatter_ports, " +
+			"spreads the routes; under adaptive routing this does not matter"
 	}
 	f.Summary = "routes are spread badly over the uplinks of " + words.Count(len(spreads), "switch", "switches")
 	var names []string

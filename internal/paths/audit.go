@@ -11,9 +11,6 @@ type Audit struct {
 	Circles  []Break // forwarding loops
 	DeadEnds []DeadEnd
 
-	// CreditLoop is a cycle of ports, each of which waits for buffers at the next if all traffic shares a
-	// virtual lane. It is nil if there is none. Routes that circle are left out of it.
-	CreditLoop []*fabric.Port
 	// Lopsided is the switches that spread traffic badly over their uplinks, the worst first.
 	Lopsided []Spread
 }
@@ -29,11 +26,9 @@ func Inspect(f *fabric.Fabric, tiers *fabric.Tiers, ends []*fabric.Port) *Audit 
 	net := newNetwork(f, ends)
 	audit := new(Audit)
 	holes, circles, loads := newBreaks(net), newBreaks(net), newLoads(net, tiers)
-	usage := newUsage(net)
 	lost := make([]int, len(net.channels))
 	for t := range net.trees() {
 		audit.Pairs += t.pairs()
-		usage.add(t)
 		loads.add(t)
 		for _, from := range net.homes {
 			switch h, pairs := t.hops[from], t.sendersAt(from); {
@@ -55,6 +50,5 @@ func Inspect(f *fabric.Fabric, tiers *fabric.Tiers, ends []*fabric.Port) *Audit 
 		}
 	}
 	audit.Holes, audit.Circles, audit.Lopsided = holes.list(), circles.list(), loads.lopsided()
-	audit.CreditLoop = usage.Waits().Loop()
 	return audit
 }

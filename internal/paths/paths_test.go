@@ -87,8 +87,9 @@ func TestInspectAgreesWithFollowingEachPair(t *testing.T) {
 		if got != want {
 			t.Fatalf("round %d: pairs by fate are %v, want %v", round, got, want)
 		}
-		for i, p := range audit.CreditLoop {
-			if next := audit.CreditLoop[(i+1)%len(audit.CreditLoop)]; p.Peer.Node != next.Node {
+		loop := Use(f, ends).Waits().Loop()
+		for i, p := range loop {
+			if next := loop[(i+1)%len(loop)]; p.Peer.Node != next.Node {
 				t.Fatalf("round %d: in the credit loop, %v does not lead to %v", round, p, next)
 			}
 		}

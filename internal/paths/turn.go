@@ -65,15 +65,12 @@ type Usage struct {
 
 // Use follows the routes among ends, which are out of [Ends].
 func Use(f *fabric.Fabric, ends []*fabric.Port) *Usage {
-	u := newUsage(newNetwork(f, ends))
+	net := newNetwork(f, ends)
+	u := &Usage{net, make([]portSet, len(net.channels)), make([]portSet, len(net.switches))}
 	for t := range u.trees() {
 		u.add(t)
 	}
 	return u
-}
-
-func newUsage(net *network) *Usage {
-	return &Usage{net, make([]portSet, len(net.channels)), make([]portSet, len(net.switches))}
 }
 
 func (u *Usage) add(t *tree) {
@@ -157,13 +154,4 @@ func (t *tree) takes(from int32, wanted func(Turn) bool) bool {
 		}
 	}
 	return false
-}
-
-// Through returns a route among ends that leaves one switch by first, and the next by second. It returns nil
-// if there is none.
-func Through(f *fabric.Fabric, ends []*fabric.Port, first, second *fabric.Port) *Route {
-	for pair := range newUsage(newNetwork(f, ends)).Through(Turn{first.Peer, second}) {
-		return &Route{Pair: pair, At: second.Node}
-	}
-	return nil
 }

@@ -47,8 +47,8 @@ func checkCommand() *app.Command {
 
 			It looks for links that are slow, stuck, disabled, flapping or taking errors; for silent nodes; for cabling that departs
 			from the fabric's own tiers, a plan or a snapshot; for duplicate GUIDs and LIDs, subnet managers and odd firmware; and for
-			broken routes. Errors count only if they rise between two samples, by more than chance.
-			An error loses traffic, a warning costs speed or redundancy, and info leaves the fabric healthy.
+			broken routes, credit loops, partitions, service levels and multicast trees. Errors count only if they rise between two
+			samples, by more than chance. An error loses traffic, a warning costs speed or redundancy, and info leaves the fabric healthy.
 
 			On NVIDIA's devices it also reads the physical layer. It looks for weak signals, which error correction hides from the
 			counters; for light or temperature beyond a module's limits; and for failed fans and hot switches. It judges the
@@ -140,6 +140,9 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	if c.local.wanted && wantsFabric {
 		return app.Usagef("--local reads only this host, so it does not go with --since, --plan, --hosts or --html")
 	}
+	if c.views.static && c.views.hosts == nil {
+		return app.Usagef("--static-routes narrows the paths of --hosts, so it needs that option")
+	}
 	if err := c.parseExpectation(); err != nil {
 		return app.ExitWith(checkUsage, err)
 	}
@@ -155,7 +158,7 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	if err != nil {
 		return err
 	}
-	options.Job, options.Expected = c.views.job, c.expected
+	options.Job, options.StaticRoutes, options.Expected = c.views.job, c.views.static, c.expected
 	return c.views.print(env, check.Judge(seen, options), seen, options)
 }
 

@@ -14,14 +14,22 @@ import (
 
 // checkViews holds the options of check that narrow its report, or give it another form.
 type checkViews struct {
-	hosts []string
-	page  string
-	job   *check.Job
+	hosts  []string
+	static bool
+	page   string
+	job    *check.Job
 }
 
 func (v *checkViews) options() []app.Option {
 	return []app.Option{
-		{Name: "hosts", Arg: "LIST", Set: v.addHosts, Help: "show only what lies on the paths among these hosts, such as 'gpu[001-064]', the most crossed first"},
+		{
+			Name: "hosts", Arg: "LIST", Set: v.addHosts,
+			Help: "show only what lies on the paths among these hosts, such as 'gpu[001-064]', the most crossed first",
+		},
+		{
+			Name: "static-routes", Set: app.Flag(&v.static),
+			Help: "with --hosts: adaptive routing is off, so leave out the shortest paths that the forwarding tables do not take",
+		},
 		{Name: "html", Arg: "FILE", Set: v.setPage, Help: "also write a page with the findings and a picture of the fabric"},
 	}
 }

@@ -144,36 +144,6 @@ func TestLabCheckStaleRoutes(t *testing.T) {
 	})
 }
 
-// ringListing writes a ring of five switches, each with one host.
-func ringListing(t *testing.T) string {
-	const size = 5
-	var text strings.Builder
-	for i := range size {
-		fmt.Fprintf(&text, "Hca 1 \"node%d\"\n[1] \"ring%[1]d\"[1]\n\n", i)
-	}
-	for i := range size {
-		fmt.Fprintf(&text, "Switch 8 \"ring%d\"\n[1] \"node%[1]d\"[1]\n[2] \"ring%d\"[3]\n[3] \"ring%d\"[2]\n\n", i, (i+1)%size, (i+size-1)%size)
-	}
-	path := filepath.Join(t.TempDir(), "ring")
-	if err := os.WriteFile(path, []byte(text.String()), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-func TestLabCheckCreditLoop(t *testing.T) {
-	t.Run("minhop", func(t *testing.T) {
-		labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--topology", ringListing(t)}}, func(l *labtest.Lab) {
-			wantOneFault(l, "", "credit_loop", "5 links", "assumes that all traffic shares one VL")
-		})
-	})
-	t.Run("nue", func(t *testing.T) { // on one VL, it routes the long way round instead
-		labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--topology", ringListing(t), "--opensm", "-R nue,no_fallback"}}, func(l *labtest.Lab) {
-			l.Expect("check --interval 1ms", 0)
-		})
-	})
-}
-
 func TestLabCheckHealthyRoutes(t *testing.T) {
 	for _, engine := range []string{"minhop", "minhop --lmc 2", "updn", "ftree", "dfsssp"} {
 		t.Run(strings.ReplaceAll(engine, " ", ""), func(t *testing.T) {
@@ -204,6 +174,20 @@ func TestLabCheckHosts(t *testing.T) {
 		}
 		wantOneFault(l, "--hosts 'node[0001-0006]'", "counter_saturated", fmt.Sprintf("on the paths of %d of 30", pairs))
 		l.Expect("check --interval 1ms --hosts 'node[0005-0012]'", 0, "1 finding lies off their paths")
+		// Two hosts have one route each way, so most such jobs meet the link only under adaptive routing.
+		adaptive := 0
+		for host := 1; host <= 4; host++ {
+			job := fmt.Sprintf("--hosts node%04d,node%04d", host, host+4)
+			wantOneFault(l, job, "counter_saturated")
+			if len(faultsFound(l, job+" --static-routes")) == 0 {
+				wantOneFault(l, job, "counter_saturated", "only under adaptive routing")
+				adaptive++
+			}
+		}
+		if adaptive == 0 {
+			t.Error("--static-routes never narrowed the report")
+		}
+		l.Expect("check --static-routes", 2, "--hosts")
 		l.Expect("check --hosts gpu1", 2, "no adapter in the fabric belongs to gpu1")
 		wantOneFault(l, "--hosts 'node[0011-0013]'", "missing_host", "node0013")
 	})

@@ -23,6 +23,8 @@ type Finding struct {
 	Nodes    []Node // the nodes concerned as a whole
 	Also     []Kind // the kinds of the findings that were folded into this one
 	Pairs    *int   // in a narrowed report, how many pairs cross it; nil if that is not known
+	// AdaptivePairs is set in place of Pairs if the tables' paths do not cross it. It counts the pairs with a shortest path that does.
+	AdaptivePairs *int
 
 	// The rest is for later rules and for folding, and is not shown.
 

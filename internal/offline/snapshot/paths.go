@@ -28,7 +28,8 @@ func (t *taker) readPaths(ctx context.Context) error {
 	}
 	t.options.Deaf = tables.DeafTo(f.Start)
 	if deaf := tables.Deaf(f); len(deaf) > 0 {
-		limited := fault.New(fault.Incomplete, "%s, and their counters are not saved", partition.Limitation(deaf)).Advise(partition.UseFullMember)
+		limited := fault.New(fault.Incomplete, "%s, and their counters are not saved", partition.Limitation(deaf)).
+			Advise(partition.UseFullMember)
 		t.trouble.Gaps = append(t.trouble.Gaps, fabric.Gap{Node: f.Start.Node, Port: f.Start, Attribute: "PortCounters", Err: limited})
 	}
 	info, asked := t.capture.Tables[mad.ClassPortInfoID]

@@ -32,11 +32,14 @@ type Cut struct {
 func (m *Map) Inspect() (loops []Loop, cuts []Cut) {
 	isEnd := lists.Set(m.ends)
 	for _, lid := range m.LIDs {
-		t := m.treeOf(lid)
+		t, offTree := m.treeOf(lid), m.offTree(lid)
+		if len(t.ports)+len(offTree) == 0 {
+			continue
+		}
 		if exits := t.loop(); exits != nil {
 			loops = append(loops, Loop{lid, exits})
 		}
-		cut := t.cut(isEnd, m.offTree(lid))
+		cut := t.cut(isEnd, offTree)
 		if len(cut.CutOff) > 0 && cut.Members > 1 { // a subnet manager builds no tree for one member
 			cuts = append(cuts, cut)
 		}
