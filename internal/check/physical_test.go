@@ -72,16 +72,16 @@ func TestSignalAndLight(t *testing.T) {
 		{name: "weak", plant: single(func(r *rig, p *fabric.Port) { r.weaken(p.Peer) }), severity: warning, kind: "weak_signal",
 			text: "reseat the cable, first in cage 2 of spine002"},
 		{name: "weak at both ends", plant: single(func(r *rig, p *fabric.Port) { r.weaken(p, p.Peer) }), severity: warning, kind: "weak_signal",
-			text: "in cage 6 of leaf002 and cage 2 of spine002: active cable MFS1S00-H020V, serial MT2303FT"},
+			text: "the other way is weak too: the effective BER at spine002[2] is 3e-11 over 9 h"},
 		{name: "weak because the far end is dim", severity: warning, kind: "weak_signal", plant: single(func(r *rig, p *fabric.Port) {
 			r.weaken(p)
 			r.changeModule(func(m *register.Module) { m.Transmit[1] = 250 }, p.Peer)
-		}), text: "begin in cage 2 of spine002, which sends only -6.0 dBm on lane 2"},
+		}), text: "begin in cage 2 of spine002 (active cable MFS1S00-H020V, serial MT2303FT00038): it sends only -6.0 dBm on lane 2"},
 		{name: "weak below a site's threshold", plant: single(func(r *rig, p *fabric.Port) {
 			r.weaken(p)
 			r.setting("threshold effective_ber_warning 1e-10")
 		})},
-		{name: "symbol errors", severity: report.Error, kind: "weak_signal", text: "the symbol BER is 2e-12", plant: single(func(r *rig, p *fabric.Port) {
+		{name: "symbol errors", severity: report.Error, kind: "weak_signal", text: "the symbol BER at leaf002[6] is 2e-12", plant: single(func(r *rig, p *fabric.Port) {
 			r.changeSignal(p, func(s *register.Statistics) { s.SymbolBER, s.SymbolErrors = berCode(2, 12), 13_000 })
 		})},
 		{name: "one error just after a clear", plant: single(func(r *rig, p *fabric.Port) {
@@ -128,7 +128,7 @@ func TestPortsOfOneModuleAreOneFinding(t *testing.T) {
 		{name: "hot", plant: twins(func(r *rig, a, b *fabric.Port) { r.changeModule(hot, a, b) }), severity: warning, kind: "module_temperature",
 			text: "leaf002[5,6]: the module in cage 3 of leaf002 is at 85 C"},
 		{name: "weak", plant: twins(func(r *rig, a, b *fabric.Port) { r.weaken(a, b) }), severity: warning, kind: "weak_signal",
-			text: "in cage 3 of leaf002: transceiver MMA4Z00-NS, serial MT2303FT"},
+			text: "begin in cage 3 of leaf002 (transceiver MMA4Z00-NS, serial MT2303FT"},
 		{name: "weak at the two far ends", plant: twins(func(r *rig, a, b *fabric.Port) { r.weaken(a.Peer, b.Peer) }), severity: warning,
 			kind: "weak_signal", text: "clean and reseat the module in cage 3 of leaf002"},
 		{name: "different faults", severity: report.Error, kind: "link_errors", plant: twins(func(r *rig, a, b *fabric.Port) {

@@ -112,6 +112,7 @@ func badLight(p *pass, near *fabric.Port) {
 	}
 	first := bad[0]
 	f := report.Finding{Kind: LightOutOfRange, Severity: report.Warning, Suspect: first.at, Weight: math.Inf(-1)}
+	f.Evidence = []string{site.BeginIn + p.Plug(first.at)}
 	for _, b := range bad {
 		f.Weight = max(f.Weight, b.excess())
 		f.Evidence = append(f.Evidence, fmt.Sprintf("lane %d of %s %s %s", b.lane, p.Label(b.at), b.direction.verb, b.breach))
@@ -122,7 +123,6 @@ func badLight(p *pass, near *fabric.Port) {
 		amount = "too much"
 	}
 	f.Summary = fmt.Sprintf("the module in %s %s %s light", p.CageName(first.at), first.direction.verb, amount)
-	f.Evidence = slices.Insert(f.Evidence, 1, p.Plugs(near)...) // a short report cuts the later lines
 	f.Advice = p.repair(first.at, first.direction == &sent)
 	if first.high && first.direction == &received {
 		f.Advice = "check that the modules at both ends are of the same type, and suit a fibre of this length"
@@ -143,7 +143,7 @@ func badTemperature(p *pass, end *fabric.Port) {
 	f := report.Finding{
 		Kind: ModuleTemperature, Severity: report.Warning, Suspect: end, Weight: b.excess(),
 		Summary:  fmt.Sprintf("the module in %s is at %s", place, b),
-		Evidence: []string{"in " + place + ": " + p.DescribeModule(end)},
+		Evidence: []string{site.BeginIn + p.Plug(end)},
 		Measures: []report.Measure{report.Compared(p.AtPort(end), quantityTemperature, float64(b.reading), float64(b.limit))},
 		Advice:   "check the flow of air at " + place + "; if its neighbours are not like it, replace the module",
 	}

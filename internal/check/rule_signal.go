@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"ibkit/fabric"
 	"ibkit/internal/attr/register"
@@ -79,7 +78,7 @@ func weakSignal(p *pass, near *fabric.Port, high []highBER) {
 	worst := high[0]
 	f := report.Finding{
 		Kind: WeakSignal, Severity: report.Warning, Weight: float64(worst.harm) + min(worst.ber, 1),
-		Summary: fmt.Sprintf("the signal is weak: the %s BER is %s", worst.stage, register.BER(worst.ber)),
+		Summary: "the signal is weak: " + worst.words(p),
 		Measures: lists.Map(high, func(h highBER) report.Measure {
 			return report.Compared(p.AtPort(h.at), report.Quantity(h.stage+"_ber"), h.ber, h.limit)
 		}),
@@ -87,27 +86,17 @@ func weakSignal(p *pass, near *fabric.Port, high []highBER) {
 	if worst.stage == "symbol" && worst.ber > p.Settings.Value(counts.BERError) {
 		f.Severity = report.Error
 	}
-	bers := lists.Distinct(lists.Map(high, func(h highBER) string { return p.Label(h.at) + " has received " + signalWords(h.signal) }))
-
 	suspect, transmitter, why := weakEnd(p, worst.at)
-	f.Suspect = suspect
-	f.Evidence = slices.Concat([]string{"begin in " + p.CageName(suspect) + ", " + why}, p.Plugs(near), bers)
+	f.Suspect, f.Evidence = suspect, []string{site.BeginIn + p.Plug(suspect) + ": " + why}
+	if i := slices.IndexFunc(high, func(h highBER) bool { return h.at != worst.at }); i >= 0 {
+		f.Evidence = append(f.Evidence, "the other way is weak too: "+high[i].words(p))
+	}
 	f.Advice = p.repair(suspect, transmitter) + "; then clear the BERs with 'mlxlink --pc'"
 	p.ReportCable(near, f)
 }
 
-// signalWords words the BERs that are known: "for 9 h at a BER of 2e-5 raw, 4e-11 effective, 0 symbol".
-func signalWords(s *physical.Signal) string {
-	var bers []string
-	add := func(ber *register.BER, stage string) {
-		if ber != nil {
-			bers = append(bers, ber.String()+" "+stage)
-		}
-	}
-	add(s.RawBER, "raw")
-	add(s.EffectiveBER, "effective")
-	add(s.SymbolBER, "symbol")
-	return "for " + words.Duration(s.Period) + " at a BER of " + strings.Join(bers, ", ")
+func (h highBER) words(p *pass) string {
+	return fmt.Sprintf("the %s BER at %s is %s over %s", h.stage, p.Label(h.at), register.BER(h.ber), words.Duration(h.signal.Period))
 }
 
 // weakEnd chooses the end to work on, given the port that counts the errors. The light tells a failing transmitter from
@@ -115,13 +104,13 @@ func signalWords(s *physical.Signal) string {
 func weakEnd(p *pass, receiver *fabric.Port) (suspect *fabric.Port, transmitter bool, why string) {
 	if sender := receiver.Peer; sender != nil {
 		if lane, power := dimLane(p, sender, sent); lane > 0 {
-			return sender, true, fmt.Sprintf("which sends only %s on lane %d", power, lane)
+			return sender, true, fmt.Sprintf("it sends only %s on lane %d", power, lane)
 		}
 	}
 	if lane, power := dimLane(p, receiver, received); lane > 0 {
-		return receiver, false, fmt.Sprintf("where only %s arrives on lane %d", power, lane)
+		return receiver, false, fmt.Sprintf("only %s arrives on lane %d", power, lane)
 	}
-	return receiver, false, "where the errors arrive"
+	return receiver, false, "the errors arrive there"
 }
 
 // dimLane returns a lane, from 1, that is below the module's limit or has under half the light of the best. It is 0 if none is.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/attr/mlnx"
 	"ibkit/internal/attr/register"
 	"ibkit/internal/offline/replay"
 	"ibkit/internal/survey/physical"
@@ -93,15 +94,23 @@ func ChangeNode[T any](c *replay.Capture, n *fabric.Node, q register.Query[T], e
 // SetText fills a text field of a register.
 func SetText(field []byte, text string) { clear(field[copy(field, text):]) }
 
+// PlantedFirmware returns the firmware that the registers of n tell of.
+func PlantedFirmware(n *fabric.Node) mlnx.Firmware {
+	if n.IsSwitch() {
+		return mlnx.Firmware{Board: "MT_0000000062", Version: mlnx.Version{27, 2012, 1010}}
+	}
+	return mlnx.Firmware{Board: "MT_0000000223", Version: mlnx.Version{20, 39, 1002}}
+}
+
 func plantHardware(c *replay.Capture, p *fabric.Port, number int) {
 	const eighths = 8
-	general := register.General{Uptime: uint32(SinceClear.Seconds()), Firmware: [3]uint32{20, 39, 1002}}
-	psid, part, name := "MT_0000000223", "MCX653105A-HDAT", "ConnectX-6 VPI adapter card"
+	firmware := PlantedFirmware(p.Node)
+	general := register.General{Uptime: uint32(SinceClear.Seconds()), Firmware: firmware.Version}
+	part, name := "MCX653105A-HDAT", "ConnectX-6 VPI adapter card"
 	if p.Node.IsSwitch() {
-		general.Firmware = [3]uint32{27, 2012, 1010}
-		psid, part, name = "MT_0000000062", "MQM8700-HS2F", "Quantum HDR switch"
+		part, name = "MQM8700-HS2F", "Quantum HDR switch"
 	}
-	SetText(general.PSID[:], psid)
+	SetText(general.PSID[:], firmware.Board)
 	var product register.Product
 	SetText(product.Serial[:], fmt.Sprintf("MT2301X%05d", number))
 	SetText(product.Part[:], part)

@@ -11,6 +11,9 @@ import (
 func (l *loader) plantRegisters() {
 	c := l.Capture
 	fabrictest.PlantRegisters(c)
+	for _, n := range c.Fabric.Nodes {
+		(&fabrictest.Tree{Capture: c}).SetFirmware(n, fabrictest.PlantedFirmware(n))
+	}
 
 	weak := l.nodes["leaf04"].Port(29)
 	fabrictest.PlantSignal(c, weak, register.MakeBERCode(2, 5), register.MakeBERCode(4, 11))

@@ -28,11 +28,12 @@ func TestCheckFindsWhatTheDemoPlants(t *testing.T) {
 	}
 	if want := []string{
 		"silent_node leaf03[9] - gpu041 mlx5_0", "link_flapping leaf01[12] - gpu012 mlx5_0[1]", "link_errors leaf02[34] - spine03[6]",
-		"link_degraded leaf02[7] - gpu023 mlx5_0[1]", "link_degraded leaf04[9] - oss03 mlx5_0[1]", "missing_uplinks leaf03",
+		"weak_signal leaf04[29] - spine02[13]", "link_degraded leaf02[7] - gpu023 mlx5_0[1]", "link_degraded leaf04[9] - oss03 mlx5_0[1]",
+		"missing_uplinks leaf03",
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	if text := labtest.InProcess(nil, "check --demo").Stdout; strings.Count(text, "\n") > 22 || strings.Contains(text, "\x1b") {
+	if text := labtest.InProcess(nil, "check --demo").Stdout; strings.Count(text, "\n") > 26 || strings.Contains(text, "\x1b") {
 		t.Errorf("not one plain screen:\n%s", text)
 	}
 }

@@ -82,16 +82,11 @@ func oneModule(s *site.Site, cage sharedCage, parts []*report.Finding) *report.F
 	report.Sort(parts)
 	lead := parts[0]
 	f := &report.Finding{Kind: lead.Kind, Summary: lead.Summary, Advice: lead.Advice}
-	sameWords := lists.All(parts, func(part *report.Finding) bool { return part.Summary == lead.Summary }) && !cage.lost
 	for _, part := range parts {
 		absorb(f, part)
 		f.Ports, f.Nodes = append(f.Ports, part.Ports...), append(f.Nodes, part.Nodes...)
 		f.Weight = max(f.Weight, part.Weight)
 		f.Pairs = cmp.Or(f.Pairs, part.Pairs)
-		if !sameWords {
-			f.Evidence = append(f.Evidence, part.Subject+": "+part.Summary)
-		}
-		f.Evidence = append(f.Evidence, part.Evidence...)
 	}
 	ports := lists.Filter(portsOf(f), func(p *fabric.Port) bool { return s.CageOf(p) == cage.Cage })
 	slices.SortFunc(ports, func(a, b *fabric.Port) int { return cmp.Compare(a.Number, b.Number) })
@@ -101,30 +96,35 @@ func oneModule(s *site.Site, cage sharedCage, parts []*report.Finding) *report.F
 	if len(parts) > 2 {
 		links = fmt.Sprint(len(parts), " links")
 	}
-	trouble := lead.Kind.OnMostLinks
-	switch sameKind := lists.All(parts, func(part *report.Finding) bool { return part.Kind == lead.Kind }); {
-	case cage.lost:
-		trouble = "are down"
-	case !sameKind:
-		trouble = "have faults"
+	suspected := lists.All(parts, func(part *report.Finding) bool { return part.Suspect != nil && s.CageOf(part.Suspect) == cage.Cage })
+	sameWords := lists.All(parts, func(part *report.Finding) bool { return part.Summary == lead.Summary })
+	if !suspected || !sameWords {
+		f.Summary = fmt.Sprintf("%s of the module in cage %d %s", links, cage.Number, troubleOf(parts))
+		f.Evidence = lists.Map(parts, func(part *report.Finding) string { return part.Subject + ": " + part.Summary })
 	}
-	if sameWords {
-		f.Evidence = slices.Insert(f.Evidence, 0, links+" of "+s.CageName(ports[0])+" have this fault")
-	} else {
-		f.Summary = fmt.Sprintf("%s of the module in cage %d %s", links, cage.Number, trouble)
-	}
-	if module := s.DescribeModule(ports[0]); module != "" {
-		f.Evidence = append(f.Evidence, "in "+s.CageName(ports[0])+": "+module)
-	}
-	f.Evidence = lists.Distinct(f.Evidence)
-	sameSuspect := func(part *report.Finding) bool { return part.Suspect != nil && s.CageOf(part.Suspect) == cage.Cage }
-	if !cage.lost && !lists.All(parts, sameSuspect) {
+	evidence := lists.FlatMap(parts, func(part *report.Finding) []string { return part.Evidence })
+	if !suspected && !cage.lost { // the module takes the place of the ends that the parts point to
+		evidence = slices.DeleteFunc(evidence, func(line string) bool { return strings.HasPrefix(line, site.BeginIn) })
+		evidence = slices.Insert(evidence, 0, site.BeginIn+s.Plug(ports[0]))
 		f.Advice = "clean and reseat the module in " + s.CageName(ports[0]) + "; if that does not help, replace it"
 	}
+	f.Evidence = lists.Distinct(append(f.Evidence, evidence...))
 	if !cage.lost {
 		f.Advice += "; pulling it takes " + links + " down"
 	}
 	return f
+}
+
+// troubleOf ends the sentence "both links ...".
+func troubleOf(parts []*report.Finding) string {
+	kind := parts[0].Kind
+	switch {
+	case kind.Lost:
+		return "are down"
+	case lists.All(parts, func(part *report.Finding) bool { return part.Kind == kind }):
+		return kind.OnMostLinks
+	}
+	return "have faults"
 }
 
 // pointToDeadModules tells of the cages that have several ports, all of which the finding misses.

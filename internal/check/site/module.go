@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"ibkit/fabric"
-	"ibkit/internal/lists"
 )
 
 // Cage is a socket on a switch's front panel, with the module in it. It may have several ports.
@@ -25,27 +24,18 @@ func (s *Site) CageName(p *fabric.Port) string {
 	return s.Label(p)
 }
 
-// DescribeModule words the plug of p: "transceiver MMA4Z00-NS, serial MT2303FT01". It is "" if that was not read.
-func (s *Site) DescribeModule(p *fabric.Port) string {
+// BeginIn starts the line of evidence that names the plug to work on first.
+const BeginIn = "begin in "
+
+// Plug is CageName with what is plugged in, if that was read: "cage 17 of leaf02 (transceiver MMA4Z00-NS, serial MT2303FT01)".
+func (s *Site) Plug(p *fabric.Port) string {
 	m := s.Physical.Module(p)
 	if m == nil {
-		return ""
+		return s.CageName(p)
 	}
-	text := strings.TrimSpace(m.Type.String() + " " + m.Part)
+	module := strings.TrimSpace(m.Type.String() + " " + m.Part)
 	if m.Serial != "" {
-		text += ", serial " + m.Serial
+		module += ", serial " + m.Serial
 	}
-	return text
-}
-
-// Plugs says where the ends of p's cable are and what is in them, with a line for each module or cable.
-func (s *Site) Plugs(p *fabric.Port) (lines []string) {
-	modules, endsOf := lists.GroupBy(Ends(s.NearEnd(p)), s.DescribeModule)
-	for _, module := range modules {
-		places := strings.Join(lists.Map(endsOf[module], s.CageName), " and ")
-		if module != "" {
-			lines = append(lines, "in "+places+": "+module)
-		}
-	}
-	return lines
+	return s.CageName(p) + " (" + module + ")"
 }
