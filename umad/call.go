@@ -39,6 +39,12 @@ type call struct {
 
 func (k *call) send() {
 	c := k.client
+	p := k.packet
+	p.MAD = append([]byte(nil), p.MAD...) // an earlier attempt may still be inside Send
+	if err := c.gate.Admit(&k.request, p.MAD); err != nil {
+		k.finish(Reply{}, err)
+		return
+	}
 	c.mu.Lock()
 	if err := c.broken; err != nil {
 		c.mu.Unlock()
@@ -51,13 +57,12 @@ func (k *call) send() {
 		return
 	}
 	c.lastID++
-	id, p := c.lastID, k.packet
+	id := c.lastID
 	p.Timeout = cmp.Or(k.request.Timeout, c.config.Timeout)
 	if k.header.Method == mad.MethodGetTable {
 		p.Timeout <<= min(k.lost+1, 4) // the timeout covers the whole transfer, whose size is unknown
 	}
 	k.header.TransactionID, k.sent = id, time.Now()
-	p.MAD = append([]byte(nil), p.MAD...) // an earlier attempt may still be inside Send
 	mad.Patch(p.MAD, &k.header)
 	k.timer = time.AfterFunc(p.Timeout+grace, func() { c.handBack(id, ErrTimeout) })
 	c.pending[id] = k
@@ -82,8 +87,11 @@ func (k *call) answered(p Packet, h mad.Header) {
 	if trace := k.client.config.Trace; trace != nil {
 		trace(k.request, time.Since(k.sent), err)
 	}
+	verdict := k.client.gate.Ended(&k.request, reply, err)
 	switch status := reply.Header.Status; {
 	case k.finished.Load():
+	case verdict != nil:
+		err = verdict
 	case errors.Is(err, ErrTimeout):
 		k.lost++
 		if k.lost < cmp.Or(k.request.Attempts, k.client.config.Attempts) {

@@ -35,6 +35,9 @@ type Config struct {
 	Writable bool // allows requests that change the fabric
 	OmniPath bool // allows an Omni-Path port, which answers few InfiniBand requests
 
+	// Gate, if set, is called once with the port that was chosen.
+	Gate func(LocalPort) Gate
+
 	// Trace, if set, is told of each attempt as it ends. It is called concurrently.
 	Trace func(r Request, took time.Duration, err error)
 }
@@ -44,6 +47,7 @@ type Client struct {
 	config    Config
 	port      LocalPort
 	transport Transport
+	gate      Gate
 	received  chan struct{} // closed when the receiving goroutine has ended
 
 	mu      sync.Mutex
@@ -80,7 +84,10 @@ func NewClient(transport Transport, port LocalPort, config Config) *Client {
 	}
 	c := &Client{
 		config: config, port: port, transport: transport, received: make(chan struct{}),
-		lastID: rand.Uint32(), pending: map[uint32]*call{},
+		lastID: rand.Uint32(), pending: map[uint32]*call{}, gate: openGate{},
+	}
+	if config.Gate != nil {
+		c.gate = config.Gate(port)
 	}
 	go c.receive()
 	return c

@@ -58,11 +58,11 @@ func (p LocalPort) HasPlanes() bool { return p.SMIDevice != "" && p.SMIDevice !=
 
 // Ports lists the InfiniBand and Omni-Path ports of a host, the default one first: Active ports
 // before others, those that can send subnet management before those that cannot, then by name.
-// Both halves of a multi-plane adapter make one port.
+// The ports that manage NVSwitches come last. Both halves of a multi-plane adapter make one port.
 func Ports(host Host) ([]LocalPort, error) {
 	all, _, err := survey(host)
 	var ports []LocalPort
-	for _, c := range all {
+	for c := range nvSwitchesLast(all) {
 		port := describe(c, all)
 		if !slices.ContainsFunc(ports, func(p LocalPort) bool { return p.Device == port.Device && p.Number == port.Number }) {
 			ports = append(ports, port)
@@ -80,10 +80,9 @@ func ChoosePort(host Host, device string, number mad.PortNum) (LocalPort, error)
 	wanted := func(p sysfs.Port) bool {
 		return (device == "" || p.Device.Name == device) && (number == 0 || p.Number == int(number))
 	}
-	for _, c := range all {
-		if wanted(c.Port) {
-			return describe(c, all), nil
-		}
+	choices := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !wanted(c.Port) })
+	for c := range nvSwitchesLast(choices) {
+		return describe(c, all), nil
 	}
 	if _, err := Devices(host, device); err != nil {
 		return LocalPort{}, err

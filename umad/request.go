@@ -166,9 +166,11 @@ func (c *Client) silence(r *Request, attempts int) error {
 	case class == mad.ClassSA && c.smKeyFor(r) != 0:
 		return err.Advise("the SA ignores a wrong SM_Key: check the key, and with 'sminfo' that the subnet manager runs")
 	case class == mad.ClassSA:
-		return err.Advise("check with 'sminfo' that the subnet manager runs; a large table may need a longer timeout (-t)")
+		return err.Advise("check with 'sminfo' that the subnet manager runs; a large table may need a longer timeout (-t), " +
+			"and some SAs answer only those who send their key (sa_key in ibdiag.conf)")
 	case class.SMP():
-		return err.Advise("check the address and the link; a port also ignores a missing or wrong M_Key (-y)")
+		return err.Advise("check the address and the link; a port also ignores a missing or wrong M_Key (-y, --keys)")
 	}
-	return err.Advise("check the address, that the port is Active, and that both ends are in the default partition")
+	return err.Advise("check the address, that the port is Active, and that both ends are in the default partition; " +
+		"a secured fabric also wants keys (--keys)")
 }
