@@ -47,7 +47,9 @@ func OneSubnet(ctx context.Context, host umad.Host, config umad.Config) error {
 
 func subnetOf(ctx context.Context, host umad.Host, port umad.LocalPort, config umad.Config) (text string, known bool) {
 	const unknown = "no subnet manager that answers"
-	client, err := umad.Open(host, umad.Config{Device: port.Device, Port: port.Number, MKey: config.MKey, Timeout: config.Timeout})
+	client, err := umad.Open(host, umad.Config{
+		Device: port.Device, Port: port.Number, MKey: config.MKey, Gate: config.Gate, Timeout: config.Timeout,
+	})
 	if err != nil {
 		return unknown, false
 	}

@@ -41,7 +41,7 @@ func (e *Env) commonOptions() []Option {
 		},
 		{Name: "show_keys", Short: 'K', Set: Flag(&e.ShowKeys), Help: "show keys instead of hiding them"},
 		{
-			Name: "m_key", Short: 'y', Arg: "KEY", Set: Key(&e.Config.MKey, "M_Key"),
+			Name: "m_key", Short: 'y', Arg: "KEY", Set: e.setMKey,
 			Help: "send this M_Key; anything but a number asks for it on the terminal",
 		},
 		{
@@ -81,6 +81,7 @@ func (e *Env) options(c *Command) []Option {
 	for _, o := range e.commonOptions() {
 		add(strings.IndexByte(c.Common, o.Short) >= 0, o)
 	}
+	add(strings.Contains(c.Common, "C"), e.keysOption())
 	for _, o := range e.sweepOptions(c) {
 		add(c.Is(Sweeps), o)
 	}

@@ -54,6 +54,7 @@ func (e *Env) applyConfig(path, text string) error {
 		{"timeout", e.setConfiguredTimeout},
 		{"MLX_EPI", func(v string) error { e.SkipFDR10 = !strings.EqualFold(v, "true"); return nil }},
 		{"m_key", func(v string) (err error) { e.Config.MKey, err = parseKey("M_Key", v); return err }},
+		{"keys", addFolder(&e.keys.configured)},
 		{"sa_key", func(v string) (err error) { e.Config.SMKey, err = parseKey("SM_Key", v); return err }},
 	}
 	for number, line := range textfile.Lines(text) {

@@ -51,6 +51,7 @@ type Env struct {
 	namesRead     bool
 	client        *umad.Client
 	origin        origin
+	keys          keySource
 
 	window   uint32
 	strict   bool
@@ -76,12 +77,17 @@ func (e *Env) Client() (*umad.Client, error) {
 }
 
 // Open returns a new client, which the caller closes. It is for commands that outlive an adapter.
-func (e *Env) Open() (*umad.Client, error) {
+func (e *Env) Open() (*umad.Client, error) { return e.open(e.Config) }
+
+func (e *Env) open(config umad.Config) (*umad.Client, error) {
 	host, err := e.Host()
 	if err != nil {
 		return nil, err
 	}
-	config := e.Config
+	config, err = e.withKeys(config)
+	if err != nil {
+		return nil, err
+	}
 	if file := e.origin.file; file != nil {
 		config = file.Configure(config)
 	}
@@ -110,7 +116,11 @@ func (e *Env) AllowWrites(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return e.Refuse(guard.OneSubnet(ctx, host, e.Config))
+	config, err := e.withKeys(e.Config)
+	if err != nil {
+		return err
+	}
+	return e.Refuse(guard.OneSubnet(ctx, host, config))
 }
 
 // Refuse passes on a guard's verdict, except that --force overrides a refusal and --dry-run only

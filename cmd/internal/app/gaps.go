@@ -9,6 +9,8 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
+	"ibkit/internal/survey/keys"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -21,7 +23,7 @@ const maxAlike = 20
 func (e *Env) ReportGaps(gaps []fabric.Gap) {
 	e.gaps += len(gaps)
 	alike, advised, unlisted := map[fault.Kind]int{}, map[string]bool{}, 0
-	for _, g := range gaps {
+	for _, g := range e.reportLocked(gaps) {
 		kind, silent := fault.KindOf(g.Err), errors.Is(g.Err, umad.ErrTimeout)
 		alike[kind]++
 		tooMany := alike[kind] > maxAlike && !silent && !e.scraped()
@@ -46,6 +48,25 @@ func (e *Env) ReportGaps(gaps []fabric.Gap) {
 	if unlisted > 0 {
 		e.WarnOfFabric(fmt.Errorf("and %d more like these", unlisted))
 	}
+}
+
+// fewLocked is how many silent ports of a secured fabric are still warned of one by one.
+const fewLocked = 3
+
+// reportLocked gives one warning for all the gaps that may be due to keys, if they are many, and returns the others.
+// An exporter needs a line for each.
+func (e *Env) reportLocked(gaps []fabric.Gap) []fabric.Gap {
+	locked, others := lists.Split(gaps, func(g fabric.Gap) bool { return keys.MayBeLocked(g.Err) })
+	if len(locked) <= fewLocked || e.scraped() {
+		return gaps
+	}
+	first := locked[0]
+	if e.command.Is(Classic) {
+		e.Stderrf("%s", classicTimeout(first))
+	}
+	e.Warn(fault.New(fault.Timeout, "%d parts of the fabric do not answer, and are no longer asked; the first is %s",
+		len(locked), e.describeGap(first)).Advise("%s", fault.AdviceOf(first.Err)))
+	return others
 }
 
 // describeGap calls nodes by their mapped names, since unmanaged switches all have one description.

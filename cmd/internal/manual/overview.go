@@ -39,7 +39,7 @@ var sections = []app.Section{
 	{Title: "Files", Terms: []app.Term{
 		{
 			Name: "/etc/infiniband-diags/ibdiag.conf",
-			Text: "Defaults, as lines of KEY=VALUE. The keys are CA, Port, timeout, m_key, sa_key, MLX_EPI and nd_format.",
+			Text: "Defaults, as lines of KEY=VALUE. The keys are CA, Port, timeout, m_key, keys, sa_key, MLX_EPI and nd_format.",
 		},
 		{Name: "/etc/rdma/ib-node-name-map", Text: `Names for nodes, as lines of GUID "NAME".`},
 		{Name: "/etc/infiniband-diags/error_thresholds", Text: "The thresholds of ibqueryerrors."},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"ibkit/internal/fault"
 	"ibkit/internal/offline/catalog"
 	"ibkit/internal/offline/replay"
 	"ibkit/umad"
@@ -23,15 +24,46 @@ func (t *taker) administrator(ctx context.Context) error {
 	if err != nil || t.capture.Tables[mad.ClassPortInfoID].Silent {
 		return err
 	}
+	distrusted := false
 	for _, row := range catalog.OfClass(mad.ClassSA) {
-		if len(t.queries(row, catalog.Target{})) == 0 {
+		if len(t.queries(row, catalog.Target{})) == 0 || distrusted && needsTrust(row.Layout.Kind().ID) {
 			continue
 		}
 		if err := t.takeTable(ctx, t.client, t.tableRequest(sa, row.Layout)); err != nil {
 			return err
 		}
+		if !distrusted && t.seemsDistrusted() {
+			distrusted = true
+			t.trouble.SA = append(slices.DeleteFunc(t.trouble.SA, isSilence), errDistrusted)
+		}
 	}
 	return t.groups(ctx, sa)
+}
+
+var errDistrusted error = fault.New(fault.Timeout, "the SA is running but sends no tables, so it is not asked for the rest").
+	Advise("it may answer only trusted queries: give its key as sa_key in ibdiag.conf, or with --smkey; otherwise try a longer timeout (-t)")
+
+func isSilence(err error) bool { return errors.Is(err, umad.ErrTimeout) }
+
+// needsTrust reports whether an SA may drop a query for the whole table unless it carries the SA's key. Every host
+// needs the groups and the services.
+func needsTrust(id mad.AttributeID) bool {
+	return id != mad.ClassPortInfoID && id != mad.MCMemberRecord{}.Kind().ID && id != mad.ServiceRecord{}.Kind().ID
+}
+
+// seemsDistrusted reports whether the SA has ignored all such queries so far. One is too few, since the table may be large.
+func (t *taker) seemsDistrusted() bool {
+	ignored := 0
+	for id, table := range t.capture.Tables {
+		switch {
+		case !needsTrust(id):
+		case !table.Silent:
+			return false
+		default:
+			ignored++
+		}
+	}
+	return ignored >= 2
 }
 
 // tableRequest asks for all records of a kind. Of the paths, those are the ones from the local port.
