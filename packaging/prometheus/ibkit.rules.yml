@@ -113,3 +113,43 @@ groups:
         labels: { severity: info }
         annotations:
           summary: "{{ $labels.name }}[{{ $labels.port }}] waits for {{ $labels.peer_name }}[{{ $labels.peer_port }}] {{ $value | humanizePercentage }} of the time"
+
+  # A module beyond its limits, a failed fan and a hot switch are findings, so InfinibandDegraded reports them. These warn earlier.
+  - name: ibkit-physical
+    rules:
+      - alert: InfinibandPhysicalUnread
+        expr: infiniband_physical_unread_ports > 0
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} ports do not tell their signal or their module"
+          description: '"ibkit check" names them.'
+
+      # The firmware's own BER is an average since its last clear, which is slow to show a link that has just turned bad.
+      - alert: InfinibandWeakSignal
+        expr: >
+          (rate(infiniband_port_effective_errors_total[1h]) / (8 * infiniband_port_rate_bytes_per_second) > 1e-12)
+          * on (instance, guid, port) group_left (name, peer_name, peer_port) infiniband_port_info
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.name }}[{{ $labels.port }}] receives from {{ $labels.peer_name }}[{{ $labels.peer_port }}] with an effective BER of {{ $value | printf "%.0e" }}'
+          description: '"ibkit cable PLACE" shows the cable, and which end to work on.'
+
+      # A module that reports -30 dBm or less on a working link does not measure its light.
+      - alert: InfinibandLightLow
+        expr: >
+          (infiniband_port_receive_power_dbm > -30 < infiniband_port_receive_power_limit_dbm + 1)
+          * on (instance, guid, port) group_left (name, peer_name, peer_port) infiniband_port_info
+        for: 30m
+        labels: { severity: info }
+        annotations:
+          summary: '{{ $labels.name }}[{{ $labels.port }}] receives only {{ $value | printf "%.1f" }} dBm from {{ $labels.peer_name }}[{{ $labels.peer_port }}]'
+
+      - alert: InfinibandModuleHot
+        expr: >
+          (infiniband_port_module_temperature_celsius > infiniband_port_module_temperature_limit_celsius - 3)
+          * on (instance, guid, port) group_left (name) infiniband_port_info
+        for: 30m
+        labels: { severity: info }
+        annotations:
+          summary: 'The module in {{ $labels.name }}[{{ $labels.port }}] is at {{ $value | printf "%.0f" }} C'

@@ -148,3 +148,56 @@ tests:
             exp_annotations:
               summary: 'link_degraded: leaf1[6]'
               description: '"ibkit check" gives the evidence and the next step.'
+
+  # Port 5 is weak, dim and hot. Port 6 is sound, and port 7 does not measure its light.
+  - interval: 1m
+    input_series:
+      - { series: 'infiniband_physical_unread_ports{instance="a"}', values: 2x90 }
+      - { series: 'infiniband_port_info{instance="a",guid="1",port="5",name="leaf1",peer_name="spine2",peer_port="7"}', values: 1x90 }
+      - { series: 'infiniband_port_rate_bytes_per_second{instance="a",guid="1",port="5"}', values: 50000000000x90 }
+      - { series: 'infiniband_port_effective_errors_total{instance="a",guid="1",port="5"}', values: 0+2400x90 }
+      - { series: 'infiniband_port_receive_power_dbm{instance="a",guid="1",port="5"}', values: -12.8+0x90 }
+      - { series: 'infiniband_port_receive_power_limit_dbm{instance="a",guid="1",port="5"}', values: -13.3+0x90 }
+      - { series: 'infiniband_port_module_temperature_celsius{instance="a",guid="1",port="5"}', values: 78x90 }
+      - { series: 'infiniband_port_module_temperature_limit_celsius{instance="a",guid="1",port="5"}', values: 80x90 }
+      - { series: 'infiniband_port_info{instance="a",guid="1",port="6",name="leaf1",peer_name="spine2",peer_port="8"}', values: 1x90 }
+      - { series: 'infiniband_port_rate_bytes_per_second{instance="a",guid="1",port="6"}', values: 50000000000x90 }
+      - { series: 'infiniband_port_effective_errors_total{instance="a",guid="1",port="6"}', values: 0+1x90 }
+      - { series: 'infiniband_port_receive_power_dbm{instance="a",guid="1",port="6"}', values: -1+0x90 }
+      - { series: 'infiniband_port_receive_power_limit_dbm{instance="a",guid="1",port="6"}', values: -13.3+0x90 }
+      - { series: 'infiniband_port_module_temperature_celsius{instance="a",guid="1",port="6"}', values: 55x90 }
+      - { series: 'infiniband_port_module_temperature_limit_celsius{instance="a",guid="1",port="6"}', values: 80x90 }
+      - { series: 'infiniband_port_info{instance="a",guid="1",port="7",name="leaf1",peer_name="spine2",peer_port="9"}', values: 1x90 }
+      - { series: 'infiniband_port_rate_bytes_per_second{instance="a",guid="1",port="7"}', values: 50000000000x90 }
+      - { series: 'infiniband_port_effective_errors_total{instance="a",guid="1",port="7"}', values: 0x90 }
+      - { series: 'infiniband_port_receive_power_dbm{instance="a",guid="1",port="7"}', values: -40+0x90 }
+      - { series: 'infiniband_port_receive_power_limit_dbm{instance="a",guid="1",port="7"}', values: -13.3+0x90 }
+      - { series: 'infiniband_port_module_temperature_celsius{instance="a",guid="1",port="7"}', values: 55x90 }
+      - { series: 'infiniband_port_module_temperature_limit_celsius{instance="a",guid="1",port="7"}', values: 80x90 }
+    alert_rule_test:
+      - eval_time: 80m
+        alertname: InfinibandPhysicalUnread
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations:
+              summary: '2 ports do not tell their signal or their module'
+              description: '"ibkit check" names them.'
+      - eval_time: 80m
+        alertname: InfinibandWeakSignal
+        exp_alerts:
+          - exp_labels: { instance: a, guid: "1", port: "5", name: leaf1, peer_name: spine2, peer_port: "7", severity: warning }
+            exp_annotations:
+              summary: 'leaf1[5] receives from spine2[7] with an effective BER of 1e-10'
+              description: '"ibkit cable PLACE" shows the cable, and which end to work on.'
+      - eval_time: 80m
+        alertname: InfinibandLightLow
+        exp_alerts:
+          - exp_labels: { instance: a, guid: "1", port: "5", name: leaf1, peer_name: spine2, peer_port: "7", severity: info }
+            exp_annotations:
+              summary: 'leaf1[5] receives only -12.8 dBm from spine2[7]'
+      - eval_time: 80m
+        alertname: InfinibandModuleHot
+        exp_alerts:
+          - exp_labels: { instance: a, guid: "1", port: "5", name: leaf1, severity: info }
+            exp_annotations:
+              summary: 'The module in leaf1[5] is at 78 C'

@@ -19,10 +19,13 @@ type exporterRun struct {
 	endpoint exporter.Endpoint
 	plan     string
 	once     bool
+
+	noPhysical bool
 }
 
 func exporterCommand() *app.Command {
 	x := exporterRun{daemon: exporter.Daemon{Schedule: watch.Schedule{Interval: 30 * time.Second}}}
+	x.daemon.PhysicalInterval = exporter.DefaultPhysicalInterval
 	return &app.Command{
 		Name:    "exporter",
 		Group:   app.GroupMonitor,
@@ -40,6 +43,8 @@ func exporterCommand() *app.Command {
 			{Name: "infiniband_port_*_total", Text: "The counters, by the node's guid and the port, " +
 				"such as infiniband_port_transmit_bytes_total."},
 			{Name: "infiniband_port_info", Text: "The same labels, with the node's name, the link's width and speed, and the other end."},
+			{Name: "infiniband_port_*_bit_error_ratio", Text: "The raw, effective and symbol BER, as the firmware reckons them."},
+			{Name: "infiniband_port_module_*", Text: "The module's serial number and temperature. The light is in infiniband_port_*_dbm."},
 			{Name: "infiniband_check_findings", Text: "What check finds without forwarding tables, by kind and severity."},
 			{Name: "infiniband_sweep_*", Text: "The success, age, duration and coverage of the last sweep."},
 		}}},
@@ -76,6 +81,11 @@ func (x *exporterRun) options() []app.Option {
 			Name: "interval", Arg: "TIME", Set: app.Duration(&x.daemon.Schedule.Interval),
 			Help: "read the counters every TIME (default: 30s)",
 		},
+		{
+			Name: "physical-interval", Arg: "TIME", Set: app.Duration(&x.daemon.PhysicalInterval),
+			Help: "read the signals, modules and switch hardware every TIME (default: 10m)",
+		},
+		{Name: "no-physical", Set: app.Flag(&x.noPhysical), Help: "do not read them"},
 		rediscoverOption(&x.daemon.Schedule),
 		file("plan", &x.plan, "compare the cabling with a plan, as check does"),
 		file("settings", &x.daemon.SettingsFile, "silence findings and set thresholds, as check does; read for each sweep"),
@@ -144,6 +154,9 @@ func (x *exporterRun) prepare(env *app.Env) (err error) {
 	d.Source, err = env.WatchSource()
 	if err != nil {
 		return err
+	}
+	if x.noPhysical {
+		d.PhysicalInterval = 0
 	}
 	d.Log, d.Verbose = env, env.Verbose > 0
 	d.Check.Names = env.Names()

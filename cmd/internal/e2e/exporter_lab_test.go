@@ -111,8 +111,21 @@ const (
 	watchedPort = `\{guid="0x0002c903000000d0",port="5"\}`
 )
 
+// wornRegisters returns a file for the wire in which links are sound, but not free of errors. Every panel then has data.
+func wornRegisters(t *testing.T) string {
+	sound, err := os.ReadFile(labtest.Path(t, "lab/sound.regs"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "worn.regs")
+	if err := os.WriteFile(path, append(sound, "* 5008 3:16 = 6c:00000f02\n"...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
 func TestLabExporter(t *testing.T) {
-	labtest.Run(t, labtest.Options{Wire: noiseOn("04", "10")}, func(l *labtest.Lab) {
+	labtest.Run(t, labtest.Options{Wire: noiseOn("04", "10") + " -registers " + wornRegisters(t)}, func(l *labtest.Lab) {
 		l.Must("promtool check rules " + labtest.Path(t, "packaging/prometheus/ibkit.rules.yml"))
 		l.Must("promtool test rules " + labtest.Path(t, "packaging/prometheus/ibkit.rules_test.yml"))
 		scrapesAreFree(l)

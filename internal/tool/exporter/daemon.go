@@ -21,6 +21,8 @@ type Daemon struct {
 	Source   watch.Source
 	Schedule watch.Schedule
 	Check    check.Options // its Settings come from SettingsFile
+	// PhysicalInterval is the least time between two readings of the physical layer. With 0 it is never read.
+	PhysicalInterval time.Duration
 
 	SettingsFile string // optional
 	Textfile     string // optional; replaced after each sweep
@@ -118,6 +120,11 @@ func (d *Daemon) Serve(ctx context.Context, endpoint Endpoint, swept func(Sweep)
 // prepare lists the tasks. A settings file that cannot be read is fatal only here, at the start.
 func (d *Daemon) prepare() error {
 	d.pages = Exporter{Check: d.Check, Interval: d.Schedule.Interval, Options: d.Source.Options}
+	if d.PhysicalInterval > 0 {
+		d.tasks = append(d.tasks, &task{
+			every: d.PhysicalInterval, asksFabric: true, run: d.pages.readPhysical, recovered: "the physical layer is read again",
+		})
+	}
 	if d.SettingsFile == "" {
 		return nil
 	}

@@ -42,6 +42,7 @@ type Exporter struct {
 	Options  fabric.Options // for its own few questions
 
 	ticks                         stall.Ticks
+	layer                         layer
 	seen                          check.Observations
 	sweeps, failures, discoveries uint64
 	unmatched                     []report.UnmatchedSilence // in the last round
@@ -69,10 +70,12 @@ func (x *Exporter) Page(ctx context.Context, round *watch.Round) (*Page, Sweep) 
 	x.writeStatus(e, sweep)
 	if round.Err == nil {
 		x.ticks.Learn(ctx, round.Client, round.Address, round.Reading, x.Options)
+		x.layer.follow(round.Fabric)
 		var read int
-		page.ports, read = portRows(round, x.Check.Names, &x.ticks)
+		page.ports, read = portRows(round, x.Check.Names, &x.ticks, x.layer.reading)
 		sweep.PortsKnown, sweep.PortsRead = new(round.PortsKnown()), &read
 		x.writeFabric(e, round, sweep)
+		x.writePhysical(e)
 		sweep.Findings = new(x.judge(ctx, e, round))
 	}
 	page.summary, page.swept = summary.Bytes(), x.swept
@@ -117,6 +120,7 @@ func (x *Exporter) judge(ctx context.Context, e *encoder, round *watch.Round) in
 	seen := &x.seen
 	_ = seen.Follow(ctx, round.Client, round.Fabric, x.Options) // the next sweep fails too, and says why
 	seen.Counters, seen.Earlier, seen.Ticks = round.Reading, round.Earlier, x.ticks
+	seen.Physical = x.layer.reading
 	defer func() { seen.Counters, seen.Earlier = nil, nil }() // lest a third reading stay in memory
 	x.writeManagers(e, seen.Managers)
 	r := check.Judge(seen, x.Check)

@@ -32,6 +32,28 @@ var (
 	portRate      = family{"port_rate_bytes_per_second", "Data that the link can carry in each direction."}
 	portTick      = family{"port_transmit_wait_tick_seconds", "Length of a tick, for a port that has waited."}
 	portSaturated = family{"port_saturated_info", "A counter that has stopped at its largest value, and hides what came after."}
+
+	physicalTime     = family{"physical_timestamp_seconds", "When the physical layer was last read, in Unix time."}
+	physicalDuration = family{"physical_duration_seconds", "Time that the last reading of the physical layer took."}
+	physicalRead     = family{"physical_read_ports", "Ports whose signal or module was read."}
+	physicalUnread   = family{"physical_unread_ports", "Ports that should have told their signal and module, and did not."}
+
+	switchInfo        = family{"switch_info", "A switch that has registers: its name, PSID, firmware, part and serial number."}
+	switchTemperature = family{"switch_temperature_celsius", "Temperature of the switch's chip."}
+
+	rawBER          = family{"port_raw_bit_error_ratio", "BER before error correction, since the firmware's counters were cleared."}
+	effectiveBER    = family{"port_effective_bit_error_ratio", "BER after error correction, over the same time."}
+	symbolBER       = family{"port_symbol_bit_error_ratio", "BER after retransmission too, over the same time."}
+	berPeriod       = family{"port_bit_error_period_seconds", "Time that the BERs cover."}
+	rawErrors       = family{"port_raw_errors_total", "Errors received before error correction, on all lanes."}
+	effectiveErrors = family{"port_effective_errors_total", "Errors that error correction could not repair."}
+
+	moduleInfo             = family{"port_module_info", "The plug in the port: its cage, type, vendor, part and serial number."}
+	moduleTemperature      = family{"port_module_temperature_celsius", "Temperature of the module."}
+	moduleTemperatureLimit = family{"port_module_temperature_limit_celsius", "Temperature above which the module raises its alarm."}
+	receivePower           = family{"port_receive_power_dbm", "Light that arrives on the dimmest lane in use."}
+	receivePowerLimit      = family{"port_receive_power_limit_dbm", "Light below which the module raises its alarm."}
+	transmitPower          = family{"port_transmit_power_dbm", "Light that is sent on the dimmest lane in use."}
 )
 
 // portCounter exports the counter of package mad that has that label.

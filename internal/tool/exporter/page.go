@@ -24,7 +24,9 @@ type Page struct {
 // WriteText writes the page without its age, which a file could not keep up to date.
 func (p *Page) WriteText(w io.Writer) {
 	_, _ = w.Write(p.summary) // w keeps its first error
-	writePorts(&encoder{w: w}, p.ports)
+	e := &encoder{w: w}
+	writePorts(e, p.ports)
+	writePhysicalPorts(e, p.ports)
 }
 
 func (p *Page) age(now time.Time) []byte {

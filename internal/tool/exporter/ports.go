@@ -8,6 +8,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/names/namemap"
+	"ibkit/internal/survey/physical"
 	"ibkit/internal/survey/stall"
 	"ibkit/internal/survey/watch"
 	"ibkit/umad/mad"
@@ -22,6 +23,10 @@ type portRow struct {
 
 	values [len(portCounters)]uint64
 	flags  [len(portCounters)]counterFlags
+
+	physical *physical.Port // nil if it was not read
+	module   string         // labels; "" if no module was seen
+	lanes    int
 }
 
 // counterFlags says what is known of one counter of a port.
@@ -41,13 +46,14 @@ func (row *portRow) hasCounters() bool {
 
 // portRows leaves out ports that share their GUID and number, since their series would be one. It also counts
 // the rows that have counters.
-func portRows(round *watch.Round, names namemap.Map, ticks *stall.Ticks) (rows []portRow, read int) {
+func portRows(round *watch.Round, names namemap.Map, ticks *stall.Ticks, layer *physical.Reading) (rows []portRow, read int) {
 	rows = make([]portRow, len(round.Ports))
 	uses := make(map[string]int, len(rows))
 	samples := round.Reading.Samples
 	for i, p := range round.Ports {
 		row := &rows[i]
 		row.describe(p, names)
+		row.takePhysical(p, layer)
 		uses[row.key]++
 		if len(samples) > 0 && samples[0].Port == p {
 			row.take(&samples[0])

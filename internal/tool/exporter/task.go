@@ -14,6 +14,8 @@ type task struct {
 	every     time.Duration // the least time between two runs; 0 is each sweep
 	run       func(context.Context, *watch.Round) error
 	recovered string // is logged when it works again
+	// asksFabric has it wait for a round that has not failed.
+	asksFabric bool
 
 	succeeded time.Time // the start of the round in which it last did
 	failure   watch.Failure
@@ -21,7 +23,7 @@ type task struct {
 
 // runIfDue runs the task in the first round, and again in the round after one in which it failed.
 func (t *task) runIfDue(ctx context.Context, round *watch.Round, log watch.Log) {
-	if round.Started.Sub(t.succeeded) < t.every {
+	if round.Started.Sub(t.succeeded) < t.every || t.asksFabric && round.Err != nil {
 		return
 	}
 	err := t.run(ctx, round)
