@@ -101,6 +101,12 @@ func errorCounterNamed(name string) errorCounter {
 // ShowsFaults reports whether the counter of that name stays still on a healthy fabric.
 func ShowsFaults(name string) bool { return errorCounterNamed(name).showsFaults() }
 
+// ShowsDamage reports whether the counter of that name counts errors of the link itself, or its losses.
+func ShowsDamage(name string) bool {
+	m := errorCounterNamed(name).meaning
+	return m == damage || m == outage
+}
+
 func (c errorCounter) showsFaults() bool { return c.meaning != noError && c.meaning != noise }
 
 func (c errorCounter) words(n uint64) string {

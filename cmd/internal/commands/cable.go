@@ -1,0 +1,239 @@
+package commands
+
+import (
+	"context"
+	"io"
+	"strings"
+	"time"
+
+	"ibkit/cmd/internal/app"
+	"ibkit/fabric"
+	"ibkit/internal/check"
+	"ibkit/internal/fault"
+	"ibkit/internal/lists"
+	"ibkit/internal/names/place"
+	"ibkit/internal/survey/physical"
+	"ibkit/internal/tool/cable"
+)
+
+func init() { register(cableCommand) }
+
+type cableRun struct {
+	reader           cable.Reader
+	where            *place.Place
+	serial, settings string
+	csv, histogram   bool
+	blink            *time.Duration
+	soak             time.Duration
+}
+
+func cableCommand() *app.Command {
+	c := cableRun{reader: cable.Reader{Interval: time.Second}}
+	return &app.Command{
+		Name:     "cable",
+		Group:    app.GroupDiagnose,
+		Summary:  "show one cable in full, or list them all, worst first",
+		Synopsis: []string{"[PLACE]", "PLACE --soak TIME", "PLACE --blink TIME"},
+		Description: `With a PLACE, it shows both ends of that cable: the rate, the bit error ratios (BER), the modules with their
+			temperature and light, the error counters, the last loss of the link, the twin port on the same module, and what
+			check finds there. A ! marks a reading beyond the module's own limits, which follow in parentheses. It works on a port that
+			is down and, with less to say, on a device without NVIDIA's registers. It discovers the topology, and then asks
+			only about that cable.
+
+			Without a PLACE, or with a whole switch or a host of several adapters, it prints a line for each cable, worst
+			first. Each figure is that of the worse end, and a - is one that was not read.
+
+			--soak proves a repair. It watches that link alone and clears nothing, so earlier errors do not count. It stops as soon
+			as the link fails, and otherwise ends with the BER that the link has been shown to be below.
+
+			--blink is the only option that writes to the fabric. It changes nothing but an LED.`,
+		Sections: []app.Section{placeSection()},
+		Examples: []app.Example{
+			{Args: "--demo 'leaf02[34]'", Text: "A cable that takes errors, on a simulated cluster."},
+			{Args: "gpu017", Text: "The cables of a host."},
+			{Args: "--serial MT2243FT01234", Text: "Where is the cable with this label?"},
+			{Args: "leaf02 17/2 --blink 10m", Text: "Show a technician the port."},
+			{Args: "leaf02 34 --soak 15m", Text: "Prove that the new cable is sound."},
+		},
+		Statuses: &app.Statuses{Help: 0, Usage: checkUsage, Failure: checkIncomplete},
+		Exits: []app.Exit{
+			{Status: 0, Text: "The cables were shown, with or without findings; or the link passed its soak."},
+			{Status: checkFaulty, Text: "The link failed its soak."},
+			{Status: checkIncomplete, Text: "The soak could not tell, or there was a failure; standard error says why."},
+		},
+		SeeAlso: []string{"check", "inventory", "ibportstate"},
+		Common:  "zCPtyvd",
+		Traits:  app.Reads | app.Sweeps | app.Names | app.Writes,
+		Options: []app.Option{
+			{Name: "serial", Arg: "TEXT", Set: app.Parsed(&c.serial, parseSerial), Help: "find the cable with this serial number, or a part of it"},
+			{Name: "csv", Set: app.Flag(&c.csv), Help: "print CSV, a row for each cable"},
+			{Name: "histogram", Set: app.Flag(&c.histogram), Help: "also show how many symbols error correction repairs in each codeword"},
+			{Name: "flags", Set: app.Flag(&c.reader.Flags), Help: "also read the modules' latched flags, which reading clears"},
+			{Name: "interval", Arg: "TIME", Set: app.Duration(&c.reader.Interval), Help: "watch the counters for TIME (default: 1s)"},
+			{Name: "settings", Arg: "FILE", Set: app.Parsed(&c.settings, fileName), Help: "silence findings and set thresholds, as check does"},
+			{Name: "soak", Arg: "TIME", Set: app.Duration(&c.soak), Help: "watch the link for TIME, and say whether it is sound"},
+			{Name: "blink", Arg: "TIME", Set: app.Given(&c.blink, parseBlink), Help: "make the port's LED blink for TIME; 0 stops it"},
+		},
+		Results: []any{cable.Result{}, cable.Soak{}, cable.Blink{}},
+		Run:     c.run,
+	}
+}
+
+func parseSerial(text string) (string, error) {
+	if strings.TrimSpace(text) == "" {
+		return "", fault.New(fault.BadInput, "the serial number is empty")
+	}
+	return strings.TrimSpace(text), nil
+}
+
+func parseBlink(text string) (d time.Duration, err error) {
+	if text == "0" || text == "0s" {
+		return 0, nil
+	}
+	if err := app.Duration(&d)(text); err != nil {
+		return 0, err
+	}
+	if d > physical.LongestBlink {
+		return 0, fault.New(fault.BadInput, "an LED can blink for at most %s", physical.LongestBlink)
+	}
+	return d, nil
+}
+
+func (c *cableRun) checkOptions(env *app.Env, hasPlace bool) error {
+	acts, wantsDetail := c.blink != nil || c.soak > 0, c.histogram || c.reader.Flags
+	switch {
+	case c.blink != nil && c.soak > 0:
+		return app.Usagef("--blink and --soak do not go together")
+	case acts && (wantsDetail || c.csv):
+		return app.Usagef("--blink and --soak do not go with --histogram, --flags or --csv")
+	case c.csv && (env.JSON || wantsDetail):
+		return app.Usagef("--csv does not go with --json, --histogram or --flags")
+	case (acts || wantsDetail) && !hasPlace && c.serial == "":
+		return app.Usagef("--blink, --soak, --histogram and --flags are for one cable, so they need a PLACE")
+	case env.DryRun && c.blink == nil:
+		return app.Usagef("--dry-run is for --blink; nothing else writes to the fabric")
+	}
+	return nil
+}
+
+// parse comes before anything is sent.
+func (c *cableRun) parse(env *app.Env, operands []string) (err error) {
+	if err := c.checkOptions(env, len(operands) > 0); err != nil {
+		return err
+	}
+	if len(operands) > 0 {
+		where, err := place.Parse(operands...)
+		if err != nil {
+			return err
+		}
+		c.where = &where
+	}
+	if c.settings != "" {
+		c.reader.Check.Settings, err = check.LoadSettings(c.settings, time.Now())
+	}
+	return err
+}
+
+func (c *cableRun) run(ctx context.Context, env *app.Env, operands []string) error {
+	if err := c.parse(env, operands); err != nil {
+		return app.ExitWith(checkUsage, err)
+	}
+	if c.blink != nil {
+		if err := env.AllowWrites(ctx); err != nil {
+			return err
+		}
+	}
+	ports, err := c.find(ctx, env)
+	if err != nil {
+		return err
+	}
+	switch {
+	case c.blink != nil:
+		result, err := c.reader.Blink(ctx, ports[0], *c.blink, env.DryRun)
+		if err != nil {
+			return err
+		}
+		return env.Print(result, app.View{Text: result.WriteText})
+	case c.soak > 0:
+		return c.runSoak(ctx, env, ports[0])
+	}
+	return c.show(ctx, env, ports)
+}
+
+// find discovers the fabric, and returns the ports that were asked for. It is one port if an option needs that.
+func (c *cableRun) find(ctx context.Context, env *app.Env) (ports []*fabric.Port, err error) {
+	env.TuneForSweep()
+	r := &c.reader
+	r.Fabric, err = env.DiscoverQuietly(ctx, fabric.DiscoverOptions{})
+	if err != nil {
+		return nil, err
+	}
+	r.Sweep, r.Check.Names = env.SweepOptions(), env.Names()
+	r.Client, err = env.Client()
+	if err != nil {
+		return nil, err
+	}
+	needsOne := c.blink != nil || c.soak > 0 || c.histogram || r.Flags
+	switch finder := placesIn(ctx, env, r.Fabric); {
+	case c.where == nil:
+		ports, err = cable.Sockets(r.Fabric), env.LocalPortDown(r.Fabric)
+	case needsOne && c.serial == "":
+		ports = make([]*fabric.Port, 1)
+		ports[0], err = finder.Port(*c.where)
+	default:
+		ports, err = finder.Ports(*c.where)
+	}
+	if err != nil || c.serial == "" {
+		return ports, err
+	}
+	ports, err = r.WithSerial(ctx, ports, c.serial)
+	if needsOne && len(ports) > 1 {
+		return nil, fault.New(fault.Ambiguous, "%d links have a module with that serial number", len(ports)).
+			Advise("--serial alone lists them; then name one by its PLACE")
+	}
+	return ports, err
+}
+
+func (c *cableRun) show(ctx context.Context, env *app.Env, ports []*fabric.Port) (err error) {
+	var result *cable.Result
+	var view app.View
+	if isNamed := c.where != nil || c.serial != ""; isNamed && len(ports) == 1 {
+		result, err = c.reader.One(ctx, ports[0])
+		view.Text = func(w io.Writer) { result.WriteScreen(w, checkStyle(env), c.histogram) }
+	} else {
+		result, err = c.reader.List(ctx, lists.Filter(ports, physical.HasSocket))
+		view.Text = func(w io.Writer) { result.WriteTable(w, checkStyle(env)) }
+	}
+	if err != nil {
+		return err
+	}
+	if c.csv {
+		view.Text = result.WriteCSV
+	}
+	env.ReportGaps(result.Gaps)
+	return env.Print(result, view)
+}
+
+// runSoak tells its progress ten times, and at least once a minute.
+func (c *cableRun) runSoak(ctx context.Context, env *app.Env, p *fabric.Port) error {
+	var due time.Duration
+	result, failure := c.reader.Soak(ctx, p, c.soak, func(s *cable.Soak) {
+		if s.Watched >= due {
+			env.Notef("soaking: %s", s.Progress())
+			due += min(c.soak/10, time.Minute)
+		}
+	})
+	if result == nil {
+		return failure
+	}
+	if err := env.PrintPartial(result, app.View{Text: func(w io.Writer) { result.WriteText(w, checkStyle(env)) }}, failure); err != nil {
+		return err
+	}
+	switch result.Verdict {
+	case cable.Failed:
+		return app.ExitWith(checkFaulty, nil)
+	case cable.Unsure:
+		return app.ExitWith(checkIncomplete, nil)
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+// Package inventory lists the hardware of a fabric's nodes, and sums it by model and firmware.
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ibkit/fabric"
+	"ibkit/internal/attr/mlnx"
+	"ibkit/internal/lists"
+	"ibkit/internal/names/namemap"
+	"ibkit/internal/survey"
+	"ibkit/internal/survey/physical"
+	"ibkit/internal/text/natural"
+	"ibkit/umad"
+	"ibkit/umad/mad"
+)
+
+// Result is the hardware of a fabric.
+type Result struct {
+	Nodes []Node // switches first, and then by name
+	Sums  []Sum
+	Gaps  []fabric.Gap
+}
+
+// Kind is what the nodes of one sum share. Whatever was not read is nil.
+type Kind struct {
+	Type     string  // "switch", "adapter" or "router"
+	Model    *string // the part number, or else the chip
+	PSID     *string
+	Firmware *string
+}
+
+// Sum counts the nodes of one kind.
+type Sum struct {
+	Kind
+	Count int
+}
+
+// Node is a switch's chip, an adapter or a router.
+type Node struct {
+	Name     string
+	NodeGUID mad.GUID
+	Kind
+	Product     *physical.Product
+	Uptime      *time.Duration
+	Temperature *physical.Temperature
+	Fans        *[]physical.Fan
+	Supplies    *[]physical.Supply
+	// NoRegisters says why the node has little to tell, which is not a fault.
+	NoRegisters *physical.Reason
+
+	shown string // for people: Name, with the GUID if other nodes have that name too
+}
+
+// Read asks each node for its hardware. It sends only queries, and fails only if ctx ends or the local adapter does.
+func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, names namemap.Map, options fabric.Options) (*Result, error) {
+	nodes := lists.Filter(f.Nodes, func(n *fabric.Node) bool { return !n.IsAggregationNode() })
+	layer, versions, err := ask(ctx, client, f, nodes, options)
+	if err != nil {
+		return nil, err
+	}
+	skipped := map[*fabric.Node]*physical.Reason{}
+	for _, skip := range layer.Skipped {
+		for _, n := range skip.Nodes {
+			skipped[n] = &skip.Reason
+		}
+	}
+	namer := names.Namer(f)
+	r := &Result{Gaps: lists.Filter(slices.Concat(f.Gaps, layer.Gaps), func(g fabric.Gap) bool { return !errors.Is(g.Err, umad.ErrNotCaptured) })}
+	for _, n := range nodes {
+		node := Node{Name: names.Short(n), NodeGUID: n.GUID(), Kind: Kind{Type: typeOf(n)}, NoRegisters: skipped[n], shown: namer.Name(n)}
+		if !f.Unknown.Has(fabric.UnknownIdentity) {
+			node.Model = new(chipOf(n))
+		}
+		if firmware, told := versions[n]; told {
+			v := firmware.Version // spelled as the registers' is, so that the two are summed together
+			node.PSID, node.Firmware = nonEmpty(firmware.Board), new(fmt.Sprintf("%d.%d.%04d", v[0], v[1], v[2]))
+		}
+		node.take(layer.Node(n))
+		r.Nodes = append(r.Nodes, node)
+	}
+	slices.SortStableFunc(r.Nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(b.Type, a.Type), natural.Compare(a.Name, b.Name)) })
+	r.Sums = sum(r.Nodes)
+	return r, nil
+}
+
+// ask reads the registers and, if some nodes lack them, the firmware versions that older devices also tell.
+func ask(
+	ctx context.Context, client *umad.Client, f *fabric.Fabric, nodes []*fabric.Node, options fabric.Options,
+) (*physical.Reading, map[*fabric.Node]mlnx.Firmware, error) {
+	if f.Unknown != 0 {
+		return &physical.Reading{Skipped: []physical.Skip{{Reason: physical.NotCaptured, Nodes: nodes}}}, nil, nil
+	}
+	layer, err := physical.Read(ctx, client, f, physical.Options{Options: options, Nodes: nodes})
+	if err != nil {
+		return nil, nil, err
+	}
+	mayTellVersion := func(s physical.Skip) bool { return s.Reason != physical.OtherVendor && s.Reason != physical.NoAddress }
+	if !slices.ContainsFunc(layer.Skipped, mayTellVersion) {
+		return layer, nil, nil
+	}
+	versions, err := survey.Firmware(ctx, client, f, options)
+	return layer, versions, err
+}
+
+func (n *Node) take(hardware *physical.Node) {
+	if hardware == nil {
+		return
+	}
+	n.PSID, n.Firmware, n.Uptime = nonEmpty(hardware.PSID), &hardware.Firmware, &hardware.Uptime
+	n.Product, n.Temperature, n.Fans, n.Supplies = hardware.Product, hardware.Temperature, hardware.Fans, hardware.Supplies
+	if n.Product != nil && n.Product.Part != "" {
+		n.Model = &n.Product.Part
+	}
+}
+
+func nonEmpty(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func typeOf(n *fabric.Node) string {
+	if n.IsHost() {
+		return "adapter"
+	}
+	return strings.ToLower(n.Type().String())
+}
+
+// chipOf names NVIDIA's common chips, and gives any other as its vendor's and its device's ID.
+func chipOf(n *fabric.Node) string {
+	name := map[uint16]string{
+		0x1003: "ConnectX-3", 0x1007: "ConnectX-3 Pro", 0x1011: "Connect-IB", 0x1013: "ConnectX-4", 0x1017: "ConnectX-5",
+		0x1019: "ConnectX-5 Ex", 0x101b: "ConnectX-6", 0x1021: "ConnectX-7", 0x1023: "ConnectX-8",
+		0xc738: "SwitchX", 0xcb20: "Switch-IB", 0xcf08: "Switch-IB 2", 0xd2f0: "Quantum", 0xd2f2: "Quantum-2", 0xd2f4: "Quantum-3",
+	}[n.Info.DeviceID]
+	if name == "" || n.Info.VendorID != mlnx.VendorID {
+		return fmt.Sprintf("vendor %#x device %#x", n.Info.VendorID, n.Info.DeviceID)
+	}
+	return name
+}
+
+// sum keeps the versions of one model together.
+func sum(nodes []Node) []Sum {
+	keys, nodesOf := lists.GroupBy(nodes, func(n Node) [4]string { return [4]string(n.Kind.cells()) })
+	slices.SortFunc(keys, func(a, b [4]string) int {
+		return cmp.Or(cmp.Compare(b[0], a[0]), slices.CompareFunc(a[:], b[:], natural.Compare))
+	})
+	return lists.Map(keys, func(key [4]string) Sum { return Sum{nodesOf[key][0].Kind, len(nodesOf[key])} })
+}
