@@ -8,8 +8,11 @@ import (
 	"time"
 
 	"ibkit/cmd/internal/app"
+	"ibkit/fabric"
+	"ibkit/internal/check"
 	"ibkit/internal/fault"
 	"ibkit/internal/survey/watch"
+	"ibkit/internal/text/words"
 	"ibkit/internal/tool/top"
 )
 
@@ -19,6 +22,7 @@ type topRun struct {
 	schedule     watch.Schedule
 	view         top.View
 	open         string
+	job          checkViews // only for its hosts
 	count, limit uint32
 	local, plain bool
 }
@@ -30,8 +34,8 @@ func topCommand() *app.Command {
 		Group:   app.GroupMonitor,
 		Summary: "watch the traffic, stalls and errors of every link",
 		Description: `Shows each link by the names of both ends, with the Gb/s that the first end sends and receives, the busier
-			direction's share of the line rate, the share of time stalled, and the errors since it started. It clears no counter.
-			A - is a value that was not read, and a > marks a lower bound.
+			direction's share of the line rate, the share of time stalled, and the errors since it started. A stall is "out" if
+			the first end waits most, and "in" if the second does. It clears no counter. A - is a value that was not read, and a > marks a lower bound.
 
 			On a terminal it redraws the screen. Otherwise, or with --plain, --count or --json, it prints a table or a line of
 			JSON for each interval. A snapshot gives one frame, from its two samples.`,
@@ -46,6 +50,7 @@ func topCommand() *app.Command {
 		}}},
 		Examples: []app.Example{
 			{Args: "--demo", Text: "Try it on a simulated cluster."},
+			{Args: "--hosts 'gpu[001-064]' --sort stall", Text: "Where does the job on these hosts wait?"},
 			{Args: "--local", Text: "Watch this host's ports, RoCE included. It needs no root."},
 			{Args: "--sort errors --interval 1m --limit 10 -n 1", Text: "Print the ten links that take most errors in a minute."},
 		},
@@ -67,6 +72,10 @@ func topCommand() *app.Command {
 				Help: "show the links that have each word in a name, a GUID, the rate or the note",
 			},
 			{Name: "switch", Arg: "NAME", Set: app.Text(&t.open), Help: "show the links of the switch with that name or GUID"},
+			{
+				Name: "hosts", Arg: "LIST", Set: t.job.addHosts,
+				Help: "watch only the links that these hosts, such as 'gpu[001-064]', may use among themselves",
+			},
 			{Name: "plain", Set: app.Flag(&t.plain), Help: "print tables, even on a terminal"},
 			{
 				Name: "count", Short: 'n', Arg: "N", Set: app.Parsed(&t.count, app.Between[uint32](1, 1<<32-1)),
@@ -87,8 +96,8 @@ func (t *topRun) run(ctx context.Context, env *app.Env, operands []string) error
 	if err := app.Operands(operands, 0, 0); err != nil {
 		return err
 	}
-	if t.local && (env.Offline() || t.open != "") {
-		return app.Usagef("--local watches this host, and does not go with --from, --demo or --switch")
+	if t.local && (env.Offline() || t.open != "" || t.job.hosts != nil) {
+		return app.Usagef("--local watches this host, and does not go with --from, --demo, --switch or --hosts")
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -152,6 +161,9 @@ func (t *topRun) frames(ctx context.Context, env *app.Env) (iter.Seq[*top.Frame]
 		}, err
 	}
 	source, err := env.WatchSource()
+	if t.job.hosts != nil {
+		source.Choose = t.jobPorts(env)
+	}
 	tracker := top.Tracker{Names: env.Names(), Options: source.Options}
 	return func(yield func(*top.Frame) bool) {
 		for round := range watch.Rounds(ctx, source, t.schedule) {
@@ -160,6 +172,30 @@ func (t *topRun) frames(ctx context.Context, env *app.Env) (iter.Seq[*top.Frame]
 			}
 		}
 	}, err
+}
+
+// jobPorts looks the hosts up after each discovery. Only the first one complains of those that are missing: later on,
+// their links are shown as gone.
+func (t *topRun) jobPorts(env *app.Env) func(*fabric.Fabric) ([]*fabric.Port, error) {
+	started := false
+	return func(f *fabric.Fabric) ([]*fabric.Port, error) {
+		job, err := check.FindJob(f, env.Names(), t.job.hosts)
+		if err != nil && started {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		ports := top.JobPorts(f, job.Owns)
+		if missing := job.NotFound(); len(missing) > 0 && !started {
+			err := fault.New(fault.NotFound, "no adapter in the fabric belongs to %s", words.Series(missing))
+			if len(ports) == 0 {
+				return nil, err.Advise("'ibkit check --hosts' tells whether they are silent")
+			}
+			env.ReportMissing(err)
+		}
+		started = true
+		return ports, nil
+	}
 }
 
 // first returns the frame to start with, and finds the switch of --switch in it.

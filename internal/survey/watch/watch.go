@@ -29,6 +29,8 @@ type Source struct {
 	// Recorded means stored samples: each is a round, without any pause, and then the rounds end.
 	Recorded bool
 	Options  fabric.Options // of the counter sweeps
+	// Choose, if set, returns the cabled ports to read after each discovery, in the order of the graph.
+	Choose func(*fabric.Fabric) ([]*fabric.Port, error)
 }
 
 // Schedule says how often to read.
@@ -60,7 +62,7 @@ type Round struct {
 	Discovered   time.Time
 	Rediscovered bool
 
-	Ports   []*fabric.Port  // those that were asked: the cabled ones
+	Ports   []*fabric.Port  // those that were asked: the cabled ones, or those of Source.Choose
 	Reading *fabric.Reading // its Gaps are those of the counters, and Fabric has those of discovery
 	Earlier *fabric.Reading // of the last round without an Err; nil if there was none
 }
@@ -186,7 +188,14 @@ func (w *watcher) discover(ctx context.Context) error {
 		return fault.New(fault.PortDown, "%s is down (%s)", client.Port(), p.Info.PhysState).
 			Advise("check its cable, or choose another port with -C and -P")
 	}
-	w.fabric, w.ports, w.discovered, w.maxAge = f, f.CabledPorts(), time.Now(), min(2*w.maxAge, w.Rediscover)
+	ports := f.CabledPorts()
+	if w.Choose != nil {
+		ports, err = w.Choose(f)
+		if err != nil {
+			return err
+		}
+	}
+	w.fabric, w.ports, w.discovered, w.maxAge = f, ports, time.Now(), min(2*w.maxAge, w.Rediscover)
 	// Without an answer from the SA, the last one is the best guess.
 	if levels, err := fabric.ServiceLevels(ctx, client, nil); err == nil || errors.Is(err, umad.ErrIncomplete) {
 		w.reader.SL = levels

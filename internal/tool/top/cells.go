@@ -89,7 +89,23 @@ func (l *Link) stallText() string {
 			told++
 		}
 	}
-	return atLeast(strings.HasSuffix(text, "%") && told < l.endsOfCable()) + text
+	return atLeast(strings.HasSuffix(text, "%") && told < l.endsOfCable()) + text + l.stallDirection(text)
+}
+
+// stallDirection says which way the link stalls most: " out" if the first end waits, and " in" if the second does.
+func (l *Link) stallDirection(shown string) string {
+	if shown == format.Unread || shown == "0%" || l.endsOfCable() == 1 {
+		return ""
+	}
+	share, ticks := l.stall()
+	firstWaits := ticks == l.A.WaitTicksRate
+	if strings.HasSuffix(shown, "%") {
+		firstWaits = share == l.A.Stalled
+	}
+	if firstWaits {
+		return " out"
+	}
+	return " in"
 }
 
 // short spells a count in five characters or fewer.

@@ -15,7 +15,7 @@ import (
 const (
 	linesAbove   = 3  // the summary, the view and the header
 	detailHeight = 12 // the least height that leaves room to describe the selected link
-	minName      = 14 // below this, columns are dropped
+	minName      = 13 // below this, columns are dropped
 	minNote      = 10
 
 	busyLoad, longStall = 0.8, 0.1 // shares from which a cell is coloured
@@ -176,7 +176,7 @@ func nameWidths(links []*Link) [2]int {
 
 // layout shares out the width of the terminal. Names shrink first, and then columns go. One that is left out has no width.
 func layout(total int, names [2]int, local bool) [columns]int {
-	widths := [columns]int{names[0], names[1], 9, 8, 8, 5, 7, 6, minNote}
+	widths := [columns]int{names[0], names[1], 9, 8, 8, 5, 8, 6, minNote}
 	if local {
 		widths[columnTo] = 0
 	}

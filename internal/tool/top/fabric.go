@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/lists"
 	"ibkit/internal/names/namemap"
 	"ibkit/internal/survey/stall"
 	"ibkit/internal/survey/watch"
@@ -55,7 +56,8 @@ func (t *Tracker) Frame(ctx context.Context, round *watch.Round) *Frame {
 			frame.Links = append(frame.Links, linkOf(p, ends))
 		}
 	}
-	frame.Links = append(frame.Links, gone(t.links, frame.Links)...)
+	lost := lists.Filter(gone(t.links, frame.Links), func(l *Link) bool { return !stillCabled(round.Fabric, l) })
+	frame.Links = append(frame.Links, lost...)
 	rank(frame.Links)
 	t.links = frame.Links
 	return frame
@@ -133,6 +135,16 @@ func gone(earlier, now []*Link) (lost []*Link) {
 		}
 	}
 	return lost
+}
+
+// stillCabled is true of a link that is no longer watched, since the paths of a job have changed.
+func stillCabled(f *fabric.Fabric, l *Link) bool {
+	n := f.Node(*l.A.NodeGUID)
+	if n == nil {
+		return false
+	}
+	p := n.Port(mad.PortNum(l.A.Port))
+	return p != nil && p.Peer != nil
 }
 
 // rank puts links in order of name, once, so that sorting them again is cheap.

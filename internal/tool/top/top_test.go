@@ -81,8 +81,8 @@ func TestRates(t *testing.T) {
 	expectRows(t, next(), map[string]string{"leaf001[1]": "node0001 HCA-1[1] 4x HDR - - - - -"})
 	second := next()
 	expectRows(t, second, map[string]string{
-		"leaf001[1]": "node0001 HCA-1[1] 4x HDR 160.00 32.00 80% 25% 0",
-		"leaf001[2]": "node0002 HCA-1[1] 4x HDR 32.00 32.00 16% 3.1M/s 8 SymbolError, LinkDowned",
+		"leaf001[1]": "node0001 HCA-1[1] 4x HDR 160.00 32.00 80% 25% out 0",
+		"leaf001[2]": "node0002 HCA-1[1] 4x HDR 32.00 32.00 16% 3.1M/s out 8 SymbolError, LinkDowned",
 		"leaf001[3]": "node0003 HCA-1[1] 4x HDR 32.00 32.00 16% 0% >0 RcvErrors saturated",
 		"leaf001[4]": "node0004 HCA-1[1] 4x HDR >3.20 >3.20 >2% 0% 0",
 		"leaf002[1]": "- 4x HDR 32.00 32.00 16% >0% >0 peer is silent",
