@@ -9,6 +9,7 @@ const (
 	// UnknownSettings is most of each attribute. What remains is a port's LID and LMC, the active width
 	// and speed of a cable, EnhancedPort0, and of NodeInfo the type, port count, GUIDs, vendor and device.
 	// A cabled port is physically up, and its PortState is zero. Any other port, except port 0, has no Info.
+	// Only a file that tells the states of ports, such as an output of iblinkinfo, sets those.
 	// The capability masks hold only what [Port.Link] needs.
 	UnknownSettings Unknown = 1 << iota
 	// UnknownIdentity is also LMC, SwitchInfo, vendor, device and system image GUID. A port GUID stands in
@@ -16,6 +17,12 @@ const (
 	UnknownIdentity
 	// UnknownFDR10 means that a link shown as QDR may be FDR10.
 	UnknownFDR10
+	// UnknownLMC means that a port may have more LIDs than its first.
+	UnknownLMC
+	// UnknownLIDs means that the file describes cabling to which no subnet manager has given LIDs.
+	UnknownLIDs
+	// UnknownGUIDs means that the file names its nodes, and that their GUIDs are made from those names.
+	UnknownGUIDs
 )
 
 // Has reports whether any of the given things is unknown.

@@ -82,7 +82,7 @@ func (c cabling) compare(l *labtest.Lab, form string, got []string) {
 }
 
 func exportedCSV(l *labtest.Lab, seen cabling) {
-	list, err := cables.Parse(l.Must("ibkit topology --format csv --output $SCRATCH/plan.csv && cat $SCRATCH/plan.csv"))
+	list, err := cables.Parse(l.Must("ibkit topology --format csv --output $SCRATCH/plan.csv && cat $SCRATCH/plan.csv"), nil)
 	if err != nil {
 		l.T.Fatal(err)
 	}

@@ -96,7 +96,7 @@ func (s *Scene) nodeGUID(n *fabric.Node) *mad.GUID {
 }
 
 func (s *Scene) lmc(p *fabric.Port) *mad.LMC {
-	return when(p.Base().Info != nil && !s.Unknown.Has(fabric.UnknownIdentity), p.LMC())
+	return when(p.Base().Info != nil && !s.Unknown.Has(fabric.UnknownIdentity|fabric.UnknownLMC), p.LMC())
 }
 
 // Summary describes n.

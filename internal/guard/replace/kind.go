@@ -55,11 +55,11 @@ func isListing(head []byte) bool {
 		json       = `\{\s*"(start|changes)":|\{\s*"nodes":\s*\[(\],\s*"gaps":|\s*\{\s*"node_type":)`
 	)
 	others := matching(`^\s*(` + strings.Join([]string{list, difference, walk, table, json}, "|") + `)`)
-	return listing.Detect(head) != listing.None || others(head)
+	return listing.Detect(head).OfIbnetdiscover() || others(head)
 }
 
 func isTable(head []byte) bool {
-	_, err := cables.Parse(textfile.Decode(head))
+	_, err := cables.Parse(textfile.Decode(head), nil)
 	return !errors.Is(err, cables.ErrNoTable)
 }
 

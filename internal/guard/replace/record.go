@@ -7,6 +7,7 @@ import (
 	"html"
 	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,7 +45,10 @@ func readTable(path string) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	list, err := cables.Parse(text)
+	list, err := cables.Parse(text, nil)
+	if slices.ContainsFunc(list, func(c cables.Cable) bool { return c.Label != "" }) {
+		return record{}, errors.New("it has the labels of its cables, which the fabric does not tell")
+	}
 	return record{cables: list}, err
 }
 

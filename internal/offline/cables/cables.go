@@ -1,4 +1,5 @@
-// Package cables writes and reads a fabric's cables as CSV, a row for each.
+// Package cables writes a fabric's cables as CSV, and reads plans: tables with a row for each cable, and ibdiagnet's
+// topology files.
 package cables
 
 import (
@@ -18,7 +19,9 @@ import (
 type End struct {
 	Name string
 	GUID mad.GUID // of the node; a file may give that of a port
+	// Port is 0 if a plan gives the Cage instead, or names an adapter and none of its ports.
 	Port mad.PortNum
+	Cage string // a label such as "17/2" or "1/17/2", which only the switch's model can turn into a number
 }
 
 // Cable is a row of the file.
@@ -27,22 +30,28 @@ type Cable struct {
 	Rate string  // such as "4x NDR", for writing
 	Gbps float64 // what the rate is listed under; 0 if it is not known
 	Line int     // where it was read from, if it was
+	Label string // what a plan says is written on it
 }
 
 // Of lists the cables of a fabric, in order of name and port, with a switch as the first end where there
 // is one. The link to an aggregation node is inside a switch, and is left out.
 func Of(f *fabric.Fabric, name func(*fabric.Node) string) []Cable {
 	var list []Cable
+	endAt := func(p *fabric.Port) End { return End{Name: name(p.Node), GUID: p.Node.GUID(), Port: p.Number} }
 	for a, b := range f.Links() {
 		if a.Node.IsAggregationNode() || b.Node.IsAggregationNode() {
 			continue
 		}
-		c := Cable{A: End{name(a.Node), a.Node.GUID(), a.Number}, B: End{name(b.Node), b.Node.GUID(), b.Number}}
+		c := Cable{A: endAt(a), B: endAt(b)}
 		if link := cmp.Or(a.Link(), b.Link()); link.NominalGbps() > 0 {
 			c.Rate = link.Width.String() + " " + link.Speed.String()
 			c.Gbps = link.NominalGbps()
 		}
-		if alike := a.Node.IsSwitch() == b.Node.IsSwitch(); alike && compareEnds(c.A, c.B) > 0 || !alike && b.Node.IsSwitch() {
+		swap := b.Node.IsSwitch()
+		if a.Node.IsSwitch() == b.Node.IsSwitch() {
+			swap = compareEnds(c.A, c.B) > 0
+		}
+		if swap {
 			c.A, c.B = c.B, c.A
 		}
 		list = append(list, c)

@@ -2,6 +2,7 @@ package cables
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"ibkit/internal/fault"
@@ -21,8 +22,9 @@ func Distinct(list []Cable) ([]Cable, error) {
 		rows[[2]End{a, b}], rows[[2]End{b, a}] = true, true
 		for _, end := range []End{c.A, c.B} {
 			if other, taken := ports[end.identity()]; taken && end.GUID != 0 {
-				return nil, fault.New(fault.BadInput, "line %d: port %d of %.64q has a cable in line %d already",
-					c.Line, end.Port, cmp.Or(end.Name, end.GUID.String()), other.Line).Advise("correct or remove one of the two")
+				return nil, fault.New(fault.BadInput, "line %d: port %s of %.64q has a cable in line %d already",
+					c.Line, cmp.Or(end.Cage, strconv.Itoa(int(end.Port))), cmp.Or(end.Name, end.GUID.String()), other.Line).
+					Advise("correct or remove one of the two")
 			}
 			ports[end.identity()] = c
 		}
@@ -33,7 +35,7 @@ func Distinct(list []Cable) ([]Cable, error) {
 
 func (e End) identity() End {
 	if e.GUID != 0 {
-		return End{GUID: e.GUID, Port: e.Port}
+		return End{GUID: e.GUID, Port: e.Port, Cage: e.Cage}
 	}
-	return End{Name: strings.ToLower(e.Name), Port: e.Port}
+	return End{Name: strings.ToLower(e.Name), Port: e.Port, Cage: e.Cage}
 }

@@ -1,181 +1,273 @@
 package cables
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ibkit/internal/fault"
-	"ibkit/umad/mad"
+	"ibkit/internal/lists"
 )
 
 const (
 	// MaxCables is the most that a file may list.
 	MaxCables = 1_000_000
-	maxBanner = 50 // lines above the table
+	maxTitles = 100 // rows above the header
 )
 
 // ErrNoTable is the cause when a text is not a list of cables at all.
 var ErrNoTable = errors.New("found no table of cables")
 
-const advice = "give it the header node_a,port_a,node_b,port_b and a row for each cable"
-
-// columns says where the parts of the two ends are in a row; -1 is nowhere.
-type columns struct {
-	ends [2]endColumns
-	rate int
+// table is a text whose header has been found.
+type table struct {
+	text      string
+	separator rune
+	columns   Columns
+	layout    layout
+	header    []string // nil if there is none
+	firstLine int      // rows that start above it are titles, or the header
 }
 
-type endColumns struct{ name, port, guid int }
-
-// Parse reads a text that [textfile.Decode] has cleaned. Commas, semicolons or tabs separate its cells.
-// The header may lie below a banner, and may have other columns and any order; without a header, the
-// columns are node, port, node, port. A node is given by name, by GUID or by both.
-func Parse(text string) ([]Cable, error) {
-	skipped, start := 0, 0
-	for line := range strings.Lines(text) {
-		for _, separator := range ",;\t" {
-			cells, _ := newReader(line, separator).Read()
-			if layout, ok := header(cells); ok {
-				return parseRows(text[start+len(line):], skipped+1, separator, layout)
-			}
-			plain := columns{ends: [2]endColumns{{0, 1, -1}, {2, 3, -1}}, rate: -1}
-			if _, err := plain.cable(cells); err == nil && !isComment(cells) {
-				return parseRows(text[start:], skipped, separator, plain)
-			}
-		}
-		skipped, start = skipped+1, start+len(line)
-		if skipped > maxBanner {
-			break
-		}
+// Parse reads a table that [textfile.Decode] has cleaned. It finds the header, takes the columns by their meaning
+// or as columns says, and accounts for every row below: a row is a cable, a spare port, a comment or an error.
+func Parse(text string, columns Columns) ([]Cable, error) {
+	t, err := findTable(text, columns)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fault.New(fault.BadInput, "%w", ErrNoTable).Advise(advice)
-}
-
-func newReader(text string, separator rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = separator, -1, true, true
-	r.TrimLeadingSpace = separator != '\t'
-	return r
-}
-
-func isComment(cells []string) bool { return strings.HasPrefix(strings.TrimSpace(cells[0]), "#") }
-
-// header recognises titles such as "node_a", "Source Port" and "dst-guid".
-func header(cells []string) (layout columns, ok bool) {
-	titles := make([]string, len(cells))
-	for i, cell := range cells {
-		titles[i] = strings.Map(func(c rune) rune {
-			if strings.ContainsRune(" \t_-#.", c) {
-				return -1
-			}
-			return c
-		}, strings.ToLower(cell))
-	}
-	wordsForEnds := [2][]string{
-		{"a", "1", "src", "source", "from", "local"},
-		{"b", "2", "dst", "dest", "destination", "to", "remote", "peer"},
-	}
-	for end, sides := range wordsForEnds {
-		at := &layout.ends[end]
-		at.name = findTitle(titles, sides, "node", "name", "device", "host", "switch", "")
-		at.port, at.guid = findTitle(titles, sides, "port"), findTitle(titles, sides, "guid")
-		if at.port < 0 || at.name < 0 && at.guid < 0 {
-			return layout, false
-		}
-	}
-	layout.rate = slices.Index(titles, "rate")
-	return layout, true
-}
-
-func findTitle(titles, sides []string, words ...string) int {
-	for _, word := range words {
-		for _, side := range sides {
-			if i := max(slices.Index(titles, word+side), slices.Index(titles, side+word)); i >= 0 {
-				return i
-			}
-		}
-	}
-	return -1
-}
-
-func parseRows(text string, linesAbove int, separator rune, layout columns) ([]Cable, error) {
 	var list []Cable
-	for r := newReader(text, separator); len(list) <= MaxCables; {
-		cells, err := r.Read()
-		switch {
-		case errors.Is(err, io.EOF):
-			return list, nil
-		case err != nil:
-			return nil, fault.New(fault.BadInput, "%w", err).Advise(advice)
-		case isComment(cells) || strings.TrimSpace(strings.Join(cells, "")) == "":
+	for line, cells := range rows(text, t.separator) {
+		if line < t.firstLine {
 			continue
 		}
-		line, _ := r.FieldPos(0)
-		c, err := layout.cable(cells)
+		c, isCable, err := t.read(cells)
 		if err != nil {
-			if _, repeated := header(cells); repeated {
-				continue
-			}
-			return nil, fault.New(fault.BadInput, "line %d: %w", linesAbove+line, err).
-				Advise("give each end a name or a GUID like 0x0002c90300000010, and the port number that iblinkinfo shows; " +
-					"a rate may be empty")
+			return nil, atLine(line, err)
 		}
-		c.Line = linesAbove + line
-		list = append(list, c)
+		if isCable {
+			c.Line = line
+			list = append(list, c)
+		}
+		if len(list) > MaxCables {
+			return nil, errTooMany()
+		}
 	}
-	return nil, fault.New(fault.BadInput, "it lists more than the limit of %d cables", MaxCables).Advise("check that it is the right file")
+	return list, nil
 }
 
-func (layout columns) cable(cells []string) (c Cable, err error) {
-	cell := func(i int) string {
-		if i < 0 || i >= len(cells) {
-			return ""
-		}
-		return strings.TrimPrefix(strings.TrimSpace(cells[i]), "'")
+func errTooMany() error {
+	return fault.New(fault.BadInput, "it lists more than the limit of %d cables", MaxCables).Advise("check that it is the right file")
+}
+
+func atLine(line int, err error) error {
+	if fault.AdviceOf(err) != "" {
+		return fmt.Errorf("line %d: %w", line, err)
 	}
+	return fault.New(fault.BadInput, "line %d: %w", line, err).
+		Advise("correct the row; leave one end empty if the port is spare, or start the row with # if it is a note")
+}
+
+func findTable(text string, columns Columns) (*table, error) {
+	var faulty error
+	for _, separator := range separators {
+		t := &table{text: text, separator: separator, columns: columns}
+		err := t.findHeader()
+		if t.header != nil {
+			return t, nil
+		}
+		if faulty == nil {
+			faulty = err
+		}
+	}
+	if faulty != nil {
+		return nil, faulty
+	}
+	for _, separator := range separators {
+		if t := (&table{text: text, separator: separator, columns: columns}); t.findFirstCable() {
+			return t, nil
+		}
+	}
+	if columns != nil {
+		return nil, fault.New(fault.BadInput, "no row has all the columns of --plan-columns").Advise(columnsAdvice)
+	}
+	return nil, fault.New(fault.BadInput, "%w", ErrNoTable).Advise("give it the header node_a,port_a,node_b,port_b, or %s", columnsAdvice)
+}
+
+// findHeader takes the first row that is a sound header. Without one, it returns the fault of the first that tries to be.
+func (t *table) findHeader() (faulty error) {
+	count, cableAbove := 0, false
+	for line, cells := range rows(t.text, t.separator) {
+		count++
+		if count > maxTitles {
+			break
+		}
+		// "node1,Port 1,switch2,Port 2" can be either. Below another cable, it is one.
+		_, err := plainLayout.cable(cells)
+		isData := err == nil && cableAbove
+		cableAbove = err == nil
+		h := t.asHeader(cells)
+		if h == nil || isData {
+			continue
+		}
+		t.layout, err = h.layout()
+		if err == nil {
+			t.header, t.firstLine = h.cells, line+1
+			return nil
+		}
+		if faulty == nil {
+			faulty = atLine(line, err)
+		}
+	}
+	return faulty
+}
+
+// asHeader returns nil unless the row is meant as a header.
+func (t *table) asHeader(cells []string) *header {
+	h := newHeader(cells, t.columns)
+	if h == nil || !h.isPlausible() {
+		return nil
+	}
+	// Columns that are chosen by number are in every row, so the row must show by itself that it has titles.
+	byNumber := lists.All(t.columns, func(c choice) bool { return c.number > 0 })
+	if byNumber && !newHeader(cells, nil).isPlausible() {
+		return nil
+	}
+	return h
+}
+
+// findFirstCable is for a table without known titles. Only rows that cannot be cables may lie above its first.
+func (t *table) findFirstCable() bool {
+	const plainColumns = 4
+	count := 0
+	for line, cells := range rows(t.text, t.separator) {
+		count++
+		if count > maxTitles {
+			break
+		}
+		filled := lists.Count(cells, func(cell string) bool { return !isBlank(cell) })
+		hasDigits := strings.ContainsAny(strings.Join(cells, ""), "0123456789")
+		isNote := strings.HasPrefix(cells[0], "#") && !isCableNumber(cells[0])
+		if filled < 2 || !hasDigits || isNote {
+			continue
+		}
+		t.firstLine, t.layout = line, plainLayout
+		if t.columns != nil {
+			return t.takeChosenColumns(len(cells))
+		}
+		_, err := t.layout.cable(cells)
+		return err == nil && filled == plainColumns
+	}
+	return false
+}
+
+func (t *table) takeChosenColumns(width int) bool {
+	h := newHeader(make([]string, width), t.columns)
+	if h == nil {
+		return false
+	}
+	l, err := h.layout()
+	t.layout = l
+	return err == nil
+}
+
+// read accounts for one row. A header among the rows starts another table, as where sheets were joined.
+func (t *table) read(cells []string) (c Cable, isCable bool, err error) {
+	if err := t.checkQuotes(cells); err != nil {
+		return c, false, err
+	}
+	if lists.All(cells, isBlank) || slices.EqualFunc(cells, t.header, strings.EqualFold) {
+		return c, false, nil
+	}
+	c, err = t.layout.cable(cells)
+	if err == nil {
+		return c, !t.layout.isComment(cells, true), nil
+	}
+	if h := t.asHeader(cells); h != nil {
+		next, err := h.layout()
+		if err == nil {
+			t.layout, t.header = next, h.cells
+		}
+		if err == nil || !t.layout.isComment(cells, false) {
+			return c, false, err
+		}
+	}
+	if t.layout.isComment(cells, false) || t.layout.isSpare(cells) {
+		return c, false, nil
+	}
+	return c, false, err
+}
+
+// checkQuotes finds the cables that a quote without an end has drawn into one cell.
+func (t *table) checkQuotes(cells []string) error {
+	for _, cell := range cells {
+		_, below, _ := strings.Cut(cell, "\n")
+		for line := range strings.Lines(below) {
+			if _, err := t.layout.cable(trimmed(strings.Split(line, string(t.separator)))); err == nil {
+				return fault.New(fault.BadInput, "a quote is not closed, so the rows below it are inside one cell").Advise("close or remove it")
+			}
+		}
+	}
+	return nil
+}
+
+func isCableNumber(cell string) bool {
+	digits, found := strings.CutPrefix(cell, "#")
+	digits = strings.TrimSpace(digits)
+	return found && digits != "" && strings.Trim(digits, "0123456789") == ""
+}
+
+// isComment tells "#leaf1,1,..." from "#5,leaf1,1,...", and from a label such as "#A5".
+func (l layout) isComment(cells []string, readsAsCable bool) bool {
+	first := cells[0]
+	isLabel := readsAsCable && l.label == 0 && !strings.HasPrefix(first, "# ")
+	isNumbered := isCableNumber(first) && len(cells) > 1
+	return strings.HasPrefix(first, "#") && !isLabel && !isNumbered
+}
+
+func cellAt(cells []string, i int) string {
+	if i == nowhere || i >= len(cells) {
+		return ""
+	}
+	return strings.TrimPrefix(cells[i], "'")
+}
+
+func (e endColumns) of(cells []string) endCells {
+	return endCells{cellAt(cells, e.name), cellAt(cells, e.guid), cellAt(cells, e.port), cellAt(cells, e.adapter)}
+}
+
+// isSpare reports whether the row has a sound port or nothing at one end, and nothing at the other. A row that stops
+// before that end may have been cut.
+func (l layout) isSpare(cells []string) bool {
+	empty := 0
+	for _, columns := range l.ends {
+		end := columns.of(cells)
+		isCut := slices.Max(columns.all()) >= len(cells) && !slices.ContainsFunc(end.all(), saysSpare)
+		if end.isEmpty() && !isCut {
+			empty++
+		} else if _, err := end.parse(); err != nil {
+			return false
+		}
+	}
+	return empty > 0
+}
+
+func (l layout) cable(cells []string) (c Cable, err error) {
 	for i, end := range []*End{&c.A, &c.B} {
-		at := layout.ends[i]
-		*end, err = parseEnd(cell(at.name), cell(at.port), cell(at.guid))
+		*end, err = l.ends[i].of(cells).parse()
 		if err != nil {
 			return c, err
 		}
 	}
-	if rate := cell(layout.rate); strings.Trim(rate, "-") != "" {
+	c.Label = strings.Join(strings.Fields(cellAt(cells, l.label)), " ")
+	if isBlank(c.Label) {
+		c.Label = ""
+	}
+	if c.Label == "" && isCableNumber(cells[0]) {
+		c.Label = cells[0]
+	}
+	if rate := cellAt(cells, l.rate); !isBlank(rate) {
 		c.Gbps, err = ParseRate(rate)
 	}
 	return c, err
-}
-
-func parseEnd(name, port, guid string) (End, error) {
-	id, valid := parseGUID(guid)
-	end := End{Name: name, GUID: id}
-	if !valid && guid != "" {
-		return end, fmt.Errorf("%.40q is not a GUID", guid)
-	}
-	if id, nameIsGUID := parseGUID(name); nameIsGUID && guid == "" {
-		end = End{GUID: id}
-	}
-	if end == (End{}) {
-		return end, errors.New("an end of the cable has neither a name nor a GUID")
-	}
-	number, err := strconv.ParseUint(strings.TrimSuffix(port, ".0"), 10, 8)
-	if err != nil || number == 0 {
-		return end, fmt.Errorf("%.40q is not a port from 1 to 255", port)
-	}
-	end.Port = mad.PortNum(number)
-	return end, nil
-}
-
-// parseGUID takes hex only, so that a number which a spreadsheet has rounded is refused.
-func parseGUID(text string) (mad.GUID, bool) {
-	if len(text) == 16 && !strings.ContainsAny(text, "xX") {
-		text = "0x" + text
-	}
-	guid, err := mad.ParseGUID(text)
-	return guid, err == nil && strings.ContainsAny(text, "xX:")
 }

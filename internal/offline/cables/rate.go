@@ -33,3 +33,14 @@ func ParseRate(text string) (gbps float64, err error) {
 	}
 	return gbps, nil
 }
+
+// LaneSpeed returns the speed that OpenSM and ibdiagnet write as a lane's Gb/s, such as "50", or as "FDR10". It is 0
+// for any other text.
+func LaneSpeed(text string) mad.Speed {
+	for speed := mad.SDR; speed.Known(); speed <<= 1 {
+		if text == strconv.FormatFloat(speed.NominalGbps(), 'f', -1, 64) || text == speed.String() {
+			return speed
+		}
+	}
+	return 0
+}

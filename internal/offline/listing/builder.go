@@ -41,7 +41,7 @@ func pairUp[T any](items []T, describe func(*T) (c cable, line int)) ([]int, err
 	return mates, nil
 }
 
-// builder makes the graph for either kind of file.
+// builder makes the graph for any kind of file.
 type builder struct {
 	fabric fabric.Fabric
 	lines  []int // of each node, until they are sorted
@@ -59,6 +59,72 @@ func (b *builder) add(info mad.NodeInfo, description string, line int) *fabric.N
 	n.Description = new(mad.MakeText(description))
 	b.lines = append(b.lines, line)
 	return n
+}
+
+// state is what some listings say of a port. Either part is 0 if they do not.
+type state struct {
+	logical  mad.PortState
+	physical mad.PhysState
+}
+
+// apply comes after SetLink, which takes the port to be up.
+func (s state) apply(p *fabric.Port) {
+	p.Info.PortState = s.logical
+	switch {
+	case s.physical != 0:
+		p.Info.PhysState = s.physical
+	case s.logical == mad.PortDown:
+		p.Info.PhysState = mad.PhysPolling
+	}
+}
+
+// join records a cable that a file may list from one end or from both.
+func join(a, b *fabric.Port, line int) error {
+	if a == b {
+		return damaged(line, "%s is cabled to itself", a)
+	}
+	for _, ends := range [][2]*fabric.Port{{a, b}, {b, a}} {
+		if p := ends[0]; p.Peer != nil && p.Peer != ends[1] {
+			return damaged(line, "%s has a cable to %s already", p, p.Peer)
+		}
+	}
+	fabric.Connect(a, b)
+	return nil
+}
+
+// cablePort returns a port of n, with a PortInfo. It is nil if n has no such port for a cable.
+func cablePort(n *fabric.Node, number mad.PortNum) *fabric.Port {
+	if n == nil || number == 0 {
+		return nil
+	}
+	p := n.AddPort(number)
+	if p == nil {
+		return nil
+	}
+	for _, q := range []*fabric.Port{p, p.Base()} {
+		if q.Info == nil {
+			q.Info = new(mad.PortInfo)
+		}
+	}
+	return p
+}
+
+// finishAnywhere is finish for a file that may not say where it was made. It then starts at the first adapter.
+func (b *builder) finishAnywhere(start *fabric.Port, lastLine int) (*fabric.Fabric, error) {
+	for p := range b.fabric.Ports() {
+		if start == nil && p.Peer != nil && p.Node.IsHost() {
+			start = p
+		}
+	}
+	for p := range b.fabric.Ports() {
+		if start == nil && p.Peer != nil {
+			start = p.Base()
+		}
+	}
+	if start == nil {
+		return nil, damaged(lastLine, "the file ends without a cable")
+	}
+	return b.finish(start)
 }
 
 const tooManyPorts = "more ports than any subnet has"

@@ -8,7 +8,7 @@ import (
 	"ibkit/umad/mad"
 )
 
-// reportRow is a line of a --ports report.
+// reportRow is a line of a --ports report, or of iblinkinfo.
 type reportRow struct {
 	cable
 	line   int
@@ -16,6 +16,7 @@ type reportRow struct {
 	lid    mad.LID
 	width  mad.Width
 	speed  mad.Speed
+	state  state
 	cabled bool
 	names  string // its node's, and if it is cabled NameSeparator and the other node's
 }
@@ -138,12 +139,12 @@ func buildReport(cabled, idle []reportRow, mates []int) (*fabric.Fabric, error) 
 			return nil, damaged(group[0].line, tooManyPorts)
 		}
 		for _, row := range group {
-			if row.cabled {
+			if row.cabled || row.state != (state{}) && n.IsSwitch() {
 				ports[row] = addReportedPort(n, row)
 			}
 		}
 		// rdma-core lists the node that it ran on last.
-		if p := n.FirstPort(); p != nil && (start == nil || n.IsHost() || !start.Node.IsHost()) {
+		if p := n.FirstPort(); p != nil && betterStart(p, start) {
 			start = p
 		}
 	}
@@ -151,6 +152,10 @@ func buildReport(cabled, idle []reportRow, mates []int) (*fabric.Fabric, error) 
 		fabric.Connect(ports[&cabled[i]], ports[&cabled[mate]])
 	}
 	return b.finish(start)
+}
+
+func betterStart(p, earlier *fabric.Port) bool {
+	return earlier == nil || p.Node.IsHost() || !earlier.Node.IsHost()
 }
 
 func (b *builder) addReported(rows []*reportRow) *fabric.Node {
@@ -173,5 +178,6 @@ func addReportedPort(n *fabric.Node, row *reportRow) *fabric.Port {
 		p.GUID, p.Info = row.near.guid, &mad.PortInfo{LID: row.lid}
 	}
 	p.SetLink(row.width, row.speed)
+	row.state.apply(p)
 	return p
 }

@@ -42,7 +42,8 @@ func parseTopology(text string) (*fabric.Fabric, error) {
 	}
 	for i, e := range r.ends {
 		far := r.ends[mates[i]]
-		if e.farGUID != 0 && e.farGUID != far.port.GUID {
+		// After the port of a switch, ibdiagnet repeats its number where an adapter's has a GUID.
+		if e.farGUID != 0 && !far.port.Node.IsSwitch() && e.farGUID != far.port.GUID {
 			return nil, damaged(e.line, "this cable leads to the port GUID %s, but line %d has %s", e.farGUID, far.line, far.port.GUID)
 		}
 		fabric.Connect(e.port, far.port)
@@ -104,7 +105,9 @@ func (r *topologyReader) readNode(s *scanner) {
 	info := r.ids
 	info.NodeType, info.NumPorts, info.NodeGUID = s.nodeType(asHeading), s.portNum(), s.nodeID()
 	info.PortGUID = cmp.Or(info.PortGUID, info.NodeGUID)
-	if r.ids.NodeGUID != 0 && r.ids.NodeGUID != info.NodeGUID {
+	// ibdiagnet writes switchguid=SYSTEM_IMAGE(NODE).
+	byIbdiagnet := r.ids.NodeGUID == r.ids.SystemImageGUID && r.ids.PortGUID == info.NodeGUID
+	if r.ids.NodeGUID != 0 && r.ids.NodeGUID != info.NodeGUID && !byIbdiagnet {
 		s.fail("expected the GUID " + r.ids.NodeGUID.String())
 	}
 	s.expect("#")

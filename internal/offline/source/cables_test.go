@@ -28,7 +28,7 @@ func TestPlans(t *testing.T) {
 		if err := os.WriteFile(path, []byte(c.text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		list, err := Cables(path)
+		list, err := Cables(path, nil)
 		if len(list) != c.cables || err != nil && (c.err == "" || !strings.Contains(err.Error(), c.err) || fault.AdviceOf(err) == "") {
 			t.Errorf("%s: %v, %v", name, list, err)
 		}

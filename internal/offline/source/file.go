@@ -20,7 +20,7 @@ type Kind uint8
 // The kinds.
 const (
 	Snapshot Kind = iota + 1
-	Listing       // the text of ibnetdiscover, or its --ports report
+	Listing       // a text of any [listing.Kind]; from a folder of OpenSM's dumps, with routes
 	Cache         // of ibnetdiscover --cache
 )
 
@@ -50,8 +50,11 @@ func (f *File) Unknown() fabric.Unknown {
 
 // Warnings words the stand-ins that a sweep of this file cannot do without.
 func (f *File) Warnings() (warnings []string) {
-	if f.Unknown().Has(fabric.UnknownIdentity) {
-		warnings = append(warnings, "a --ports report has no node GUIDs; where a node needs one, its lowest port GUID stands in")
+	switch {
+	case f.Unknown().Has(fabric.UnknownGUIDs):
+		warnings = append(warnings, "this file has no GUIDs; those that are shown are made from the names of its nodes")
+	case f.Unknown().Has(fabric.UnknownIdentity):
+		warnings = append(warnings, "this listing has no node GUIDs; where a node needs one, its lowest port GUID stands in")
 	}
 	if !f.Unknown().Has(fabric.UnknownFDR10) {
 		return warnings

@@ -20,9 +20,13 @@ import (
 	"ibkit/internal/text/textfile"
 )
 
-// Load reads a snapshot, a listing or --ports report of ibnetdiscover, or a cache file of rdma-core. Any of
-// them may be compressed with gzip, or come from a pipe.
+// Load reads a snapshot, a listing of any [listing.Kind], or a cache file of rdma-core. Any of them may be compressed
+// with gzip, or come from a pipe. It also reads a folder of OpenSM's dumps, or of ibdiagnet's output.
 func Load(path string) (*File, error) {
+	load := loadFile
+	if isFolder(path) {
+		load = loadFolder
+	}
 	file, err := load(path)
 	return named(path, file, err)
 }
@@ -33,18 +37,23 @@ func Read(r io.Reader, name string) (*File, error) {
 	return named(name, file, err)
 }
 
-func named(name string, file *File, err error) (*File, error) {
+// withoutPath is for a message that names the file itself.
+func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+		return pathErr.Err
 	}
+	return err
+}
+
+func named(name string, file *File, err error) (*File, error) {
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+		return nil, fmt.Errorf("cannot read %s: %w", name, withoutPath(err))
 	}
 	file.Name = name
 	return file, nil
 }
 
-func load(path string) (*File, error) {
+func loadFile(path string) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -137,15 +146,12 @@ func parserOf(data []byte) func([]byte) (*fabric.Fabric, error) {
 	return nil
 }
 
-var errOtherKind = errors.New("it is not a snapshot, a listing of ibnetdiscover or a cache file")
-
 func parse(data []byte) (*fabric.Fabric, error) {
-	const advice = "make one with 'ibkit snapshot FILE' or 'ibnetdiscover >FILE'"
 	if len(data) == 0 {
-		return nil, fault.New(fault.BadInput, "it is empty").Advise(advice)
+		return nil, fault.New(fault.BadInput, "it is empty").Advise(makeOne)
 	}
 	if parser := parserOf(data); parser != nil {
 		return parser(data)
 	}
-	return nil, fault.New(fault.BadInput, "%w", errOtherKind).Advise(advice)
+	return nil, refuse(data)
 }

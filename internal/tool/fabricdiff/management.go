@@ -25,7 +25,7 @@ func (c *comparison) endPorts() (pairs [][2]*fabric.Port) {
 
 func (c *comparison) addresses() {
 	lids := func(p *fabric.Port) string {
-		if p.LMC() == 0 || c.unknown(fabric.UnknownIdentity) {
+		if p.LMC() == 0 || c.unknown(fabric.UnknownIdentity|fabric.UnknownLMC) {
 			return fmt.Sprint(p.LID())
 		}
 		return fmt.Sprintf("%d-%d", p.LID(), int(p.LID())+p.LMC().Count()-1)
