@@ -136,7 +136,7 @@ func exportedDOT(l *labtest.Lab, seen cabling) {
 
 // exportedSlurm checks what Slurm needs: unique names, each host once, and a switch above all of them.
 func exportedSlurm(l *labtest.Lab, seen cabling) {
-	form := regexp.MustCompile(`^SwitchName=([\w.-]+) (Nodes|Switches)=(\S+)\n$`)
+	form := regexp.MustCompile(`^SwitchName=([\w-]+) (Nodes|Switches)=(\S+)\n$`)
 	listed, children := map[string]int{}, map[string][]string{}
 	for line := range strings.Lines(l.Must("ibkit topology")) {
 		match := form.FindStringSubmatch(line)
@@ -186,7 +186,7 @@ func exportedSlurm(l *labtest.Lab, seen cabling) {
 func (c cabling) hangsFrom(l *labtest.Lab, host, leaf string) {
 	letters := func(name string) string { return regexp.MustCompile(`\W`).ReplaceAllString(name, "") }
 	if !slices.ContainsFunc(c.hosts[host], func(description string) bool {
-		return strings.Contains(leaf, "-sw") || strings.Contains(letters(description), letters(strings.TrimSuffix(leaf, ".hosts")))
+		return strings.Contains(leaf, "-sw") || strings.Contains(letters(description), letters(strings.TrimSuffix(leaf, "-hosts")))
 	}) {
 		l.T.Errorf("%s is under %s, and cabled to %q", host, leaf, c.hosts[host])
 	}

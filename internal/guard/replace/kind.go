@@ -35,7 +35,10 @@ var (
 	Listing  = Kind{"an output of ibnetdiscover", isListing, readFabric}
 	Page     = Kind{"a page of check", matching(`(?s)^<!DOCTYPE html>.{0,1000}<title>ibkit check`), nil}
 	Metrics  = Kind{"a page of the exporter's metrics", matching(`(?m)^# HELP infiniband_exporter_build_info `), nil}
-	Slurm    = Kind{"a topology.conf for Slurm's topology/tree", isSlurm, readSlurm}
+	Slurm    = Kind{"a topology.conf for Slurm's topology/tree", treeForm.begins, treeForm.read}
+	SlurmBlocks = Kind{"a topology.conf for Slurm's topology/block", blockForm.begins, blockForm.read}
+	SlurmYAML = Kind{"a topology.yaml for Slurm", matching(`^(\s*(#.*|---)\n)*\s*- +topology:`), readSlurmYAML}
+	Labels = Kind{"a list of labels for Kubernetes", matching(labelsPattern), readLabels}
 	DOT      = Kind{"a graph of the fabric", matching(`(?m)^graph fabric \{`), readDOT}
 	Cabling  = Kind{"the JSON of topology", matching(`^\{\s*"nodes":\s*\[(\],\s*"cables":|\s*\{[^{]*"tier":)`), readCabling}
 	CSV      = Kind{"a table of cables", isTable, readTable}
@@ -83,7 +86,7 @@ func Check(path string, kind Kind, others ...string) error {
 		return nil
 	}
 	const advice = "give the output another name, or remove that file first"
-	for _, other := range []Kind{Snapshot, Cache, Page, Metrics, Slurm, DOT, Cabling, Listing, CSV} {
+	for _, other := range []Kind{Snapshot, Cache, Page, Metrics, Slurm, SlurmBlocks, SlurmYAML, Labels, DOT, Cabling, Listing, CSV} {
 		if other.begins(head) {
 			return fault.New(fault.Refused, "%s is %s, so %s does not replace it", path, other.name, kind.name).Advise(advice)
 		}

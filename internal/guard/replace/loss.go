@@ -19,7 +19,7 @@ import (
 type Contents struct {
 	Fabric    *fabric.Fabric // nil if it holds no cabling
 	Names     namemap.Map
-	Hosts     []string // of a topology.conf
+	Hosts     []string // of a file for a scheduler
 	Anonymous bool
 }
 
@@ -92,11 +92,11 @@ func Compare(path string, kind Kind, now Contents) (Loss, error) {
 func lostHosts(old, now []string) share {
 	kept := map[string]bool{}
 	for _, host := range now {
-		kept[host] = true
+		kept[strings.ToLower(host)] = true
 	}
 	slices.SortFunc(old, natural.Compare)
 	old = slices.Compact(old)
-	return share{of: len(old), lost: slices.DeleteFunc(old, func(host string) bool { return kept[host] })}
+	return share{of: len(old), lost: slices.DeleteFunc(old, func(host string) bool { return kept[strings.ToLower(host)] })}
 }
 
 // lossByCount is for an anonymized file, whose names and GUIDs match nothing.

@@ -3,17 +3,13 @@ package replace
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"html"
-	"iter"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
-	"ibkit/internal/names/hostlist"
 	"ibkit/internal/offline/cables"
 	"ibkit/internal/offline/listing"
 	"ibkit/internal/offline/source"
@@ -23,7 +19,7 @@ import (
 
 // record is what an old file says of a fabric.
 type record struct {
-	hosts     []string // only of a topology.conf
+	hosts     []string // only of a file for a scheduler
 	cables    []cables.Cable
 	anonymous bool
 }
@@ -91,59 +87,4 @@ func endOf(name, guid, port string) cables.End {
 	node, _ := mad.ParseGUID(guid)
 	number, _ := strconv.ParseUint(port, 10, 8)
 	return cables.End{Name: name, GUID: node, Port: mad.PortNum(number)}
-}
-
-// slurmLines yields the lines of a topology.conf without their comments, joining those that end in a backslash.
-func slurmLines(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		var joined strings.Builder
-		for line := range strings.Lines(text) {
-			line, _, _ = strings.Cut(line, "#")
-			line, continues := strings.CutSuffix(strings.TrimRight(line, " \t\n"), `\`)
-			joined.WriteString(line)
-			if continues {
-				continue
-			}
-			if whole := strings.TrimSpace(joined.String()); whole != "" && !yield(whole) {
-				return
-			}
-			joined.Reset()
-		}
-	}
-}
-
-// isSlurm goes by the first line that counts. A file of comments alone must say what it is for.
-func isSlurm(head []byte) bool {
-	text := strings.ToLower(textfile.Decode(head))
-	for line := range slurmLines(text) {
-		return strings.HasPrefix(line, "switchname")
-	}
-	return strings.Contains(text, "topology") || strings.Contains(text, "switchname")
-}
-
-func readSlurm(path string) (record, error) {
-	text, err := textfile.Read(path, listing.MaxSize)
-	if err != nil {
-		return record{}, err
-	}
-	var r record
-	nodes := regexp.MustCompile(`(?i)\sNodes\s*=\s*("[^"]*"|\S+)`)
-	for line := range slurmLines(text) {
-		if !strings.HasPrefix(strings.ToLower(line), "switchname") {
-			return record{}, fmt.Errorf("the line %.60q describes no switch", line)
-		}
-		list := nodes.FindStringSubmatch(line)
-		if list == nil {
-			continue
-		}
-		hosts, err := hostlist.Expand(strings.Trim(list[1], `"`))
-		if err != nil {
-			return record{}, err
-		}
-		r.hosts = append(r.hosts, hosts...)
-		if len(r.hosts) > 16*hostlist.MaxHosts { // a host may be under several switches
-			return record{}, errors.New("it lists more hosts than a subnet can hold")
-		}
-	}
-	return r, nil
 }

@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -9,10 +8,9 @@ import (
 	"strings"
 
 	"ibkit/fabric"
+	"ibkit/internal/lists"
 	"ibkit/internal/names/hostlist"
-	"ibkit/internal/names/namemap"
 	"ibkit/internal/text/natural"
-	"ibkit/umad/mad"
 )
 
 // SlurmSwitch is a line of topology.conf. It has hosts or switches below it, never both.
@@ -20,133 +18,70 @@ type SlurmSwitch struct {
 	Name     string
 	Hosts    []string
 	Switches []string
+	// Merged lists the other switches that the line stands for, since they have the same children.
+	Merged []string
 }
 
-// slurmTree lists the switches from the leaves up, leaving out those with no host below them.
-func slurmTree(f *fabric.Fabric, tiers *fabric.Tiers, names namemap.Map, hosts map[*fabric.Node][]string) []SlurmSwitch {
-	nameOf := switchNames(f, names)
-	var tree []SlurmSwitch
-	below := map[*fabric.Node]map[*fabric.Node]bool{} // the switches with hosts at or below each listed one
-	children := map[*fabric.Node][]*fabric.Node{}
-	var roots []string
-	joined := false
-	for tier := fabric.Leaf; tier <= tiers.Top(); tier++ {
-		start := len(tree)
-		for _, n := range tiers.Switches(tier) {
-			if len(hosts[n])+len(children[n]) == 0 {
-				continue
-			}
-			below[n] = reach(n, len(hosts[n]) > 0, children[n], below)
-			joined = joined || len(below[n]) == len(hosts)
-			tree = append(tree, slurmLines(n, hosts[n], children[n], nameOf)...)
-			uplinks := tiers.Uplinks(n)
-			for _, p := range uplinks {
-				if parent := p.Peer.Node; !slices.Contains(children[parent], n) {
-					children[parent] = append(children[parent], n)
-				}
-			}
-			if len(uplinks) == 0 {
-				roots = append(roots, nameOf[n])
-			}
+// slurm lists the switches from the leaves up. With merge, one line stands for all that have the same children.
+func (t *tree) slurm(merge bool) []SlurmSwitch {
+	var lines []SlurmSwitch
+	lineOf := map[*fabric.Node]string{}
+	withChildren := map[string]int{} // the index of a line
+	for _, n := range slices.Concat(t.tiers...) {
+		line := SlurmSwitch{Name: t.nameOf[n], Switches: lists.Map(t.children[n], func(child *fabric.Node) string { return lineOf[child] })}
+		lineOf[n] = line.Name
+		if len(line.Switches) == 0 {
+			lines = append(lines, SlurmSwitch{Name: line.Name, Hosts: t.hosts[n]})
+			continue
 		}
-		slices.SortFunc(tree[start:], func(a, b SlurmSwitch) int { return natural.Compare(a.Name, b.Name) })
+		var own []SlurmSwitch // a switch with both hosts and switches below it gets a leaf for the hosts
+		if hosts := t.hosts[n]; len(hosts) > 0 {
+			own = []SlurmSwitch{{Name: t.invent(line.Name + "-hosts"), Hosts: hosts}}
+			line.Switches = append(line.Switches, own[0].Name)
+		}
+		slices.SortFunc(line.Switches, natural.Compare)
+		line.Switches = slices.Compact(line.Switches)
+		children := strings.Join(line.Switches, ",")
+		if i, exists := withChildren[children]; exists && merge {
+			lineOf[n], lines[i].Merged = lines[i].Name, append(lines[i].Merged, line.Name)
+			continue
+		}
+		withChildren[children] = len(lines)
+		lines = append(append(lines, line), own...)
 	}
-	if !joined && len(roots) > 0 { // Slurm runs no job across hosts that lack a common switch
-		slices.SortFunc(roots, natural.Compare)
-		tree = append(tree, SlurmSwitch{Name: "fabric.root", Switches: roots})
+	if len(lines) > 0 && !t.isJoined() { // Slurm runs no job across hosts that lack a common switch
+		lines = append(lines, SlurmSwitch{Name: t.invent("fabric-root"), Switches: roots(lines)})
 	}
-	return tree
-}
-
-func reach(n *fabric.Node, hasHosts bool, children []*fabric.Node, below map[*fabric.Node]map[*fabric.Node]bool) map[*fabric.Node]bool {
-	set := map[*fabric.Node]bool{}
-	if hasHosts {
-		set[n] = true
-	}
-	for _, child := range children {
-		maps.Copy(set, below[child])
-	}
-	return set
-}
-
-// slurmLines gives a switch that has both hosts and switches below it a leaf of its own for the hosts.
-func slurmLines(n *fabric.Node, hosts []string, children []*fabric.Node, nameOf map[*fabric.Node]string) []SlurmSwitch {
-	if len(children) == 0 {
-		return []SlurmSwitch{{Name: nameOf[n], Hosts: hosts}}
-	}
-	lines := []SlurmSwitch{{Name: nameOf[n]}}
-	for _, child := range children {
-		lines[0].Switches = append(lines[0].Switches, nameOf[child])
-	}
-	if len(hosts) > 0 {
-		leaf := SlurmSwitch{Name: nameOf[n] + ".hosts", Hosts: hosts}
-		lines = append(lines, leaf)
-		lines[0].Switches = append(lines[0].Switches, leaf.Name)
-	}
-	slices.SortFunc(lines[0].Switches, natural.Compare)
 	return lines
 }
 
-// placeHosts puts each host under one switch: that of its first adapter by name, so that hosts cabled rail
-// by rail stay together.
-func placeHosts(
-	f *fabric.Fabric, tiers *fabric.Tiers, hostOf map[*fabric.Node]hostName,
-) (hosts map[*fabric.Node][]string, unnamed []mad.GUID) {
-	type attachment struct {
-		adapter string
-		to      *fabric.Node
-	}
-	best := map[string]attachment{}
-	for p := range f.EndPorts() {
-		if !p.Node.IsHost() || p.Peer == nil || !p.Peer.Node.IsSwitch() {
-			continue
+// isJoined reports whether some switch is above all hosts.
+func (t *tree) isJoined() bool {
+	below := map[*fabric.Node]map[*fabric.Node]bool{} // the switches with hosts at or below each
+	for _, n := range slices.Concat(t.tiers...) {
+		below[n] = map[*fabric.Node]bool{}
+		if len(t.hosts[n]) > 0 {
+			below[n][n] = true
 		}
-		host, adapter := hostOf[p.Node].host, hostOf[p.Node].adapter
-		if host == "" || strings.ContainsFunc(host, func(r rune) bool { return !plain(r) && r != '.' }) {
-			unnamed = append(unnamed, p.Node.GUID())
-			continue
+		for _, child := range t.children[n] {
+			maps.Copy(below[n], below[child])
 		}
-		other, seen := best[host]
-		if !seen || cmp.Or(cmp.Compare(tiers.Of(p.Peer.Node), tiers.Of(other.to)), natural.Compare(adapter, other.adapter)) < 0 {
-			best[host] = attachment{adapter, p.Peer.Node}
+		if len(below[n]) == len(t.hosts) {
+			return true
 		}
 	}
-	hosts = map[*fabric.Node][]string{}
-	for _, host := range slices.SortedFunc(maps.Keys(best), natural.Compare) {
-		hosts[best[host].to] = append(hosts[best[host].to], host)
-	}
-	return hosts, slices.Compact(unnamed)
+	return false
 }
 
-func plain(r rune) bool {
-	isLetter := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
-	isDigit := '0' <= r && r <= '9'
-	return isLetter || isDigit || r == '-' || r == '_'
+func roots(lines []SlurmSwitch) []string {
+	hasParent := lists.Set(lists.FlatMap(lines, func(s SlurmSwitch) []string { return s.Switches }))
+	names := lists.Map(lines, func(s SlurmSwitch) string { return s.Name })
+	return slices.SortedFunc(slices.Values(lists.Filter(names, func(name string) bool { return !hasParent[name] })), natural.Compare)
 }
 
-// switchNames gives each switch a name that Slurm reads. Those that would share one are named by GUID. No
-// name has a dot, which leaves room for the lines that stand for no real switch.
-func switchNames(f *fabric.Fabric, names namemap.Map) map[*fabric.Node]string {
-	nameOf, uses := map[*fabric.Node]string{}, map[string]int{"": 1}
-	for _, n := range f.Switches() {
-		words := strings.FieldsFunc(cmp.Or(names[n.GUID()], n.ShortName()), func(r rune) bool { return !plain(r) })
-		nameOf[n] = strings.Join(words, "-")
-		uses[nameOf[n]]++
-	}
-	for n, name := range nameOf {
-		if uses[name] > 1 {
-			nameOf[n] = fmt.Sprintf("S-%016x-sw", uint64(n.GUID())) // Slurm would take digits at the end for a number
-		}
-	}
-	return nameOf
-}
-
-// Hosts lists the hosts of topology.conf.
-func (r Result) Hosts() (hosts []string) {
-	for _, s := range r.Slurm {
-		hosts = append(hosts, s.Hosts...)
-	}
-	return hosts
+// Hosts lists the hosts that schedulers are told of.
+func (r Result) Hosts() []string {
+	return lists.FlatMap(r.Slurm, func(s SlurmSwitch) []string { return s.Hosts })
 }
 
 // WriteSlurm prints topology.conf for Slurm's topology/tree plugin.
@@ -157,5 +92,40 @@ func (r Result) WriteSlurm(w io.Writer) {
 		} else {
 			fmt.Fprintf(w, "SwitchName=%s Switches=%s\n", s.Name, hostlist.Compress(s.Switches))
 		}
+	}
+}
+
+func (r Result) blockSizes(separator string) string {
+	return strings.Join(lists.Map(r.sizes, func(size int) string { return fmt.Sprint(size) }), separator)
+}
+
+// WriteSlurmBlocks prints topology.conf for Slurm's topology/block plugin.
+func (r Result) WriteSlurmBlocks(w io.Writer) {
+	for _, b := range r.Blocks {
+		fmt.Fprintf(w, "BlockName=%s Nodes=%s\n", b.Name, hostlist.Compress(b.Hosts))
+	}
+	if r.sizes != nil {
+		fmt.Fprintf(w, "BlockSizes=%s\n", r.blockSizes(","))
+	}
+}
+
+// WriteSlurmYAML prints topology.yaml. The tree is the cluster's default, and a partition may choose the blocks.
+// Names are quoted, lest YAML take one for a number.
+func (r Result) WriteSlurmYAML(w io.Writer) {
+	io.WriteString(w, "---\n- topology: ib-tree\n  cluster_default: true\n  tree:\n    switches:\n")
+	for _, s := range r.Slurm {
+		if len(s.Hosts) > 0 {
+			fmt.Fprintf(w, "      - switch: %q\n        nodes: %q\n", s.Name, hostlist.Compress(s.Hosts))
+		} else {
+			fmt.Fprintf(w, "      - switch: %q\n        children: %q\n", s.Name, hostlist.Compress(s.Switches))
+		}
+	}
+	io.WriteString(w, "- topology: ib-block\n  cluster_default: false\n  block:\n")
+	if r.sizes != nil {
+		fmt.Fprintf(w, "    block_sizes: [%s]\n", r.blockSizes(", "))
+	}
+	io.WriteString(w, "    blocks:\n")
+	for _, b := range r.Blocks {
+		fmt.Fprintf(w, "      - block: %q\n        nodes: %q\n", b.Name, hostlist.Compress(b.Hosts))
 	}
 }

@@ -1,4 +1,4 @@
-// Package topology describes a fabric's cabling to other programs: Slurm, Graphviz and spreadsheets.
+// Package topology describes a fabric's cabling to other programs: Slurm, Kubernetes, Graphviz and spreadsheets.
 package topology
 
 import (
@@ -16,12 +16,17 @@ type Result struct {
 	Nodes  []Node
 	Cables []Cable
 	Slurm  []SlurmSwitch
+	// Blocks has a block for each switch with hosts. Those below the same switches are next to each other.
+	Blocks []Block
+	// Missing lists the hosts of Options.Hosts that are not in the fabric.
+	Missing []string
 	// Unnamed lists the adapters that Slurm leaves out, because their descriptions name no host.
 	Unnamed []mad.GUID
 	// Namesakes lists each set of hosts that differ only in their domain, and so keep it in Slurm.
 	Namesakes [][]string
 	Gaps      []fabric.Gap
 
+	sizes  []int
 	list   []cables.Cable
 	shared map[mad.GUID]bool // the nodes whose names others have too
 }
@@ -47,11 +52,21 @@ type End struct {
 	Port     mad.PortNum
 }
 
+// Options says what schedulers are told.
+type Options struct {
+	// Hosts, if it is not nil, is the scheduler's nodes. Other hosts are left out.
+	Hosts []string
+	// NoMerge lists each upper switch, though another has the same children.
+	NoMerge bool
+	// BlockSizes is Slurm's BlockSizes, or nil for Slurm to choose.
+	BlockSizes []int
+}
+
 // Of describes f.
-func Of(f *fabric.Fabric, names namemap.Map) Result {
+func Of(f *fabric.Fabric, names namemap.Map, options Options) Result {
 	name := func(n *fabric.Node) string { return cmp.Or(names[n.GUID()], n.Name()) }
 	tiers := f.Tiers()
-	r := Result{Gaps: f.Gaps, list: cables.Of(f, name), shared: map[mad.GUID]bool{}}
+	r := Result{Gaps: f.Gaps, sizes: options.BlockSizes, list: cables.Of(f, name), shared: map[mad.GUID]bool{}}
 	namer := names.Namer(f)
 	for _, n := range f.Nodes {
 		r.shared[n.GUID()] = namer.Shared(n)
@@ -64,7 +79,12 @@ func Of(f *fabric.Fabric, names namemap.Map) Result {
 	}
 	hostOf, namesakes := hostNames(f, names)
 	hosts, unnamed := placeHosts(f, tiers, hostOf)
-	r.Slurm, r.Unnamed, r.Namesakes = slurmTree(f, tiers, names, hosts), unnamed, namesakes
+	r.Unnamed, r.Namesakes = unnamed, namesakes
+	if options.Hosts != nil {
+		hosts, r.Missing = limitHosts(hosts, options.Hosts)
+	}
+	t := newTree(f, tiers, names, hosts)
+	r.Slurm, r.Blocks = t.slurm(!options.NoMerge), t.blocks()
 	return r
 }
 

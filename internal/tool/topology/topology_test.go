@@ -14,7 +14,7 @@ func rename(n *fabric.Node, name string) { n.Description = new(mad.MakeText(name
 
 func slurm(f *fabric.Fabric) (string, Result) {
 	var text strings.Builder
-	r := Of(f, nil)
+	r := Of(f, nil, Options{NoMerge: true})
 	r.WriteSlurm(&text)
 	return text.String(), r
 }
@@ -56,7 +56,7 @@ func TestSlurmJoinsLeavesThatHaveNoSpine(t *testing.T) {
 		fabric.Connect(tree.Leaves[0].Port(port), tree.Leaves[1].Port(port))
 	}
 	tree.Fabric.Index()
-	want := "SwitchName=leaf001 Nodes=node[0001-0004]\nSwitchName=leaf002 Nodes=node[0005-0008]\nSwitchName=fabric.root Switches=leaf[001-002]\n"
+	want := "SwitchName=leaf001 Nodes=node[0001-0004]\nSwitchName=leaf002 Nodes=node[0005-0008]\nSwitchName=fabric-root Switches=leaf[001-002]\n"
 	if got, _ := slurm(tree.Fabric); got != want {
 		t.Errorf("got\n%s", got)
 	}
@@ -67,7 +67,7 @@ func TestSlurmKeepsTheHostsOfASpineInTheTree(t *testing.T) {
 	moved := tree.Hosts[11].Port(1)
 	fabric.Connect(tree.Spines[0].Port(8), moved)
 	tree.Fabric.Index()
-	want := "SwitchName=spine001 Switches=leaf[001-003],spine001.hosts\nSwitchName=spine001.hosts Nodes=node0012\n"
+	want := "SwitchName=spine001 Switches=leaf[001-003],spine001-hosts\nSwitchName=spine001-hosts Nodes=node0012\n"
 	if got, _ := slurm(tree.Fabric); !strings.Contains(got, want) {
 		t.Errorf("got\n%s", got)
 	}
@@ -77,7 +77,7 @@ func TestDOTKeepsADescriptionText(t *testing.T) {
 	tree := fabrictest.FatTree(fabrictest.Options{Unrouted: true})
 	rename(tree.Hosts[0], "a\"] \\N &lt; \x1b")
 	var text strings.Builder
-	Of(tree.Fabric, nil).WriteDOT(&text)
+	Of(tree.Fabric, nil, Options{}).WriteDOT(&text)
 	if !strings.Contains(text.String(), `[label="a\"] \\N &amp;lt;  "]`) || strings.Count(text.String(), " -- ") != 24 {
 		t.Errorf("got\n%s", &text)
 	}
