@@ -71,6 +71,9 @@ func judgeBy(rules []*rule, o *Observations, options Options) *report.Report {
 		r.UnmatchedSilences = options.Settings.Unmatched(d.knownNodes, findings)
 	}
 	r.Findings, r.Silenced = fold.Fabric(d.Site, findings, options.Settings.Hides, d.cabling.InUse)
+	if d.cabling != nil {
+		d.cabling.RepeatLabels(r.Findings)
+	}
 	d.narrow()
 	d.cover(findings)
 	r.Origin = d.origin()

@@ -128,7 +128,7 @@ func (r *ibnetdiscoverRun) listsCables(env *app.Env) bool {
 	return !env.JSON && !env.Table && (r.ports || whole)
 }
 
-// allowFile refuses to make a listing of a --ports report: read again, its stand-ins would pass for facts.
+// allowFile refuses to make a listing of a file that says less: read again, its stand-ins would pass for facts.
 func (r *ibnetdiscoverRun) allowFile(env *app.Env) error {
 	text, whole := !env.JSON && !env.Table, !r.ports && r.list == nil
 	writesListing := text && (whole || r.walk)
@@ -136,8 +136,11 @@ func (r *ibnetdiscoverRun) allowFile(env *app.Env) error {
 	if !writesListing && !compares {
 		return nil
 	}
-	return env.Require(fabric.UnknownIdentity, "node GUIDs, models and LMCs were",
-		"--ports, --list, --table and --json show what it holds, and 'ibkit diff' compares it")
+	const advice = "--ports, --list, --table and --json show what it holds, and 'ibkit diff' compares it"
+	if err := env.Require(fabric.UnknownIdentity, "node GUIDs, models and LMCs were", advice); err != nil {
+		return err
+	}
+	return env.Require(fabric.UnknownLMC, "LMCs were", advice)
 }
 
 // checkOutputs lets --cache replace the file of --diff, which is how a baseline is kept up to date.

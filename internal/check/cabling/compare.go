@@ -56,7 +56,9 @@ func (c *comparison) lost(e plannedEnd) bool {
 }
 
 // open reports whether p has a cable that is neither as planned nor reported yet.
-func (c *comparison) open(p *fabric.Port) bool { return p != nil && p.Peer != nil && !c.settled[p] }
+func (c *comparison) open(p *fabric.Port) bool {
+	return p != nil && p.Peer != nil && !c.settled[p] && !c.excused[p]
+}
 
 func (c *comparison) settle(ports ...*fabric.Port) {
 	for _, p := range ports {
@@ -82,12 +84,13 @@ func (a *Analysis) swapped(cable plannedCable, wanted map[*fabric.Port]plannedCa
 	if p.Node != s.Node && site.BoxOf(q.Node) == site.BoxOf(r.Node) {
 		x, y = q, r
 	}
-	a.add(report.Finding{
+	swap := report.Finding{
 		Kind: CablesSwapped, Severity: report.Warning, Subject: a.Label(x) + " and " + a.Label(y), Ports: a.Ports(p, r, s, q),
 		Summary:  "two cables have changed places",
 		Evidence: []string{a.leads(p, a.Label(q)), a.leads(s, a.Label(r))},
 		Advice:   fmt.Sprintf("swap these two: the plugs in %s and %s", a.Label(x), a.Label(y)),
-	})
+	}
+	a.addPlanned(swap, cable, other)
 	return other, true
 }
 
@@ -121,7 +124,7 @@ func (a *Analysis) misplaced(cable plannedCable, wanted map[*fabric.Port]planned
 	if wrong.node == nil {
 		f.Advice = "if that node has been replaced or renamed, correct the plan"
 	}
-	a.add(f)
+	a.addPlanned(f, cable)
 	return true
 }
 
@@ -143,12 +146,12 @@ func (a *Analysis) missingCables(list []plannedCable) {
 		case cable[0].node == nil:
 			a.Unplaced++
 		case !a.accounted(cable):
-			a.add(report.Finding{
+			a.addPlanned(report.Finding{
 				Kind: MissingCable, Severity: report.Warning, Ports: a.plannedPorts(cable),
 				Subject: a.plannedLabel(cable[0]) + " - " + a.plannedLabel(cable[1]),
 				Summary: "this cable of the plan is not there, or has no link",
 				Advice:  "plug it in, reseat it or replace it",
-			})
+			}, cable)
 		}
 	}
 }
@@ -201,7 +204,7 @@ func (a *Analysis) missingNode(group []plannedCable) {
 	if len(nodes) > 1 {
 		f.Evidence = append(f.Evidence, "gone with it: "+words.Series(names[1:]))
 	}
-	added := a.add(f)
+	added := a.addPlanned(f, group...)
 	for _, n := range nodes {
 		key := plannedNode{guid: n.guid}
 		if n.guid == 0 {
@@ -220,7 +223,8 @@ func (a *Analysis) extraCables() {
 		if site.BetweenSwitches(p) {
 			covered = c.trunks
 		}
-		if covered && c.open(p) && !p.Internal() {
+		isCable := !p.Internal() && !isBackplane(p)
+		if covered && isCable && c.open(p) {
 			extra = append(extra, a.NearEnd(p))
 		}
 	}

@@ -8,9 +8,12 @@ import (
 	"ibkit/internal/text/words"
 )
 
-// labelled returns the line of evidence that repeats the plan's labels of some cables, if it has any.
-func labelled(list ...plannedCable) []string {
-	return labelLine(lists.Map(list, func(c plannedCable) string { return c[0].label }))
+// addPlanned reports a finding about cables of the plan, with their labels.
+func (a *Analysis) addPlanned(f report.Finding, list ...plannedCable) *report.Finding {
+	f.Evidence = append(f.Evidence, labelLine(lists.Map(list, func(c plannedCable) string { return c[0].label }))...)
+	added := a.add(f)
+	a.plan.labelled[added] = true
+	return added
 }
 
 func labelLine(labels []string) []string {

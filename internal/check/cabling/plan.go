@@ -22,6 +22,11 @@ type comparison struct {
 	behind     map[*fabric.Port]Occupant       // what the plan has behind ports without a known peer
 	spare      map[plannedNode]bool            // see lost
 	missed     map[plannedNode]*report.Finding // the absent nodes, by GUID or else by folded name
+	labels     map[*fabric.Port]string // those of the plan, for cables that are in place or should be in an empty port
+	labelled   map[*report.Finding]bool // the findings that have their labels
+	// unknownCages has the lines that cannot be judged, since a switch's labels are not known; see also excuse.
+	unknownCages []int
+	excused      map[*fabric.Port]bool
 	// A plan may hold only the cables between switches, or only those of adapters.
 	trunks, hosts bool
 }
@@ -45,6 +50,15 @@ func (a *Analysis) PlannedRate(p *fabric.Port) (gbps float64, stated bool) {
 	return c.Gbps, c.Gbps > 0 && c.Line > 0
 }
 
+// UnknownCages returns the lines of the plan that were not judged, since they give a cage of a switch whose labels
+// are not known.
+func (a *Analysis) UnknownCages() []int {
+	if a.plan == nil {
+		return nil
+	}
+	return a.plan.unknownCages
+}
+
 // planDecides reports whether the plan says which adapter belongs on a leaf's port, or has a finding there. A plan that
 // names only the host leaves the choice to the rails.
 func (a *Analysis) planDecides(p *fabric.Port) bool {
@@ -60,6 +74,7 @@ func (a *Analysis) layPlan() *comparison {
 		directory: a.newDirectory(), settled: map[*fabric.Port]bool{}, mentions: map[*fabric.Node]bool{},
 		anyAdapter: map[*fabric.Port]bool{}, inPlace: map[*fabric.Port]cables.Cable{},
 		behind: map[*fabric.Port]Occupant{},
+		labels: map[*fabric.Port]string{}, labelled: map[*report.Finding]bool{}, excused: map[*fabric.Port]bool{},
 		spare:  map[plannedNode]bool{}, missed: map[plannedNode]*report.Finding{},
 	}
 	degree := lists.Census[plannedNode]{}
@@ -70,12 +85,18 @@ func (a *Analysis) layPlan() *comparison {
 	}
 	for i, cable := range all {
 		near, far := cable[0], cable[1]
-		if p := near.port(); p != nil && c.is(far, p.Peer) {
+		switch p := near.port(); {
+		case slices.ContainsFunc(cable[:], c.hasUnknownCage):
+			c.unknownCages = append(c.unknownCages, a.in.Plan[i].Line)
+			c.excuse(cable)
+			continue
+		case p != nil && c.is(far, p.Peer):
 			c.settle(p)
+			c.labels[p], c.labels[p.Peer] = near.label, near.label
 			c.inPlace[p], c.inPlace[p.Peer] = a.in.Plan[i], a.in.Plan[i]
 			c.anyAdapter[p] = far.node == nil
 			far.node = p.Peer.Node
-		} else {
+		default:
 			c.broken = append(c.broken, cable)
 			a.expect(c, near, far, degree)
 			a.expect(c, far, near, degree)
@@ -106,13 +127,16 @@ func (a *Analysis) expect(c *comparison, near, far plannedEnd, degree lists.Cens
 		if !o.Switch {
 			o.Host = hostOf(far.plannedNode)
 		}
-		c.behind[p] = o
+		c.behind[p], c.labels[p] = o, near.label
 	}
 }
 
 // hostOf returns the host that a planned node is named after, if it is an adapter.
 func hostOf(n plannedNode) string {
 	if host, _, ok := strings.Cut(n.name, " "); ok && strings.Count(n.name, " ") == 1 {
+		if short, _, _ := strings.Cut(host, "."); !isNumber(short) {
+			return short
+		}
 		return host
 	}
 	return ""

@@ -24,6 +24,10 @@ func (c *comparison) endPorts() (pairs [][2]*fabric.Port) {
 }
 
 func (c *comparison) addresses() {
+	if c.unknown(fabric.UnknownLIDs) {
+		c.NotCompared = append(c.NotCompared, "LIDs, which a file of planned cabling does not hold")
+		return
+	}
 	lids := func(p *fabric.Port) string {
 		if p.LMC() == 0 || c.unknown(fabric.UnknownIdentity|fabric.UnknownLMC) {
 			return fmt.Sprint(p.LID())
