@@ -10,6 +10,8 @@ const (
 	// and speed of a cable, EnhancedPort0, and of NodeInfo the type, port count, GUIDs, vendor and device.
 	// A cabled port is physically up, and its PortState is zero. Any other port, except port 0, has no Info.
 	// Only a file that tells the states of ports, such as an output of iblinkinfo, sets those.
+	// One that has unicast tables gives those switches a SwitchInfo with only LinearFDBTop, and all ports the
+	// capability to map service levels.
 	// The capability masks hold only what [Port.Link] needs.
 	UnknownSettings Unknown = 1 << iota
 	// UnknownIdentity is also LMC, SwitchInfo, vendor, device and system image GUID. A port GUID stands in

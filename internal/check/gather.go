@@ -86,10 +86,12 @@ type reader struct {
 // ends or the local adapter does.
 func Gather(ctx context.Context, client *umad.Client, f *fabric.Fabric, scope Scope) (*Observations, error) {
 	o := &Observations{Fabric: f, Before: scope.Before}
+	wanted := needs()
 	if f.Unknown.Has(fabric.UnknownSettings) {
-		return o, nil // a listing holds no more
+		o.Routed = slices.ContainsFunc(f.Nodes, func(n *fabric.Node) bool { return n.Unicast != nil })
+		wanted = []*need{needLanes} // a listing holds no more than its graph, which may have routes
 	}
-	if err := (&reader{o, ctx, client, scope}).read(needs()); err != nil {
+	if err := (&reader{o, ctx, client, scope}).read(wanted); err != nil {
 		return nil, err
 	}
 	return o, nil
@@ -171,12 +173,30 @@ func (o *Observations) whyNot(held bool, reason string) string {
 	return o.notInFile()
 }
 
+// whyNoRoutes is whyNot for what follows from the unicast tables, which a folder of OpenSM's dumps has.
+func (o *Observations) whyNoRoutes(held bool) string {
+	if held && o.Fabric.Unknown.Has(fabric.UnknownSettings) {
+		return ""
+	}
+	return o.whyNot(held, routesNotRead)
+}
+
 // needPortInfo is the states and settings of ports, which only a listing lacks.
 var needPortInfo = &need{Lacks: func(o *Observations) string {
 	if o.Fabric.Unknown.Has(fabric.UnknownSettings) {
 		return notInListing
 	}
 	return ""
+}}
+
+// needPortStates is whether each link is Active, which some listings tell.
+var needPortStates = &need{Lacks: func(o *Observations) string {
+	for p := range o.Fabric.Links() {
+		if p.Info != nil && p.Info.PortState != 0 {
+			return ""
+		}
+	}
+	return needPortInfo.Lacks(o)
 }}
 
 // askSA tries once for the record that has those fields of template. It is nil if there is none.

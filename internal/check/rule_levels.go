@@ -31,7 +31,7 @@ var needLanes = &need{
 		}
 		return err
 	},
-	Lacks: func(o *Observations) string { return o.whyNot(o.Lanes != nil, routesNotRead) },
+	Lacks: func(o *Observations) string { return o.whyNoRoutes(o.Lanes != nil) },
 }
 
 func timedOut(g fabric.Gap) bool { return errors.Is(g.Err, umad.ErrTimeout) }
@@ -42,7 +42,7 @@ func (o *Observations) lacksSA() bool { return o.Managers != nil && len(mastersO
 // levelsRule makes one finding of the ports that drop for one reason, since one subnet manager has filled their tables.
 var levelsRule = &rule{
 	Topic: report.Topic{Name: "service_levels"}, Optional: true,
-	Needs: []*need{needRoutes, needLanes},
+	Needs: []*need{needRoutes, needLanes, needPortInfo},
 	Uses:  []*need{needMulticast},
 	After: []*rule{mismatchRule},
 	Kinds: []report.Kind{SLDropped},

@@ -35,7 +35,7 @@ var needRoutes = &need{
 		r.Routed = r.keep(gaps)
 		return err
 	},
-	Lacks: func(o *Observations) string { return o.whyNot(o.Routed, routesNotRead) },
+	Lacks: func(o *Observations) string { return o.whyNoRoutes(o.Routed) },
 }
 
 // routesRule judges the forwarding tables. It follows the rules whose findings explain some broken routes.

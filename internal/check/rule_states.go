@@ -14,7 +14,7 @@ var topicLinkStates = report.Topic{Name: "link_states"}
 // stuckRule reports links that are up, and that no subnet manager has made Active.
 var stuckRule = &rule{
 	Topic: topicLinkStates,
-	Needs: []*need{needPortInfo},
+	Needs: []*need{needPortStates},
 	After: setupRules,
 	Kinds: []report.Kind{report.LinkStuck},
 	Run: func(p *pass) {

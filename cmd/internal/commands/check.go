@@ -11,6 +11,7 @@ import (
 	"ibkit/internal/check"
 	"ibkit/internal/check/local"
 	"ibkit/internal/check/report"
+	"ibkit/internal/offline/cables"
 	"ibkit/internal/offline/source"
 	"ibkit/umad"
 )
@@ -29,6 +30,7 @@ const checkInterval = 2 * time.Second
 type checkRun struct {
 	interval              time.Duration // 0 if not given
 	since, plan, settings *string
+	planColumns           cables.Columns
 	expect                *string
 	noPhysical            bool
 	expected              *check.Expectation
@@ -120,6 +122,7 @@ func checkCommand() *app.Command {
 				Name: "plan", Arg: "FILE", Set: app.Given(&c.plan, fileName),
 				Help: "compare the cabling with a listing, a snapshot or a CSV of cables",
 			},
+			planColumnsOption(&c.planColumns),
 			{
 				Name: "expect", Arg: "RATE", Set: app.Given(&c.expect, func(text string) (string, error) { return text, nil }),
 				Help: "require a rate of every link, such as 400 or NDR; 8x400 also requires eight ports of each host, and 8 only that",
@@ -135,6 +138,9 @@ func checkCommand() *app.Command {
 func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) error {
 	if err := app.Operands(operands, 0, 0); err != nil {
 		return err
+	}
+	if c.planColumns != nil && c.plan == nil {
+		return errColumnsWithoutPlan()
 	}
 	wantsFabric := c.since != nil || c.plan != nil || c.views.hosts != nil || c.views.page != ""
 	if c.local.wanted && wantsFabric {
@@ -189,7 +195,7 @@ func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.O
 		options.Settings, err = check.LoadSettings(*c.settings, time.Now())
 	}
 	if c.plan != nil && err == nil {
-		options.Plan, err = source.Cables(*c.plan)
+		options.Plan, err = source.Cables(*c.plan, c.planColumns)
 	}
 	if c.since != nil && err == nil {
 		scope.Before, scope.Earlier, err = lastSample(ctx, env, *c.since)

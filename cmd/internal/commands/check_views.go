@@ -9,7 +9,6 @@ import (
 	"ibkit/internal/check/report"
 	"ibkit/internal/fault"
 	"ibkit/internal/guard/replace"
-	"ibkit/internal/names/hostlist"
 )
 
 // checkViews holds the options of check that narrow its report, or give it another form.
@@ -23,7 +22,7 @@ type checkViews struct {
 func (v *checkViews) options() []app.Option {
 	return []app.Option{
 		{
-			Name: "hosts", Arg: "LIST", Set: v.addHosts,
+			Name: "hosts", Arg: "LIST", Set: addHosts(&v.hosts),
 			Help: "show only what lies on the paths among these hosts, such as 'gpu[001-064]', the most crossed first",
 		},
 		{
@@ -32,15 +31,6 @@ func (v *checkViews) options() []app.Option {
 		},
 		{Name: "html", Arg: "FILE", Set: v.setPage, Help: "also write a page with the findings and a picture of the fabric"},
 	}
-}
-
-func (v *checkViews) addHosts(list string) error {
-	hosts, err := hostlist.Expand(list)
-	if err == nil && len(hosts) == 0 {
-		return fault.New(fault.BadInput, "the list names no host")
-	}
-	v.hosts = append(v.hosts, hosts...)
-	return err
 }
 
 func (v *checkViews) setPage(path string) error {

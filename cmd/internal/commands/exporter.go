@@ -7,6 +7,7 @@ import (
 
 	"ibkit/cmd/internal/app"
 	"ibkit/internal/guard/replace"
+	"ibkit/internal/offline/cables"
 	"ibkit/internal/offline/source"
 	"ibkit/internal/survey/watch"
 	"ibkit/internal/tool/exporter"
@@ -18,6 +19,7 @@ type exporterRun struct {
 	daemon   exporter.Daemon
 	endpoint exporter.Endpoint
 	plan     string
+	columns  cables.Columns
 	once     bool
 
 	noPhysical bool
@@ -88,6 +90,7 @@ func (x *exporterRun) options() []app.Option {
 		{Name: "no-physical", Set: app.Flag(&x.noPhysical), Help: "do not read them"},
 		rediscoverOption(&x.daemon.Schedule),
 		file("plan", &x.plan, "compare the cabling with a plan, as check does"),
+		planColumnsOption(&x.columns),
 		file("settings", &x.daemon.SettingsFile, "silence findings and set thresholds, as check does; read for each sweep"),
 		{Name: "once", Set: app.Flag(&x.once), Help: "sweep once, print the page or write --textfile, and exit"},
 	}
@@ -160,8 +163,11 @@ func (x *exporterRun) prepare(env *app.Env) (err error) {
 	}
 	d.Log, d.Verbose = env, env.Verbose > 0
 	d.Check.Names = env.Names()
+	if x.columns != nil && x.plan == "" {
+		return errColumnsWithoutPlan()
+	}
 	if x.plan != "" {
-		d.Check.Plan, err = source.Cables(x.plan)
+		d.Check.Plan, err = source.Cables(x.plan, x.columns)
 	}
 	return err
 }

@@ -138,6 +138,9 @@ func routeRange(env *app.Env, query *ibroute.Query, operands []string) (err erro
 	if err != nil {
 		return err
 	}
+	if file, _ := env.Capture(); file != nil && file.HasRoutes() && !query.Multicast {
+		return nil
+	}
 	return env.Require(fabric.UnknownSettings, "the forwarding tables were", "'ibkit snapshot' keeps them")
 }
 

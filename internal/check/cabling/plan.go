@@ -22,8 +22,8 @@ type comparison struct {
 	behind     map[*fabric.Port]Occupant       // what the plan has behind ports without a known peer
 	spare      map[plannedNode]bool            // see lost
 	missed     map[plannedNode]*report.Finding // the absent nodes, by GUID or else by folded name
-	labels     map[*fabric.Port]string // those of the plan, for cables that are in place or should be in an empty port
-	labelled   map[*report.Finding]bool // the findings that have their labels
+	labels     map[*fabric.Port]string         // those of the plan, for cables that are in place or should be in an empty port
+	labelled   map[*report.Finding]bool        // the findings that have their labels
 	// unknownCages has the lines that cannot be judged, since a switch's labels are not known; see also excuse.
 	unknownCages []int
 	excused      map[*fabric.Port]bool
@@ -75,7 +75,7 @@ func (a *Analysis) layPlan() *comparison {
 		anyAdapter: map[*fabric.Port]bool{}, inPlace: map[*fabric.Port]cables.Cable{},
 		behind: map[*fabric.Port]Occupant{},
 		labels: map[*fabric.Port]string{}, labelled: map[*report.Finding]bool{}, excused: map[*fabric.Port]bool{},
-		spare:  map[plannedNode]bool{}, missed: map[plannedNode]*report.Finding{},
+		spare: map[plannedNode]bool{}, missed: map[plannedNode]*report.Finding{},
 	}
 	degree := lists.Census[plannedNode]{}
 	all := lists.Map(a.in.Plan, c.cable)

@@ -26,6 +26,9 @@ func Describe(p *fabric.Port) string {
 		return fmt.Sprintf("(%20s/%8s)", state, physical)
 	}
 	link := p.Link()
+	if link.Width == 0 && link.Speed == 0 && p.Info.PortState == 0 { // a file that tells only the cabling
+		return fmt.Sprintf("(%22s %6s/%8s)", "", state, physical)
+	}
 	speed := format.Spell(link.Speed)
 	switch link.Speed {
 	case 0:

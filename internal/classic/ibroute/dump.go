@@ -156,7 +156,9 @@ func read(ctx context.Context, client *umad.Client, switches []*fabric.Node, q Q
 	if q.Multicast {
 		readTables, tableOf = fabric.ReadMulticast, multicastTable
 	}
-	gaps, err := readTables(ctx, client, switches, fabric.TableOptions{Options: q.Sweep, First: q.First, Last: q.Last, PastTop: q.All})
+	// The graph of a folder of OpenSM's dumps has its unicast tables already.
+	unread := slices.DeleteFunc(slices.Clone(switches), func(n *fabric.Node) bool { return n.Unicast != nil && !q.Multicast })
+	gaps, err := readTables(ctx, client, unread, fabric.TableOptions{Options: q.Sweep, First: q.First, Last: q.Last, PastTop: q.All})
 	if err != nil {
 		return nil, err
 	}

@@ -105,7 +105,8 @@ func (s *Scene) Summary(n *fabric.Node) Summary {
 	if !s.Unknown.Has(fabric.UnknownIdentity) {
 		v.NumPorts, v.VendorID, v.DeviceID = &n.Info.NumPorts, &n.Info.VendorID, &n.Info.DeviceID
 		v.SystemImageGUID = nonZero(n.Info.SystemImageGUID)
-		if n.Switch != nil {
+		onlyForRoutes := n.Unicast != nil && s.Unknown.Has(fabric.UnknownSettings)
+		if n.Switch != nil && !onlyForRoutes {
 			v.EnhancedPort0 = &n.Switch.EnhancedPort0
 		}
 	}

@@ -30,18 +30,18 @@ type Kind struct {
 
 // The kinds.
 var (
-	Snapshot = Kind{"a snapshot", snapshot.Detect, readFabric}
-	Cache    = Kind{"a cache file", ibcache.Detect, readFabric}
-	Listing  = Kind{"an output of ibnetdiscover", isListing, readFabric}
-	Page     = Kind{"a page of check", matching(`(?s)^<!DOCTYPE html>.{0,1000}<title>ibkit check`), nil}
-	Metrics  = Kind{"a page of the exporter's metrics", matching(`(?m)^# HELP infiniband_exporter_build_info `), nil}
-	Slurm    = Kind{"a topology.conf for Slurm's topology/tree", treeForm.begins, treeForm.read}
+	Snapshot    = Kind{"a snapshot", snapshot.Detect, readFabric}
+	Cache       = Kind{"a cache file", ibcache.Detect, readFabric}
+	Listing     = Kind{"an output of ibnetdiscover", isListing, readFabric}
+	Page        = Kind{"a page of check", matching(`(?s)^<!DOCTYPE html>.{0,1000}<title>ibkit check`), nil}
+	Metrics     = Kind{"a page of the exporter's metrics", matching(`(?m)^# HELP infiniband_exporter_build_info `), nil}
+	Slurm       = Kind{"a topology.conf for Slurm's topology/tree", treeForm.begins, treeForm.read}
 	SlurmBlocks = Kind{"a topology.conf for Slurm's topology/block", blockForm.begins, blockForm.read}
-	SlurmYAML = Kind{"a topology.yaml for Slurm", matching(`^(\s*(#.*|---)\n)*\s*- +topology:`), readSlurmYAML}
-	Labels = Kind{"a list of labels for Kubernetes", matching(labelsPattern), readLabels}
-	DOT      = Kind{"a graph of the fabric", matching(`(?m)^graph fabric \{`), readDOT}
-	Cabling  = Kind{"the JSON of topology", matching(`^\{\s*"nodes":\s*\[(\],\s*"cables":|\s*\{[^{]*"tier":)`), readCabling}
-	CSV      = Kind{"a table of cables", isTable, readTable}
+	SlurmYAML   = Kind{"a topology.yaml for Slurm", matching(`^(\s*(#.*|---)\n)*\s*- +topology:`), readSlurmYAML}
+	Labels      = Kind{"a list of labels for Kubernetes", matching(labelsPattern), readLabels}
+	DOT         = Kind{"a graph of the fabric", matching(`(?m)^graph fabric \{`), readDOT}
+	Cabling     = Kind{"the JSON of topology", matching(`^\{\s*"nodes":\s*\[(\],\s*"cables":|\s*\{[^{]*"tier":)`), readCabling}
+	CSV         = Kind{"a table of cables", isTable, readTable}
 )
 
 // matching compiles its pattern only when it is used, so that no command pays for it at its start.

@@ -26,11 +26,11 @@ type End struct {
 
 // Cable is a row of the file.
 type Cable struct {
-	A, B End
-	Rate string  // such as "4x NDR", for writing
-	Gbps float64 // what the rate is listed under; 0 if it is not known
-	Line int     // where it was read from, if it was
-	Label string // what a plan says is written on it
+	A, B  End
+	Rate  string  // such as "4x NDR", for writing
+	Gbps  float64 // what the rate is listed under; 0 if it is not known
+	Line  int     // where it was read from, if it was
+	Label string  // what a plan says is written on it
 }
 
 // Of lists the cables of a fabric, in order of name and port, with a switch as the first end where there

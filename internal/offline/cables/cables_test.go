@@ -23,7 +23,7 @@ func TestParseAsPeopleSaveIt(t *testing.T) {
 func TestParseErrors(t *testing.T) {
 	const top = "banner\nnode_a,port_a,guid_a,node_b,port_b\n"
 	for row, want := range map[string]string{
-		"a,2-Jan,,b,1": `line 3: "2-Jan" is not a port`, "a,1,2.5E+15,b,1": "not a GUID", ",1,,b,1": "neither", 
+		"a,2-Jan,,b,1": `line 3: "2-Jan" is not a port`, "a,1,2.5E+15,b,1": "not a GUID", ",1,,b,1": "neither",
 		"a,1": "neither", "a,0,,b,1": "not a port",
 	} {
 		if _, err := Parse(top+row, nil); err == nil || !strings.Contains(err.Error(), want) {

@@ -213,7 +213,6 @@ func (t *table) checkQuotes(cells []string) error {
 
 func isCableNumber(cell string) bool {
 	digits, found := strings.CutPrefix(cell, "#")
-	digits = strings.TrimSpace(digits)
 	return found && digits != "" && strings.Trim(digits, "0123456789") == ""
 }
 

@@ -4,6 +4,8 @@ import (
 	"encoding/csv"
 	"iter"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // separators are what may stand between the cells of a row.
@@ -31,7 +33,23 @@ func rows(text string, separator rune) iter.Seq2[int, []string] {
 
 func trimmed(cells []string) []string {
 	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
+		cells[i] = strings.TrimSpace(strings.Map(plain, cell))
 	}
 	return cells
+}
+
+// plain undoes what cannot be seen in a spreadsheet. Descriptions are ASCII, so a byte that is not UTF-8 is most
+// likely the no-break space of a Windows code page.
+func plain(c rune) rune {
+	switch {
+	case c < utf8.RuneSelf:
+		return c
+	case c == utf8.RuneError, unicode.IsSpace(c):
+		return ' '
+	case unicode.Is(unicode.Cf, c):
+		return -1
+	case unicode.Is(unicode.Pd, c):
+		return '-'
+	}
+	return c
 }

@@ -48,7 +48,7 @@ func ParseTopo(text string) ([]TopoCable, error) {
 		line, _, _ = strings.Cut(line, " #")
 		line, _, _ = strings.Cut(line, "CFG:")
 		words := strings.Fields(line)
-		if len(words) == 2 && !strings.Contains(words[1], "-4x") && !strings.Contains(line, "->") {
+		if len(words) == 2 && words[1][0] != '-' && !strings.Contains(line, "->") {
 			model, system = words[0], words[1]
 			continue
 		}

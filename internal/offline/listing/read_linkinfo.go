@@ -31,7 +31,9 @@ type linkReader struct {
 	heading reportRow // the kind, name and GUID of the node whose ports are being listed
 }
 
-func isLinkLine(line string) bool { return strings.Contains(line, "] ==(") && strings.Contains(line, ")==>") }
+func isLinkLine(line string) bool {
+	return strings.Contains(line, "] ==(") && strings.Contains(line, ")==>")
+}
 
 func parseLinkInfo(text string) (*fabric.Fabric, error) {
 	var r linkReader

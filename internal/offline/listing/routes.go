@@ -127,6 +127,10 @@ func (r *routeReader) finish(lastLine int) error {
 		return damaged(lastLine, "the file ends in the middle of a table")
 	}
 	for p := range r.fabric.EndPorts() {
+		// The dumps do not say which ports map levels to lanes. Without this, all routes would seem to share lane 0.
+		if p.Info != nil {
+			p.Info.CapabilityMask |= mad.CapSLMapping
+		}
 		if last := p.LID() + 1<<p.LMC() - 1; last.Unicast() {
 			r.top = max(r.top, last)
 		}
@@ -135,7 +139,7 @@ func (r *routeReader) finish(lastLine int) error {
 		return damaged(lastLine, "more routes than any subnet has")
 	}
 	for n, table := range r.tables {
-		n.Unicast = unicastTable(table, r.top)
+		n.Switch, n.Unicast = &mad.SwitchInfo{LinearFDBTop: r.top}, unicastTable(table, r.top)
 	}
 	r.fabric.Index()
 	return nil

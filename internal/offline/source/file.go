@@ -48,6 +48,13 @@ func (f *File) Unknown() fabric.Unknown {
 	return f.Fabric.Unknown
 }
 
+// HasRoutes reports whether the file holds the unicast table of any switch.
+func (f *File) HasRoutes() bool {
+	return f.Fabric != nil && slices.ContainsFunc(f.Fabric.Nodes, hasTable)
+}
+
+func hasTable(n *fabric.Node) bool { return n.Unicast != nil }
+
 // Warnings words the stand-ins that a sweep of this file cannot do without.
 func (f *File) Warnings() (warnings []string) {
 	switch {

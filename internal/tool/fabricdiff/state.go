@@ -38,7 +38,8 @@ func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *S
 			Advise("check its cable, or choose another port with -C and -P")
 	}
 	if earlier == nil || earlier.Routed {
-		gaps, err := fabric.ReadUnicast(ctx, client, f.Switches(), fabric.TableOptions{Options: options})
+		unread := lists.Filter(f.Switches(), func(n *fabric.Node) bool { return n.Unicast == nil }) // OpenSM's dumps have them
+		gaps, err := fabric.ReadUnicast(ctx, client, unread, fabric.TableOptions{Options: options})
 		if err != nil {
 			return s, err
 		}
