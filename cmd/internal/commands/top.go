@@ -22,7 +22,7 @@ type topRun struct {
 	schedule     watch.Schedule
 	view         top.View
 	open         string
-	job          checkViews // only for its hosts
+	hosts        []string
 	count, limit uint32
 	local, plain bool
 }
@@ -73,7 +73,7 @@ func topCommand() *app.Command {
 			},
 			{Name: "switch", Arg: "NAME", Set: app.Text(&t.open), Help: "show the links of the switch with that name or GUID"},
 			{
-				Name: "hosts", Arg: "LIST", Set: t.job.addHosts,
+				Name: "hosts", Arg: "LIST", Set: addHosts(&t.hosts),
 				Help: "watch only the links that these hosts, such as 'gpu[001-064]', may use among themselves",
 			},
 			{Name: "plain", Set: app.Flag(&t.plain), Help: "print tables, even on a terminal"},
@@ -96,7 +96,7 @@ func (t *topRun) run(ctx context.Context, env *app.Env, operands []string) error
 	if err := app.Operands(operands, 0, 0); err != nil {
 		return err
 	}
-	if t.local && (env.Offline() || t.open != "" || t.job.hosts != nil) {
+	if t.local && (env.Offline() || t.open != "" || t.hosts != nil) {
 		return app.Usagef("--local watches this host, and does not go with --from, --demo, --switch or --hosts")
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -161,7 +161,7 @@ func (t *topRun) frames(ctx context.Context, env *app.Env) (iter.Seq[*top.Frame]
 		}, err
 	}
 	source, err := env.WatchSource()
-	if t.job.hosts != nil {
+	if t.hosts != nil {
 		source.Choose = t.jobPorts(env)
 	}
 	tracker := top.Tracker{Names: env.Names(), Options: source.Options}
@@ -179,7 +179,7 @@ func (t *topRun) frames(ctx context.Context, env *app.Env) (iter.Seq[*top.Frame]
 func (t *topRun) jobPorts(env *app.Env) func(*fabric.Fabric) ([]*fabric.Port, error) {
 	started := false
 	return func(f *fabric.Fabric) ([]*fabric.Port, error) {
-		job, err := check.FindJob(f, env.Names(), t.job.hosts)
+		job, err := check.FindJob(f, env.Names(), t.hosts)
 		if err != nil && started {
 			return nil, nil
 		} else if err != nil {

@@ -8,10 +8,10 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"ibkit/fabric"
 	"ibkit/internal/text/natural"
+	"ibkit/internal/text/sheet"
 	"ibkit/umad/mad"
 )
 
@@ -78,14 +78,5 @@ func (e End) cells() []string {
 	if e.GUID != 0 {
 		guid = e.GUID.String()
 	}
-	return []string{defuse(strings.TrimSpace(e.Name)), strconv.Itoa(int(e.Port)), guid}
-}
-
-// defuse keeps a spreadsheet from running a name, which any host can choose, as a formula. It marks a
-// leading # too, which would make the row a comment.
-func defuse(name string) string {
-	if name != "" && strings.Contains("=+-@#'", name[:1]) {
-		return "'" + name
-	}
-	return name
+	return []string{sheet.Text(e.Name), strconv.Itoa(int(e.Port)), guid}
 }
