@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 
 	"ibkit/fabric"
@@ -39,10 +38,6 @@ var cablingRule = &rule{
 			p.SkipPart(topicPlan,
 				words.Count(n, "cable joins", "cables join")+" nodes that share their names with others; give their GUIDs")
 		}
-		if lines := p.Cabling.UnknownCages(); len(lines) > 0 {
-			p.SkipPart(topicPlan, fmt.Sprintf("%s, the first on line %d, a cage of a switch whose labels are not known; give the port's number",
-				words.Count(len(lines), "cable names", "cables name"), lines[0]))
-		}
 		if len(in.Plan) == 0 {
 			p.NotAsked(cabling.CablesSwapped, cabling.CableMisplaced, cabling.ExtraCable)
 		}
@@ -61,7 +56,7 @@ func whyNotComparable(o *Observations) string {
 	switch {
 	case o.Before == nil:
 	case o.Fabric.Unknown.Has(fabric.UnknownIdentity):
-		return "this listing has no node GUIDs to compare with the snapshot's"
+		return "a --ports report has no node GUIDs to compare with the snapshot's"
 	case !slices.ContainsFunc(o.Fabric.Nodes, func(n *fabric.Node) bool { return o.Before.Node(n.GUID()) != nil }):
 		return "the snapshot has no node of this fabric; was it anonymized?"
 	case sampled(o.Earlier) && sampled(o.Counters) && !o.Earlier.Samples[0].Time.Before(o.Counters.Samples[0].Time):

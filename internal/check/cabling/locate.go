@@ -58,15 +58,15 @@ func (a *Analysis) newDirectory() *directory {
 		fabric: a.Fabric, byName: map[string][]*fabric.Node{}, byGUID: map[*fabric.Node]bool{}, located: map[plannedNode]*fabric.Node{},
 		meant: map[string][]*fabric.Node{}, physical: a.Physical, panels: map[*fabric.Node]*frontPanel{},
 	}
-	for _, c := range a.in.Plan {
-		d.byGUID[d.withGUID(c.A.GUID)], d.byGUID[d.withGUID(c.B.GUID)] = true, true
-	}
 	for _, n := range a.Fabric.Nodes {
 		for _, name := range lists.Distinct(lists.Map(a.namesOf(n), foldName)) {
 			if name != "" {
 				d.byName[name] = append(d.byName[name], n)
 			}
 		}
+	}
+	for _, c := range a.in.Plan {
+		d.byGUID[d.withGUID(c.A.GUID, c.A.Name)], d.byGUID[d.withGUID(c.B.GUID, c.B.Name)] = true, true
 	}
 	for _, c := range a.in.Plan {
 		for _, e := range []cables.End{c.A, c.B} {
@@ -78,9 +78,13 @@ func (a *Analysis) newDirectory() *directory {
 	return d
 }
 
-func (d *directory) withGUID(guid mad.GUID) *fabric.Node {
+// withGUID goes by the name only to tell nodes with one GUID apart.
+func (d *directory) withGUID(guid mad.GUID, name string) *fabric.Node {
 	if guid == 0 {
 		return nil
+	}
+	if named := d.byName[foldName(name)]; len(named) == 1 && named[0].GUID() == guid {
+		return named[0]
 	}
 	if p := d.fabric.PortByGUID(guid); p != nil && d.fabric.Node(guid) == nil {
 		return p.Node
@@ -101,7 +105,7 @@ func (d *directory) nodeOf(e cables.End) *fabric.Node {
 	n := plannedNode{e.Name, e.GUID}
 	found, done := d.located[n]
 	if !done {
-		found = d.withGUID(n.guid)
+		found = d.withGUID(n.guid, n.name)
 		if found == nil && len(d.named(n.name)) == 1 && len(d.namesakes(n)) == 1 {
 			found = d.namesakes(n)[0]
 		}
