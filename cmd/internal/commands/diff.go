@@ -21,11 +21,11 @@ func diffCommand() *app.Command {
 		Summary:  "show what has changed in the fabric",
 		Synopsis: []string{"OLD [NEW]"},
 		Description: `Compares two states of a fabric, and prints a summary and then each change: nodes added, gone, silent,
-			replaced or renamed; links lost, gained, moved or slowed; new LIDs, subnet managers, partitions, firmware and routes;
-			and error counters that rose. NEW defaults to the live fabric.
+			replaced or renamed; links lost, gained, moved or slowed; cables replaced; new LIDs, subnet managers, partitions,
+			firmware and routes; and error counters that rose. NEW defaults to the live fabric.
 
 			Each may be a snapshot, an ibnetdiscover listing, a --ports report or a cache file. Only a snapshot holds routes,
-			partitions, firmware and counters; what one side lacks is named as not compared.
+			partitions, firmware, serial numbers and counters; what one side lacks is named as not compared.
 
 			A node with a new GUID in an old node's place is a replacement. The links of a node that came or went are part of that
 			one change. A node behind a live port that does not answer is silent, not gone.`,

@@ -84,10 +84,18 @@ switch 5031 1:LP 4:00 7:03 = 90:0005fff3
 	return strings.NewReplacer("LP", local, "FORM", form).Replace(lines)
 }
 
-// TestLabRegisters has NVIDIA's tools and ibkit decode the same random bytes. Only the kernel hands those tools whole replies.
+// TestLabRegisters has NVIDIA's tools and ibkit decode the same random bytes. Only the kernel hands those tools the whole of
+// a long register. The virtual machine is slow, so the other comparisons are made without it.
 func TestLabRegisters(t *testing.T) {
+	t.Run("kernel", func(t *testing.T) { judgeRegisters(t, true, (*mstJudge).counters, (*mstJudge).diagnosticPages) })
+	t.Run("plain", func(t *testing.T) {
+		judgeRegisters(t, false, (*mstJudge).portRegisters, (*mstJudge).chassisRegisters, (*mstJudge).cables)
+	})
+}
+
+func judgeRegisters(t *testing.T, kernel bool, parts ...func(*mstJudge)) {
 	dir := t.TempDir()
-	options := labtest.Options{Kernel: true}
+	options := labtest.Options{Kernel: kernel}
 	if os.Getenv("LAB_RUN") == "" {
 		example, err := os.ReadFile(labtest.Path(t, "lab/example.regs"))
 		if err != nil {
@@ -113,14 +121,18 @@ func TestLabRegisters(t *testing.T) {
 		}
 		leaf := f.Switches()[0]
 		j := &mstJudge{Lab: l, client: client, fabric: f, to: umad.ByLID(leaf.Port(0).LID()), layouts: fewLayouts(l)}
-		j.portRegisters()
-		j.diagnosticPages()
-		j.chassisRegisters()
-		j.sameAsMstlink(leaf.Port(6), "3/2")
-		j.sameAsMstlink(leaf.Port(3), "2/1")
-		j.sameBlink(leaf.Port(6), "local_port=5,led_type=2")
-		j.sameBlink(leaf.Port(3), "local_port=7,led_type=0")
+		for _, part := range parts {
+			part(j)
+		}
 	})
+}
+
+func (j *mstJudge) cables() {
+	leaf := j.fabric.Switches()[0]
+	j.sameAsMstlink(leaf.Port(6), "3/2")
+	j.sameAsMstlink(leaf.Port(3), "2/1")
+	j.sameBlink(leaf.Port(6), "local_port=5,led_type=2")
+	j.sameBlink(leaf.Port(3), "local_port=7,led_type=0")
 }
 
 type mstJudge struct {
@@ -252,8 +264,10 @@ func (j *mstJudge) portRegisters() {
 		sameField(f, fmt.Sprint("low_val_", i), fewest&0xf)
 		sameField(f, fmt.Sprint("high_val_", i), most&0xf)
 	}
+}
 
-	f = j.mstreg(register.PPCNT, noiseIndex+",pnat=0,port_type=0,grp=0x16,plane_ind=0,swid=0,prio_tc=0,grp_profile=0,lp_gl=0")
+func (j *mstJudge) counters() {
+	f := j.mstreg(register.PPCNT, noiseIndex+",pnat=0,port_type=0,grp=0x16,plane_ind=0,swid=0,prio_tc=0,grp_profile=0,lp_gl=0")
 	s := readRegister(j, register.StatisticsOf(noisePort))
 	f.wide("time_since_last_clear", s.Milliseconds)
 	f.wide("phy_received_bits", s.ReceivedBits)
