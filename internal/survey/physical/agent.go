@@ -161,12 +161,14 @@ func (a *agent) port(p *fabric.Port) *Port {
 func (a *agent) askPort(p *fabric.Port, local register.LocalPort) {
 	a.locals[p] = local
 	keepModule := func(page register.Module) { a.keepModule(p, local, &page) }
-	if hasLink(p) {
-		require(a, p, register.StatisticsOf(local), func(s register.Statistics) {
-			a.port(p).Signal = signalOf(s, p.Link().Width.Lanes())
-		})
+	keepSignal := func(s register.Statistics) { a.port(p).Signal = signalOf(s, p.Link().Width.Lanes()) }
+	switch {
+	case a.shouldAnswer(p):
+		require(a, p, register.StatisticsOf(local), keepSignal)
 		require(a, p, register.ModuleOf(local), keepModule)
-	} else {
+	case hasLink(p):
+		get(a, p, register.StatisticsOf(local), keepSignal)
+	default:
 		get(a, p, register.ModuleOf(local), keepModule)
 	}
 	if a.options.Details {
@@ -175,6 +177,13 @@ func (a *agent) askPort(p *fabric.Port, local register.LocalPort) {
 }
 
 func hasLink(p *fabric.Port) bool { return p.Up() || p.Peer != nil }
+
+// shouldAnswer is true for a port with a link on the front panel. A link inside a chassis has no module, and the
+// firmware need not list it at all.
+func (a *agent) shouldAnswer(p *fabric.Port) bool {
+	pastTheCages := p.Node.IsSwitch() && a.chip.cages > 0 && a.chip.label(p) == Label{}
+	return hasLink(p) && !p.Internal() && !pastTheCages
+}
 
 func (a *agent) keepModule(p *fabric.Port, local register.LocalPort, page *register.Module) {
 	port := a.port(p)

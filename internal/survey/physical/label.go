@@ -64,7 +64,7 @@ func chipOf(n *fabric.Node, id uint16) chip {
 
 // label works out a label from the port's number. A switch that is ready for split cables has twice the ports.
 func (c chip) label(p *fabric.Port) Label {
-	if c.cages == 0 || !p.Node.IsSwitch() || !HasSocket(p) {
+	if c.cages == 0 || !p.Node.IsSwitch() || p.Number == 0 || p.Internal() {
 		return Label{}
 	}
 	var label Label

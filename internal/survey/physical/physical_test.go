@@ -181,6 +181,11 @@ func TestWhatIsMissing(t *testing.T) {
 		"a port refuses":           {failSignal(onePort, mad.StatusBadField), 1, ""},
 		"no port has the register": {failSignal(allPorts, register.StatusUnknownRegister), 0, skip(12, physical.NoRegisters) + skip(7, physical.NoRegisters)},
 		"another maker":            {func(tree *fabrictest.Tree) { tree.Hosts[3].Info.VendorID = 0x1175 }, 0, skip(1, physical.OtherVendor)},
+		"a link inside a chassis is not in the map": {func(tree *fabrictest.Tree) {
+			p := tree.Leaves[1].Port(6)
+			p.Node.Info.SystemImageGUID = p.Peer.Node.Info.SystemImageGUID
+			fabrictest.Fail(tree.Capture, p, register.PortMapOf(fabrictest.LocalPort(p)), mad.StatusBadField)
+		}, 0, ""},
 		"a port is not in the map": {func(tree *fabrictest.Tree) {
 			fabrictest.ChangePort(tree.Capture, tree.Leaves[1].Port(2), register.PortMapOf, func(m *register.PortMap) { m.Port = 0x102 })
 		}, 1, ""},

@@ -219,7 +219,7 @@ func (a *agent) account(gaps []fabric.Gap) {
 		hasSignal := read != nil && read.Signal != nil
 		hasModule := read != nil && (read.Module != nil || read.Empty)
 		switch {
-		case !hasLink(p):
+		case !a.shouldAnswer(p):
 		case !mapped && lacksMap, mapped && lacksSignal && (hasModule || lacksModule):
 			a.skip(p.Node, NoRegisters)
 		case !mapped:
