@@ -29,6 +29,9 @@ func (e *Env) sourceOptions() []Option {
 // Offline reports whether the command reads a file, and so must not touch this machine's devices.
 func (e *Env) Offline() bool { return e.origin.path != nil || e.origin.demo }
 
+// Demo reports whether the command reads the built-in snapshot.
+func (e *Env) Demo() bool { return e.origin.demo }
+
 // HideKeys keeps the zeros that a file has in place of keys from being shown as keys. Only a command that sets
 // ShowKeys itself need call it.
 func (e *Env) HideKeys() {

@@ -77,6 +77,7 @@ func TestCommonOptionsReachEveryPacket(t *testing.T) {
 		"smpquery pkeys 7", "smpquery ni -G 8", "smpdump 7 0x11", "sminfo", "ibaddr", "ibportstate 7 1 reset", "perfquery -a 7", "saquery -c",
 		"ibccquery SP 7", "ibccconfig CS 7 0 3 150 1 0 0", "vendstat -N 7", "ibping -c1 7", "ibsysstat 7", "ibidsverify", "check_lft_balance",
 		"ibnetdiscover", "iblinkinfo", "ibqueryerrors", "ibhosts", "ibswitches", "ibrouters", "ibnodes", "ibfindnodesusing 8 1",
+		"blame --interval 1ms testdata/pairs.csv",
 		"ibroute 7", "dump_fts", "dump_lfts", "dump_mfts", "ibtracert 7 8",
 		"check --interval 1ms", "diff " + demoFile, "snapshot " + filepath.Join(t.TempDir(), "file"), "top -i 1ms -n 1", "exporter --once", "topology",
 	}

@@ -1,0 +1,203 @@
+package commands
+
+import (
+	"context"
+	"io"
+	"math"
+	"net"
+	"os"
+	"strconv"
+	"time"
+
+	"ibkit/cmd/internal/app"
+	"ibkit/fabric"
+	"ibkit/internal/check"
+	"ibkit/internal/check/report"
+	"ibkit/internal/fault"
+	"ibkit/internal/tool/blame"
+)
+
+func init() { register(blameCommand) }
+
+type blameRun struct {
+	since, addresses *string
+	interval         time.Duration
+	scene            blame.Scene
+}
+
+func blameCommand() *app.Command {
+	b := blameRun{interval: checkInterval}
+	return &app.Command{
+		Name:     "blame",
+		Group:    app.GroupDiagnose,
+		Summary:  "find the link, switch or host that failed a job",
+		Synopsis: []string{"[LOG...]"},
+		Description: `Reads the errors of NCCL and UCX from a job's logs, or from standard input, and finds the fewest links, switches or
+			hosts that explain them. It follows both directions of each route. Errors that only follow from others are not counted.
+
+			A file may instead be a table from pairwise tests, with two hosts and pass, fail or a bandwidth in each row. A pair that
+			passed clears what it crosses.
+
+			It checks the fabric too, and a suspect with a finding comes before others that explain as much. Suspects that the pairs
+			do not tell apart are listed together, with a pair to test next. If every error names one peer whose links are sound, that
+			host comes first and the fabric is called innocent. Where the paths of the forwarding tables leave a third of the
+			failures without a suspect, it tries every shortest path, for adaptive routing.
+
+			NCCL names a peer by its IP address, which the system's resolver or --addresses turns into a host. The last lines count
+			what could not be placed. A long list is cut short unless -v is given; --json always has all.`,
+		Examples: []app.Example{
+			{Args: "slurm-4711.out", Text: "Why did this job fail?"},
+			{Args: "--since monday.ibsnap --addresses /etc/hosts rank*.log", Text: "The same, if a link may have gone down since."},
+			{Args: "pairs.csv", Text: "Which link slows these pairs?"},
+		},
+		Statuses: &app.Statuses{Help: 0, Usage: checkUsage, Failure: checkIncomplete},
+		Exits: []app.Exit{
+			{Status: 0, Text: "There is a suspect, or every pair passed."},
+			{Status: checkUsage, Text: "The command line is wrong, or a file that it names cannot be read."},
+			{Status: checkIncomplete, Text: "The input has no known error, nothing explains it, or the fabric could not be read."},
+		},
+		SeeAlso: []string{"check", "reach", "isolate"},
+		Common:  "zCPtyvd",
+		Traits:  app.Reads | app.Sweeps | app.Names,
+		Options: []app.Option{
+			{Name: "addresses", Arg: "FILE", Set: app.Given(&b.addresses, fileName), Help: "name IP addresses by a file like /etc/hosts, not by the resolver"},
+			{Name: "since", Arg: "FILE", Set: app.Given(&b.since, fileName), Help: "find peers and links that are down now in this earlier snapshot"},
+			{Name: "adaptive", Set: app.Flag(&b.scene.Adaptive), Help: "let a pair take any shortest path, whatever the tables say"},
+			{
+				Name: "min-bandwidth", Arg: "N", Set: app.Parsed(&b.scene.MinBandwidth, parseBandwidth),
+				Help: "fail a pair below N, in the table's unit (default: 80% of the upper quartile)",
+			},
+			{Name: "interval", Arg: "TIME", Set: app.Duration(&b.interval), Help: "watch the counters for TIME (default: 2s; a snapshot has its own)"},
+		},
+		Results: []any{blame.Result{}},
+		Run:     b.run,
+	}
+}
+
+func parseBandwidth(text string) (float64, error) {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(value > 0) || math.IsInf(value, 0) {
+		return 0, fault.New(fault.BadInput, "%.40q is not a number above 0", text).Advise("give it without a unit, such as 180")
+	}
+	return value, nil
+}
+
+func (b *blameRun) run(ctx context.Context, env *app.Env, operands []string) error {
+	scope := check.Scope{Options: env.SweepOptions(), Interval: b.interval}
+	input, err := b.readFiles(ctx, env, operands, &scope)
+	if err != nil {
+		return app.ExitWith(checkUsage, err)
+	}
+	result := input.WithoutFabric()
+	if !input.Empty() {
+		if err := b.observe(ctx, env, input, scope); err != nil {
+			return err
+		}
+		result = blame.Explain(input, b.scene)
+	}
+	if err := env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, checkStyle(env)) }}); err != nil {
+		return err
+	}
+	if result.Verdict == blame.NoErrors || result.Verdict == blame.Unexplained {
+		return app.ExitWith(checkIncomplete, nil)
+	}
+	return nil
+}
+
+// readFiles comes before the sweep, so that a slip in a file costs the fabric nothing.
+func (b *blameRun) readFiles(ctx context.Context, env *app.Env, paths []string, scope *check.Scope) (*blame.Input, error) {
+	if _, err := env.Capture(); err != nil {
+		return nil, err
+	}
+	var err error
+	if b.addresses != nil {
+		b.scene.Addresses, err = blame.LoadAddresses(*b.addresses)
+	}
+	if b.since != nil && err == nil {
+		scope.Before, scope.Earlier, err = routedSnapshot(ctx, env, *b.since)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 {
+		if stdin, isFile := env.Stdin.(*os.File); isFile && app.IsTerminal(stdin) {
+			return nil, app.Usagef("give a job's log or a table of pairs, as a file or on standard input")
+		}
+		paths = []string{"-"}
+	}
+	input := new(blame.Input)
+	for _, path := range paths {
+		if err := readJobFile(ctx, env, input, path); err != nil {
+			return nil, err
+		}
+	}
+	return input, nil
+}
+
+func readJobFile(ctx context.Context, env *app.Env, input *blame.Input, path string) error {
+	if path == "-" {
+		return input.Read(ctx, env.Stdin, "standard input")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return input.Read(ctx, file, path)
+}
+
+// routedSnapshot returns the graph of a file, with the forwarding tables and the last counters if it has them.
+func routedSnapshot(ctx context.Context, env *app.Env, path string) (*fabric.Fabric, *fabric.Reading, error) {
+	file, err := env.Load(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	if file.Samples == 0 {
+		f, err := file.Graph(ctx, env.SkipFDR10)
+		return f, nil, err
+	}
+	f, counters, err := file.LastCounters(ctx, env.SkipFDR10)
+	if err != nil {
+		return nil, nil, err
+	}
+	client, err := file.Open()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer client.Close()
+	_, err = fabric.ReadUnicast(ctx, client, f.Switches(), fabric.TableOptions{}) // where it lacks a table, any shortest path counts
+	return f, counters, err
+}
+
+func (b *blameRun) observe(ctx context.Context, env *app.Env, input *blame.Input, scope check.Scope) error {
+	f, err := env.Discover(ctx, fabric.DiscoverOptions{})
+	if err != nil {
+		return err
+	}
+	if err := env.LocalPortDown(f); err != nil {
+		return err
+	}
+	seen, findings, err := findingsOf(ctx, env, f, scope)
+	if err != nil {
+		return err
+	}
+	b.scene.Fabric, b.scene.Before, b.scene.Names = f, scope.Before, env.Names()
+	b.scene.Findings, b.scene.Counters = findings, seen.Counters
+	if b.addresses == nil && !env.Demo() {
+		b.scene.Addresses = input.Resolve(ctx, net.DefaultResolver.LookupAddr)
+	}
+	return ctx.Err()
+}
+
+// findingsOf checks a fabric for a command that shows only some of the findings.
+func findingsOf(ctx context.Context, env *app.Env, f *fabric.Fabric, scope check.Scope) (*check.Observations, []*report.Finding, error) {
+	client, err := env.Client()
+	if err != nil {
+		return nil, nil, err
+	}
+	seen, err := check.Gather(ctx, client, f, scope)
+	if err != nil {
+		return nil, nil, err
+	}
+	return seen, check.Judge(seen, check.Options{Names: env.Names()}).Findings, nil
+}

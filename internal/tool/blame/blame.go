@@ -1,0 +1,203 @@
+// Package blame finds the fewest links, switches or hosts that explain why some pairs of hosts failed.
+package blame
+
+import (
+	"cmp"
+	"slices"
+
+	"ibkit/fabric"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
+	"ibkit/internal/lists"
+	"ibkit/internal/names/namemap"
+)
+
+// Scene is what is known besides the input. Only Fabric is required.
+type Scene struct {
+	// Fabric has the forwarding tables that could be read. Before is an earlier state of it.
+	Fabric, Before *fabric.Fabric
+	Findings       []*report.Finding
+	Counters       *fabric.Reading
+	Names          namemap.Map
+	Addresses      Addresses
+	// Adaptive has every shortest path tried at once.
+	Adaptive bool
+	// MinBandwidth, if it is above 0, is what a pair must reach. Otherwise each table sets its own.
+	MinBandwidth float64
+}
+
+// Verdict sums up a result.
+type Verdict string
+
+// The verdicts.
+const (
+	Suspected   Verdict = "suspects"
+	Innocent    Verdict = "fabric_innocent"
+	AllPassed   Verdict = "all_passed"
+	Unexplained Verdict = "unexplained" // there are failures, but none could be placed or explained
+	NoErrors    Verdict = "no_known_error"
+)
+
+// Result is the suspects, and what they rest on.
+type Result struct {
+	Verdict  Verdict
+	Suspects []Suspect // the likeliest first
+	// Failed and Passed count pairs, each once whatever its direction.
+	Failed, Passed int
+	// Unexplained counts the failed pairs that cross no suspect, and UnexplainedPairs has the first of them.
+	Unexplained      int
+	UnexplainedPairs []Pair
+	// ShortestPaths means that pairs were taken to use any shortest path, and not only that of the tables.
+	ShortestPaths bool
+	// GuessedRails counts the pairs in which an adapter of a host with several was not named.
+	GuessedRails int
+	SlowBelow    *float64 // the bandwidth below which a pair failed; nil unless one limit held for all tables
+	FollowOn     int      // errors that only follow from others
+	Other        int      // errors that no fabric causes
+	Unplaced     []*Unplaced
+}
+
+// Suspect is a part that explains failures.
+type Suspect struct {
+	// Rank numbers the causes from 1. Suspects that the pairs do not tell apart share one.
+	Rank     int
+	Kind     Kind
+	Subject  string
+	Explains int // failed pairs
+	Ports    []report.Port
+	Nodes    []report.Node
+	Evidence []string
+	Findings []*report.Finding
+	Advice   string
+	TestNext *Test // on the first suspect of a rank that has several
+}
+
+// Pair is two ports of hosts.
+type Pair struct {
+	Subject string
+	Ports   []report.Port
+}
+
+// Test is a pair to try. If it fails, the cause is among the suspects that it crosses, and otherwise among the rest.
+type Test struct {
+	Pair
+	Crosses []string
+}
+
+// Unplaced counts the lines that were left out for one reason.
+type Unplaced struct {
+	Reason   Reason
+	Lines    int
+	Examples []string
+}
+
+// analysis is one run.
+type analysis struct {
+	*evidence
+	site     *site.Site
+	puzzle   *puzzle
+	adaptive bool
+}
+
+// WithoutFabric is the result for an input that is [Input.Empty].
+func (in *Input) WithoutFabric() *Result {
+	return &Result{Verdict: NoErrors, FollowOn: in.Log.FollowOn, Other: in.Log.Other}
+}
+
+// Explain does no I/O.
+func Explain(in *Input, s Scene) *Result {
+	r := in.WithoutFabric()
+	ts := &trials{locator: newLocator(s), byEnds: map[[2]endKey]*trial{}}
+	ts.addLog(&in.Log)
+	var limits []float64
+	for _, t := range in.tables {
+		limit := cmp.Or(s.MinBandwidth, t.SlowBelow())
+		ts.addTable(t, limit)
+		limits = append(limits, limit)
+	}
+	if limits = lists.Distinct(limits); len(limits) == 1 && limits[0] > 0 {
+		r.SlowBelow = &limits[0]
+	}
+	a := &analysis{evidence: newEvidence(newCatalog(ts.locator, s), ts.list), site: site.New(s.Fabric, s.Before, s.Names)}
+	causes := a.solve(ts.list)
+	r.Failed, r.Passed, r.Unplaced = len(a.puzzle.failures), len(ts.list)-len(a.puzzle.failures), ts.unplaced
+	r.GuessedRails = lists.Count(ts.list, func(t *trial) bool { return len(t.a)*len(t.b) > 1 })
+	r.ShortestPaths = a.adaptive || a.untabled
+	left := a.puzzle.unexplained(causes)
+	const mostShown = 20
+	r.Unexplained = len(left)
+	r.UnexplainedPairs = lists.Map(left[:min(len(left), mostShown)], func(f failure) Pair { return a.pairOf(f.a[0], f.b[0]) })
+	for i := range causes {
+		r.Suspects = append(r.Suspects, a.suspectsFor(causes, i)...)
+	}
+	r.Verdict = a.verdict(r, causes)
+	return r
+}
+
+// solve turns to every shortest path if the tables' paths leave a third of the failures without any suspect.
+func (a *analysis) solve(trials []*trial) []partID {
+	a.adaptive, a.puzzle = a.Adaptive, newPuzzle(a.catalog, trials, a.Adaptive)
+	if stuck := a.puzzle.withoutSuspect(); !a.adaptive && stuck > 0 && 3*stuck >= len(a.puzzle.failures) {
+		if other := newPuzzle(a.catalog, trials, true); other.withoutSuspect() < stuck {
+			a.adaptive, a.puzzle = true, other
+		}
+	}
+	a.puzzle.prefer = a.preference(a.puzzle)
+	return a.puzzle.solve()
+}
+
+func (p *puzzle) withoutSuspect() int {
+	return lists.Count(p.failures, func(f failure) bool {
+		parts := 0
+		p.visit(f.footprint, func(partID) { parts++ })
+		return parts == 0
+	})
+}
+
+func (a *analysis) verdict(r *Result, causes []partID) Verdict {
+	switch {
+	case a.blamesOnePeer(r, causes):
+		return Innocent
+	case len(causes) > 0:
+		return Suspected
+	case r.Failed > 0 || len(r.Unplaced) > 0:
+		return Unexplained
+	case r.Passed > 0:
+		return AllPassed
+	}
+	return NoErrors
+}
+
+// blamesOnePeer holds only if every error was placed, since the others might name another peer.
+func (a *analysis) blamesOnePeer(r *Result, causes []partID) bool {
+	if len(causes) != 1 || r.Unexplained > 0 || len(r.Unplaced) > 0 {
+		return false
+	}
+	return a.strengthOf(causes[0], a.puzzle) == accused && len(a.accusers) == 1 && a.isSound(causes[0])
+}
+
+// suspectsFor returns one of the causes, and the parts that could take its place.
+func (a *analysis) suspectsFor(causes []partID, i int) []Suspect {
+	const mostTests = 5
+	own := a.puzzle.onlyBy(causes[i], causes)
+	alike := a.withoutWiderSwitches(a.puzzle.alike(own))
+	suspects := lists.Map(alike, func(id partID) Suspect { return a.suspect(id, i+1) })
+	if len(alike) > 1 && i < mostTests {
+		suspects[0].TestNext = a.nextPair(alike, slices.Delete(slices.Clone(causes), i, i+1), own)
+	}
+	return suspects
+}
+
+// withoutWiderSwitches leaves out a switch that explains no more than one of its links, unless it is known to be broken.
+func (a *analysis) withoutWiderSwitches(ids []partID) []partID {
+	byLink := map[part]int{}
+	for _, id := range lists.Filter(ids, func(id partID) bool { return a.parts[id].kind == Link }) {
+		for _, end := range site.Ends(a.at[id]) {
+			node := nodePart(end.Node, a.Names)
+			byLink[node] = max(byLink[node], a.puzzle.explains[id])
+		}
+	}
+	return lists.Filter(ids, func(id partID) bool {
+		return a.parts[id].kind != Switch || byLink[a.parts[id]] < a.puzzle.explains[id] || a.strengthOf(id, a.puzzle) == broken
+	})
+}

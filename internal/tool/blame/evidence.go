@@ -1,0 +1,135 @@
+package blame
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"ibkit/fabric"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
+	"ibkit/internal/lists"
+	"ibkit/internal/names/namemap"
+)
+
+// strength is what speaks against a part, besides the pairs.
+type strength int
+
+const (
+	nothing strength = iota
+	warned           // check warns of the link
+	accused          // it is the peer in all the errors that it explains, and no fault of its links is known
+	broken           // it loses traffic
+)
+
+// evidence is what check has found on each part, and whom the logs accuse.
+type evidence struct {
+	*catalog
+	findings map[part][]*report.Finding
+	onCables map[part][]*report.Finding // by the node that has the cables
+	accusers map[part]int               // by host
+}
+
+func newEvidence(c *catalog, trials []*trial) *evidence {
+	e := &evidence{c, map[part][]*report.Finding{}, map[part][]*report.Finding{}, map[part]int{}}
+	for _, f := range lists.Filter(c.Findings, (*report.Finding).IsFault) {
+		for _, p := range f.Where() {
+			node := nodePart(p.Node, c.Names)
+			if p.Number == 0 {
+				e.findings[node] = append(e.findings[node], f)
+				continue
+			}
+			e.findings[endPart(p)] = append(e.findings[endPart(p)], f)
+			e.onCables[node] = append(e.onCables[node], f)
+		}
+		for _, n := range f.Nodes {
+			if name, _, _ := strings.Cut(n.Name, " "); n.At == nil {
+				host := part{kind: Host, host: namemap.HostKey(name)}
+				e.findings[host] = append(e.findings[host], f)
+			}
+		}
+	}
+	for _, t := range trials {
+		if t.accusesA {
+			e.accusers[nodePart(t.a[0].Node, c.Names)]++
+		}
+		if t.accusesB {
+			e.accusers[nodePart(t.b[0].Node, c.Names)]++
+		}
+	}
+	return e
+}
+
+// findingsOn returns those on a link, or on a node and its cables.
+func (e *evidence) findingsOn(id partID) []*report.Finding {
+	switch p := e.parts[id]; p.kind {
+	case Link:
+		return lists.Distinct(lists.FlatMap(site.Ends(e.at[id]), func(end *fabric.Port) []*report.Finding { return e.findings[endPart(end)] }))
+	case Route:
+		return e.findings[part{kind: Switch, guid: p.guid}]
+	default:
+		return lists.Distinct(slices.Concat(e.findings[p], e.onCables[p]))
+	}
+}
+
+func losesTraffic(f *report.Finding) bool { return f.Severity == report.Error || f.Kind.Lost }
+
+func (e *evidence) strengthOf(id partID, p *puzzle) strength {
+	switch own := e.parts[id]; own.kind {
+	case Route:
+		return broken
+	case Switch:
+		if slices.ContainsFunc(e.findings[own], losesTraffic) {
+			return broken
+		}
+	case Host:
+		if e.accusers[own] >= p.explains[id] && e.seemsSound(id) {
+			return accused
+		}
+	case Link:
+		if findings := e.findingsOn(id); e.isLost(e.at[id]) || slices.ContainsFunc(findings, losesTraffic) {
+			return broken
+		} else if len(findings) > 0 {
+			return warned
+		}
+	}
+	return nothing
+}
+
+func (e *evidence) portsOfHost(id partID) []*fabric.Port {
+	if name := e.parts[id].host; name != "" {
+		return e.hosts[name]
+	}
+	return site.CabledPortsOf(e.at[id].Node)
+}
+
+// seemsSound reports whether no fault is known of a host's links.
+func (e *evidence) seemsSound(host partID) bool {
+	return len(e.findingsOn(host)) == 0 && !slices.ContainsFunc(e.portsOfHost(host), e.isLost)
+}
+
+// isSound is seemsSound for links whose states and counters were read.
+func (e *evidence) isSound(host partID) bool {
+	if e.Counters == nil || !e.seemsSound(host) {
+		return false
+	}
+	return lists.All(e.portsOfHost(host), func(p *fabric.Port) bool {
+		isOfCable := func(s fabric.Sample) bool { return s.Port == p || s.Port == p.Peer }
+		return site.Active(p) && slices.ContainsFunc(e.Counters.Samples, isOfCable)
+	})
+}
+
+// preference orders parts by what speaks against them, and then the narrower first.
+func (e *evidence) preference(p *puzzle) func(a, b partID) int {
+	strengths := make([]strength, len(p.explains))
+	for id, count := range p.explains {
+		if count > 0 {
+			strengths[id] = e.strengthOf(partID(id), p)
+		}
+	}
+	width := func(id partID) int { return slices.Index([]Kind{Route, Link, Host, Switch}, e.parts[id].kind) }
+	return func(a, b partID) int {
+		return cmp.Or(cmp.Compare(strengths[b], strengths[a]), cmp.Compare(p.explains[b], p.explains[a]),
+			cmp.Compare(p.passed[a], p.passed[b]), cmp.Compare(width(a), width(b)), cmp.Compare(a, b))
+	}
+}
