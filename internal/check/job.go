@@ -15,7 +15,7 @@ import (
 
 // Job is the hosts that a report is narrowed to. See [FindJob].
 type Job struct {
-	keys    map[string]bool // of all that were asked for; see hostKey
+	keys    map[string]bool // of all that were asked for; see namemap.HostKey
 	hosts   []jobHost
 	absent  []string
 	example string                    // the fabric's host whose name is most like the first asked for
@@ -41,14 +41,12 @@ func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) 
 		if name := cmp.Or(mapped, own); example == "" || likeness(name, hosts[0]) > likeness(example, hosts[0]) {
 			example = name
 		}
-		for _, key := range lists.Distinct([]string{hostKey(own), hostKey(mapped)}) {
-			if key != "" {
-				adapters[key] = append(adapters[key], n)
-			}
+		for _, key := range names.HostKeys(n) {
+			adapters[key] = append(adapters[key], n)
 		}
 	}
 	job := &Job{example: example, keys: map[string]bool{}, ports: map[*fabric.Port]bool{}, portsOf: map[string][]*fabric.Port{}}
-	keys, spellings := lists.GroupBy(hosts, hostKey)
+	keys, spellings := lists.GroupBy(hosts, namemap.HostKey)
 	for _, key := range keys {
 		job.keys[key] = true
 		if adapters[key] == nil {
@@ -79,17 +77,10 @@ func connectors(ports []*fabric.Port) int {
 
 // likeness counts the letters with which two names both begin.
 func likeness(a, b string) (n int) {
-	for a, b = hostKey(a), hostKey(b); n < min(len(a), len(b)) && a[n] == b[n]; {
+	for a, b = namemap.HostKey(a), namemap.HostKey(b); n < min(len(a), len(b)) && a[n] == b[n]; {
 		n++
 	}
 	return n
-}
-
-func hostKey(name string) string {
-	if strings.Trim(name, "0123456789.") != "" {
-		name, _, _ = strings.Cut(name, ".")
-	}
-	return strings.ToLower(name)
 }
 
 // among returns those of ends that are the job's.

@@ -14,6 +14,7 @@ import (
 	"ibkit/internal/lists"
 	"ibkit/internal/names/namemap"
 	"ibkit/internal/offline/cables"
+	"ibkit/internal/offline/ledger"
 )
 
 // Options says how to judge. The zero value is right for most fabrics.
@@ -28,6 +29,8 @@ type Options struct {
 	StaticRoutes bool
 	// Expected, if set, is what every host and link should have.
 	Expected *Expectation
+	// Ledger, if set, says which ports are out on purpose, and which errors are from before a repair.
+	Ledger *ledger.Ledger
 }
 
 // driver is one run of the rules.
@@ -46,9 +49,18 @@ type driver struct {
 func Judge(o *Observations, options Options) *report.Report { return judgeBy(rules, o, options) }
 
 func newDriver(o *Observations, options Options) *driver {
+	if !o.Time.IsZero() {
+		options.Ledger = options.Ledger.AsOf(o.Time)
+	}
+	histories := historiesOf(o)
+	if options.Ledger != nil {
+		forgetRepaired(histories, o, options.Ledger)
+		o = new(*o)
+		o.Occupants = withIsolated(o.Occupants, options.Ledger, o.Fabric)
+	}
 	return &driver{
 		Site: site.New(o.Fabric, o.Before, options.Names), Seen: o, Options: options,
-		histories: historiesOf(o), outcomes: map[*rule]*outcome{},
+		histories: histories, outcomes: map[*rule]*outcome{},
 	}
 }
 
@@ -70,7 +82,7 @@ func judgeBy(rules []*rule, o *Observations, options Options) *report.Report {
 	if d.cabling != nil {
 		r.UnmatchedSilences = options.Settings.Unmatched(d.knownNodes, findings)
 	}
-	r.Findings, r.Silenced = fold.Fabric(d.Site, findings, options.Settings.Hides, d.cabling.InUse)
+	r.Findings, r.Silenced = fold.Fabric(d.Site, fold.Replaced(findings), options.Settings.Hides, d.cabling.InUse)
 	if d.cabling != nil {
 		d.cabling.RepeatLabels(r.Findings)
 	}

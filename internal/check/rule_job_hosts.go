@@ -12,6 +12,7 @@ import (
 	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
 	"ibkit/internal/names/hostlist"
+	"ibkit/internal/names/namemap"
 	"ibkit/internal/text/words"
 )
 
@@ -29,7 +30,7 @@ var jobHostsRule = &rule{
 				namedBy[key] = f
 			}
 			if f.Kind == report.MissingAdapter {
-				namedBy[hostKey(f.Subject)] = f
+				namedBy[namemap.HostKey(f.Subject)] = f
 			}
 		}
 		var evidence []string
@@ -42,7 +43,7 @@ var jobHostsRule = &rule{
 			shortHosts(p, expectedHosts(p), namedBy, evidence)
 			return
 		}
-		causes, hostsOf := lists.GroupBy(p.Job.absent, func(name string) *report.Finding { return namedBy[hostKey(name)] })
+		causes, hostsOf := lists.GroupBy(p.Job.absent, func(name string) *report.Finding { return namedBy[namemap.HostKey(name)] })
 		for _, cause := range causes {
 			missingHosts(p, hostsOf[cause], cause, evidence)
 		}
@@ -55,7 +56,7 @@ func absentHosts(f *report.Finding) (keys []string) {
 	for _, n := range f.Nodes {
 		if n.At == nil {
 			host, _, _ := strings.Cut(n.Name, " ")
-			keys = append(keys, hostKey(host))
+			keys = append(keys, namemap.HostKey(host))
 		}
 	}
 	return keys
@@ -99,7 +100,7 @@ func shortHosts(p *pass, hosts []jobHost, namedBy map[string]*report.Finding, ev
 		want, who = p.Expected.Ports, "--expect asks for"
 	}
 	for _, h := range hosts {
-		if h.ports >= want || !stated && !seen.Rare(h.ports, want) || namedBy[hostKey(h.name)] != nil {
+		if h.ports >= want || !stated && !seen.Rare(h.ports, want) || namedBy[namemap.HostKey(h.name)] != nil {
 			continue
 		}
 		p.Report(report.Finding{

@@ -17,6 +17,7 @@ import (
 // rules is every check of a fabric. Their order is only that of the skipped checks in a report.
 var rules = []*rule{
 	cablingRule,
+	isolatedRule,
 	haltingRule,
 	managersRule,
 	duplicateGUIDsRule,

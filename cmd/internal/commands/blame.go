@@ -199,5 +199,6 @@ func findingsOf(ctx context.Context, env *app.Env, f *fabric.Fabric, scope check
 	if err != nil {
 		return nil, nil, err
 	}
-	return seen, check.Judge(seen, check.Options{Names: env.Names()}).Findings, nil
+	records, err := ledgerFile("").load(env)
+	return seen, check.Judge(seen, check.Options{Names: env.Names(), Ledger: records}).Findings, err
 }

@@ -32,6 +32,7 @@ type checkRun struct {
 	since, plan, settings *string
 	planColumns           cables.Columns
 	expect                *string
+	ledger                ledgerFile
 	noPhysical            bool
 	expected              *check.Expectation
 	views                 checkViews
@@ -128,6 +129,7 @@ func checkCommand() *app.Command {
 				Help: "require a rate of every link, such as 400 or NDR; 8x400 also requires eight ports of each host, and 8 only that",
 			},
 			{Name: "no-physical", Set: app.Flag(&c.noPhysical), Help: "do not read signals, modules and switch hardware"},
+			c.ledger.option("take isolated ports and repairs from FILE"),
 			{Name: "settings", Arg: "FILE", Set: app.Given(&c.settings, fileName), Help: "silence findings and set thresholds"},
 		}, append(c.views.options(), c.local.options()...)...),
 		Results: []any{report.Report{}, local.Report{}},
@@ -145,6 +147,9 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	wantsFabric := c.since != nil || c.plan != nil || c.views.hosts != nil || c.views.page != ""
 	if c.local.wanted && wantsFabric {
 		return app.Usagef("--local reads only this host, so it does not go with --since, --plan, --hosts or --html")
+	}
+	if c.local.wanted && c.ledger != "" {
+		return app.Usagef("--local reads only this host, so it does not go with --ledger")
 	}
 	if c.views.static && c.views.hosts == nil {
 		return app.Usagef("--static-routes narrows the paths of --hosts, so it needs that option")
@@ -193,6 +198,9 @@ func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.O
 	}
 	if c.settings != nil {
 		options.Settings, err = check.LoadSettings(*c.settings, time.Now())
+	}
+	if !c.local.wanted && err == nil {
+		options.Ledger, err = c.ledger.load(env)
 	}
 	if c.plan != nil && err == nil {
 		options.Plan, err = source.Cables(*c.plan, c.planColumns)

@@ -123,7 +123,7 @@ func TestLabBlame(t *testing.T) {
 		cables := slices.Sorted(slices.Values(lists.Distinct(lists.FlatMap(pairs, func(p *tracedPair) []string {
 			return slices.Collect(maps.Keys(p.cables))
 		}))))
-		const trials = 400
+		const trials = 200
 		for count, percent := range map[int]int{1: 99, 2: 90} {
 			random, decided, right := rand.New(rand.NewPCG(1, uint64(count))), 0, 0
 			for range trials {

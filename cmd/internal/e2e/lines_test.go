@@ -25,7 +25,8 @@ func everyLine() []string {
 		"check --interval 1ms", "check --interval 1ms --html $SCRATCH/page.html", "diff $DEMO", "snapshot $SCRATCH/file.ibsnap",
 		"cable --interval 1ms", "cable 2 1 --interval 1ms --histogram --flags", "cable 1 --soak 1ms", "inventory",
 		"top -i 100ms -n 1", "top --local -i 100ms -n 1", "exporter --once",
-		"blame --interval 1ms testdata/pairs.csv",
+		"blame --interval 1ms testdata/pairs.csv", "reach --interval 1ms 1 5", "partitions",
+		"isolate --dry-run 5 --reason test", "restore --dry-run 5 --reason test",
 		"topology --format slurm", "topology --format dot", "topology --format csv",
 		"saquery -D", "saquery -s", "saquery -g", "saquery -m", "saquery --src-to-dst 1:2", "saquery -O 2",
 	}

@@ -27,7 +27,7 @@ func (a *Analysis) cutOff() {
 		Summary:  fmt.Sprintf("has 0 of %d uplinks, so its hosts are cut off, and nothing beyond it can be seen", len(ports)),
 		Evidence: []string{"down, though they were in use and led to switches: " + a.Labels(ports)},
 		Advice:   "check the switches above it and the bundle of cables, and run this check from a host on another leaf",
-		Measures: []report.Measure{report.Compared(a.AtNode(n), quantityUplinks, 0, len(ports))},
+		Measures: []report.Measure{report.Compared(a.AtNode(n), QuantityUplinks, 0, len(ports))},
 	})
 	a.explain(a.CutOff, ports...)
 }

@@ -14,7 +14,8 @@ import (
 	"ibkit/umad/mad"
 )
 
-const quantityUplinks report.Quantity = "uplinks"
+// QuantityUplinks compares the uplinks that a switch has with those that it should have.
+const QuantityUplinks report.Quantity = "uplinks"
 
 // shortfall is the uplinks that a switch lacks.
 type shortfall struct {
@@ -185,7 +186,7 @@ func (a *Analysis) noteLostTrunk(f *report.Finding, n, upper *fabric.Node) {
 }
 
 func (a *Analysis) measureOf(s *shortfall) report.Measure {
-	return report.Compared(a.AtNode(s.node), quantityUplinks, s.has(), s.want)
+	return report.Compared(a.AtNode(s.node), QuantityUplinks, s.has(), s.want)
 }
 
 func (a *Analysis) shortSwitch(s *shortfall) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ibkit/internal/check/settings"
+	"ibkit/internal/offline/ledger"
 	"ibkit/internal/survey/stall"
 	"ibkit/internal/text/words"
 	"ibkit/umad/mad"
@@ -14,8 +15,8 @@ import (
 
 // The counters that the rules name.
 const (
-	LinkDowned = "LinkDownedCounter"
-	PacketsIn  = "PortRcvPkts"
+	LinkDowned = ledger.LinkDowned
+	PacketsIn  = ledger.PacketsIn
 
 	symbolErrors = "SymbolErrorCounter"
 	remoteErrors = "PortRcvRemotePhysicalErrors"

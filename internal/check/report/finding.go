@@ -42,6 +42,8 @@ type Finding struct {
 	LinksOfSwitch int `json:"-"`
 	// Cause names the finding that this one follows from, and is folded into.
 	Cause Cause `json:"-"`
+	// Replaces is the findings that this one takes the place of, since it knows better.
+	Replaces []*Finding `json:"-"`
 }
 
 // Cause is the finding that another follows from.

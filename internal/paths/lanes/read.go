@@ -28,11 +28,8 @@ type Options struct {
 // and fails only if ctx ends or the local adapter does.
 func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, options Options) (*Map, error) {
 	ends := paths.Ends(f)
-	r := &reader{
-		Map:    &Map{Usage: paths.Use(f, ends), Tables: map[paths.Turn]mad.SLToVLTable{}},
-		client: client, fabric: f, ends: ends, options: options,
-		asked: map[paths.Turn]bool{}, failed: map[*fabric.Node]bool{}, levels: map[pathKey]mad.SL{},
-	}
+	r := newReader(client, options)
+	r.Usage, r.fabric, r.ends = paths.Use(f, ends), f, ends
 	for _, step := range []func(context.Context) error{r.readLocalLevels, r.readExits, r.readCredit} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -53,6 +50,13 @@ type reader struct {
 
 	levels   map[pathKey]mad.SL
 	noTables bool // the SA does not give all the paths of a port at once
+}
+
+func newReader(client *umad.Client, options Options) *reader {
+	return &reader{
+		Map: &Map{Tables: map[paths.Turn]mad.SLToVLTable{}}, client: client, options: options,
+		asked: map[paths.Turn]bool{}, failed: map[*fabric.Node]bool{}, levels: map[pathKey]mad.SL{},
+	}
 }
 
 // readExits reads a table for each port that routes leave by. A subnet manager gives all the entries to a port the

@@ -3,12 +3,12 @@ package blame
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"ibkit/fabric"
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
+	"ibkit/internal/names/place"
 	"ibkit/internal/text/words"
 )
 
@@ -18,8 +18,9 @@ func (a *analysis) suspect(id partID, rank int) Suspect {
 	switch s.Kind {
 	case Link:
 		s.Ports = a.site.Cable(at)
-		place := a.operands(a.site.NearEnd(at))
-		s.Advice = fmt.Sprintf("'ibkit cable %s' shows the cable, and 'ibkit isolate %s --reason TEXT' takes it out of service", place, place)
+		near := a.site.NearEnd(at)
+		port := place.Operands(a.site.Name(near.Node), near.Node.GUID(), near.Number)
+		s.Advice = fmt.Sprintf("'ibkit cable %s' shows the cable, and 'ibkit isolate %s --reason TEXT' takes it out of service", port, port)
 		if a.isLost(at) {
 			s.Evidence = []string{"it was up in the snapshot, and is down now"}
 			s.Advice = "see whether both of its ends are running; if so, reseat or replace the cable"
@@ -60,16 +61,6 @@ func (a *analysis) subjectOf(id partID) string {
 	}
 	host, _ := a.Names.Host(at.Node)
 	return cmp.Or(host, a.site.Name(at.Node))
-}
-
-// operands names a port so that a shell passes it on, and no other node is meant.
-func (a *analysis) operands(p *fabric.Port) string {
-	name := a.site.Name(p.Node)
-	needsQuotes := func(c rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789-_.", c) }
-	if strings.ContainsFunc(strings.ToLower(name), needsQuotes) || name == "" {
-		name = p.Node.GUID().String()
-	}
-	return fmt.Sprintf("%s %d", name, p.Number)
 }
 
 func (a *analysis) pairOf(from, to *fabric.Port) Pair {

@@ -1,0 +1,241 @@
+package commands
+
+import (
+	"context"
+	"io"
+	"strings"
+	"time"
+
+	"ibkit/cmd/internal/app"
+	"ibkit/fabric"
+	"ibkit/internal/classic/ibportstate"
+	"ibkit/internal/fault"
+	"ibkit/internal/names/place"
+	"ibkit/internal/offline/ledger"
+	"ibkit/internal/tool/isolate"
+)
+
+func init() {
+	register(isolateCommand)
+	register(restoreCommand)
+}
+
+const maxReason = 1000
+
+type isolateRun struct {
+	ledger  ledgerFile
+	reason  string
+	all     bool
+	enables bool
+}
+
+func isolateCommand() *app.Command {
+	var r isolateRun
+	return &app.Command{
+		Name:     "isolate",
+		Group:    app.GroupChange,
+		Summary:  "take a cable out of service and record why, or list what is out",
+		Synopsis: []string{"PLACE --reason TEXT", "[--all]"},
+		Description: `Disables one end of a cable with a single Set: an end that can be enabled again from here, whichever was named. It
+			shows who is cut off, how many uplinks remain, and which twin port shares the module. Try it with --dry-run first.
+
+			Before the Set, the ledger records who, when and why, with the cable's serial number and its counters. check then shows
+			the port as a note with that reason. Without a PLACE, isolate lists what the ledger has as out, and sends nothing.
+
+			Without --force it refuses to leave a switch with under half of its uplinks, to cut off the only subnet manager, or to
+			disable a port that could not be reached again. A host whose ports are on different subnets needs -C.
+
+			A switch that restarts may enable its ports again. check warns if that happens to an isolated one.`,
+		Sections: []app.Section{placeSection()},
+		Examples: []app.Example{
+			{Args: "leaf02 34 --reason 'symbol errors, ticket 4711' --dry-run", Text: "What taking that cable out would do."},
+			{Args: "gpu017 mlx5_3 --reason flapping", Text: "Disable the switch's end of that adapter's cable."},
+			{Args: "--all", Text: "What is out, and all that has been."},
+		},
+		Exits:   []app.Exit{{Status: 1, Text: "Failure, or the change was refused. After a timeout the change may still have been made."}},
+		SeeAlso: []string{"restore", "blame", "check", "ibportstate"},
+		Common:  "zCPtyvd",
+		Traits:  app.Reads | app.Writes | app.Sweeps | app.Names,
+		Options: append(r.options("why the cable is taken out"),
+			app.Option{Name: "all", Set: app.Flag(&r.all), Help: "list the cables that are back too"}),
+		Results: []any{isolate.Change{}, isolate.List{}},
+		Run:     r.run,
+	}
+}
+
+func restoreCommand() *app.Command {
+	r := isolateRun{enables: true}
+	return &app.Command{
+		Name:     "restore",
+		Group:    app.GroupChange,
+		Summary:  "bring an isolated cable back, and record the repair",
+		Synopsis: []string{"PLACE"},
+		Description: `Enables the port that isolate disabled, with a single Set. PLACE may be either end of the cable, even a host that is
+			cut off. The ledger records the repair with the cable's serial number and its counters, and from then on check does not
+			count the errors from before it. No counter is cleared.
+
+			It also enables a port that was disabled in another way. With --reason, it records the repair of a cable that was never
+			disabled, and sends no Set.`,
+		Sections: []app.Section{placeSection()},
+		Examples: []app.Example{{Args: "leaf02 34 --reason 'new cable'", Text: "Bring that link back."}},
+		Exits:    []app.Exit{{Status: 1, Text: "Failure. After a timeout the change may still have been made."}},
+		SeeAlso:  []string{"isolate", "check", "ibportstate"},
+		Common:   "zCPtyvd",
+		Traits:   app.Reads | app.Writes | app.Sweeps | app.Names,
+		Options:  r.options("what was done"),
+		Results:  []any{isolate.Change{}},
+		Run:      r.run,
+	}
+}
+
+func (r *isolateRun) options(reason string) []app.Option {
+	return []app.Option{
+		{Name: "reason", Arg: "TEXT", Set: app.Text(&r.reason), Help: "record " + reason},
+		r.ledger.option("keep the records in FILE"),
+	}
+}
+
+func (r *isolateRun) run(ctx context.Context, env *app.Env, operands []string) error {
+	r.reason = strings.TrimSpace(r.reason)
+	switch {
+	case len(operands) == 0 && !r.enables && r.reason == "":
+		return r.list(env)
+	case len(operands) == 0:
+		return app.Usagef("name the cable by one of its ends")
+	case r.all:
+		return app.Usagef("--all lists the ledger, so it takes no place")
+	case !r.enables && r.reason == "":
+		return app.Usagef("say why with --reason, for whoever finds the port disabled")
+	case len(r.reason) > maxReason:
+		return app.Usagef("the reason is longer than %d bytes", maxReason)
+	}
+	where, err := place.Parse(operands...)
+	if err != nil {
+		return err
+	}
+	if err := env.AllowWrites(ctx); err != nil {
+		return err
+	}
+	if !env.DryRun {
+		return r.change(ctx, env, where)
+	}
+	records, err := r.read(env)
+	if err != nil {
+		return err
+	}
+	change, err := r.plan(ctx, env, where, records)
+	if err != nil {
+		return err
+	}
+	change.DryRun = true
+	return printChange(env, change)
+}
+
+// read takes a ledger that does not exist yet for an empty one.
+func (r *isolateRun) read(env *app.Env) (*ledger.Ledger, error) {
+	if path := r.ledger.path(env); path != "" {
+		return ledger.LoadIfThere(path)
+	}
+	return nil, nil
+}
+
+func (r *isolateRun) list(env *app.Env) error {
+	records, err := r.read(env)
+	if err != nil {
+		return err
+	}
+	if records == nil && r.ledger != "" {
+		env.Notef("warning: %s does not exist", r.ledger)
+	}
+	list := isolate.List{Entries: records.Out()}
+	if r.all && records != nil {
+		list.Entries = records.Entries
+	}
+	return env.Print(list, app.View{Text: func(w io.Writer) { list.WriteText(w, checkStyle(env), time.Now()) }})
+}
+
+// change holds the ledger from before the sweep, so that two commands cannot each take one of the last uplinks.
+func (r *isolateRun) change(ctx context.Context, env *app.Env, where place.Place) error {
+	path := r.ledger.path(env)
+	if path == "" {
+		return app.Usagef("the default ledger is for the real fabric, so name one for the simulator with --ledger")
+	}
+	writer, err := ledger.Open(ctx, path, func() { env.Notef("waiting for another command that has %s open", path) })
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	change, err := r.plan(ctx, env, where, writer.Ledger)
+	if err != nil {
+		return err
+	}
+	set, err := r.prepareSet(ctx, env, change)
+	if err != nil {
+		return err
+	}
+	if err := change.Apply(writer, set); err != nil {
+		return err
+	}
+	return printChange(env, change)
+}
+
+func printChange(env *app.Env, change *isolate.Change) error {
+	return env.PrintPartial(change, app.View{Text: func(w io.Writer) { change.WriteText(w, checkStyle(env)) }}, change.Error)
+}
+
+func (r *isolateRun) plan(ctx context.Context, env *app.Env, where place.Place, records *ledger.Ledger) (*isolate.Change, error) {
+	f, err := env.Discover(ctx, fabric.DiscoverOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if env.Strict() && len(f.Gaps) > 0 {
+		return nil, fault.New(fault.Incomplete, "part of the fabric could not be read, and --strict was given, so nothing was changed")
+	}
+	client, err := env.Client()
+	if err != nil {
+		return nil, err
+	}
+	planner := isolate.Planner{
+		Client: client, Options: env.SweepOptions(), Fabric: f, Names: env.Names(), Ledger: records, Who: operator(), Reason: r.reason,
+	}
+	if r.enables {
+		return planner.Restore(ctx, placesIn(ctx, env, f), where)
+	}
+	p, err := placesIn(ctx, env, f).Port(where)
+	if err != nil {
+		return nil, err
+	}
+	change, refusal, err := planner.Isolate(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return change, env.Refuse(refusal)
+}
+
+// prepareSet reads the port again, and returns what sends the Set of ibportstate.
+func (r *isolateRun) prepareSet(ctx context.Context, env *app.Env, change *isolate.Change) (func() error, error) {
+	client, err := env.Client()
+	if err != nil {
+		return nil, err
+	}
+	port, err := ibportstate.Reader{Client: client, SkipFDR10: true}.Read(ctx, change.Route, change.Port.Number)
+	if err != nil {
+		return nil, err
+	}
+	if port.NodeGUID != change.Port.Node.GUID() {
+		return nil, fault.New(fault.Refused, "the fabric has changed since it was read, so nothing was sent").Advise("run the command again")
+	}
+	word := "disable"
+	if r.enables {
+		word = "enable"
+	}
+	wanted, err := ibportstate.Parse([]string{word}, nil)
+	if err != nil {
+		return nil, err
+	}
+	result, err := port.Plan(ctx, wanted)
+	return func() error {
+		result.Apply(ctx)
+		return result.Error
+	}, err
+}

@@ -1,0 +1,64 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"ibkit/cmd/internal/app"
+	"ibkit/fabric"
+	"ibkit/internal/fault"
+	"ibkit/internal/paths/partition"
+	"ibkit/internal/tool/partitions"
+	"ibkit/umad"
+)
+
+func init() { register(partitionsCommand) }
+
+func partitionsCommand() *app.Command {
+	return &app.Command{
+		Name:    "partitions",
+		Group:   app.GroupFabric,
+		Summary: "list the full and limited members of each partition",
+		Description: `Reads the P_Key table of every port that has an address, so it shows what the subnet manager has really set, and
+			needs no SM_Key. Two ports can talk if they share a partition in which at least one is a full member.
+
+			Hosts whose ports are all alike are given as a host list. Other ports are named one by one, and all of them only with -v.
+			The last lines name the ports that are in no partition, and those whose tables could not be read.`,
+		Examples: []app.Example{{Args: "--demo", Text: "Try it on a simulated cluster."}},
+		SeeAlso:  []string{"reach", "check", "smpquery"},
+		Common:   "zCPtyvd",
+		Traits:   app.Reads | app.Sweeps | app.Names,
+		Results:  []any{partitions.Result{}},
+		Run:      listPartitions,
+	}
+}
+
+func listPartitions(ctx context.Context, env *app.Env, operands []string) error {
+	if err := app.Operands(operands, 0, 0); err != nil {
+		return err
+	}
+	f, err := env.Discover(ctx, fabric.DiscoverOptions{})
+	if err != nil {
+		return err
+	}
+	if err := env.LocalPortDown(f); err != nil {
+		return err
+	}
+	client, err := env.Client()
+	if err != nil {
+		return err
+	}
+	tables, gaps, err := partition.Read(ctx, client, partitions.Ports(f), env.SweepOptions())
+	if err != nil {
+		return err
+	}
+	isNotInFile := func(g fabric.Gap) bool { return errors.Is(g.Err, umad.ErrNotCaptured) }
+	if len(tables) == 0 && (f.Unknown != 0 || slices.ContainsFunc(gaps, isNotInFile)) {
+		return fault.New(fault.NotCaptured, "the partitions were not captured in this file").Advise("'ibkit snapshot' keeps them")
+	}
+	env.ReportGaps(gaps)
+	result := partitions.List(f, tables, env.Names())
+	return env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, env.Verbose > 0) }})
+}

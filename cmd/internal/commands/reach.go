@@ -1,0 +1,119 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"ibkit/cmd/internal/app"
+	"ibkit/fabric"
+	"ibkit/internal/check"
+	"ibkit/internal/fault"
+	"ibkit/internal/names/place"
+	"ibkit/internal/tool/reach"
+)
+
+func init() { register(reachCommand) }
+
+func reachCommand() *app.Command {
+	interval := checkInterval
+	return &app.Command{
+		Name:     "reach",
+		Group:    app.GroupDiagnose,
+		Summary:  "tell whether two hosts can talk, and if not, why",
+		Synopsis: []string{"PLACE PLACE"},
+		Description: `Goes through what two ports need in order to talk, and stops at the first thing that they lack: active ports,
+			LIDs, a shared partition, a path from the SA, routes both ways, and a data lane for their service level at each hop. It
+			also gives the narrowest rate and MTU, and the findings of check that lie on the way. It sends only queries, and can run
+			on any host of the fabric.
+
+			Each PLACE is one operand, so quote a name with a space. Two hosts with several adapters are tried on each pair of
+			adapters with the same name, and can talk only if all of those can.`,
+		Sections: []app.Section{placeSection()},
+		Examples: []app.Example{
+			{Args: "gpu001 gpu033", Text: "Can these two hosts talk?"},
+			{Args: "'gpu001 mlx5_3' 206", Text: "Can that adapter talk to LID 206?"},
+		},
+		Statuses: &app.Statuses{Help: 0, Usage: checkUsage, Failure: checkIncomplete},
+		Exits: []app.Exit{
+			{Status: 0, Text: "They can talk."},
+			{Status: checkFaulty, Text: "They cannot."},
+			{Status: checkUsage, Text: "The command line is wrong, or a file that it names cannot be read."},
+			{Status: checkIncomplete, Text: "It cannot tell: something could not be read, or a place is not in the fabric."},
+		},
+		SeeAlso: []string{"partitions", "blame", "check", "ibtracert"},
+		Common:  "zCPtyvd",
+		Traits:  app.Reads | app.Sweeps | app.Names,
+		Options: []app.Option{
+			{Name: "interval", Arg: "TIME", Set: app.Duration(&interval), Help: "watch the counters for TIME (default: 2s; a snapshot has its own)"},
+		},
+		Results: []any{reach.Result{}},
+		Run: func(ctx context.Context, env *app.Env, operands []string) error {
+			err := runReach(ctx, env, operands, interval)
+			if errors.Is(err, fault.BadInput) || errors.Is(err, fault.Ambiguous) {
+				return app.ExitWith(checkUsage, err)
+			}
+			return err
+		},
+	}
+}
+
+func runReach(ctx context.Context, env *app.Env, operands []string, interval time.Duration) error {
+	f, ends, err := reachEnds(ctx, env, operands)
+	if err != nil {
+		return err
+	}
+	asker := reach.Asker{Options: env.SweepOptions(), Names: env.Names()}
+	asker.Seen, asker.Findings, err = findingsOf(ctx, env, f, check.Scope{Options: asker.Options, Interval: interval})
+	if err != nil {
+		return err
+	}
+	asker.Client, err = env.Client()
+	if err != nil {
+		return err
+	}
+	result, err := asker.Ask(ctx, ends[0], ends[1])
+	if err != nil {
+		return err
+	}
+	if err := env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, checkStyle(env)) }}); err != nil {
+		return err
+	}
+	switch result.Verdict {
+	case reach.No:
+		return app.ExitWith(checkFaulty, nil)
+	case reach.Unknown:
+		return app.ExitWith(checkIncomplete, nil)
+	default:
+		return nil
+	}
+}
+
+// reachEnds discovers the fabric, and finds the ports of both places in it.
+func reachEnds(ctx context.Context, env *app.Env, operands []string) (f *fabric.Fabric, ends [2][]*fabric.Port, err error) {
+	if err := app.Operands(operands, 2, 2); err != nil {
+		return nil, ends, err
+	}
+	var places [2]place.Place
+	for i, text := range operands {
+		places[i], err = place.Parse(text)
+		if err != nil {
+			return nil, ends, err
+		}
+	}
+	if _, err := env.Capture(); err != nil {
+		return nil, ends, app.ExitWith(checkUsage, err)
+	}
+	f, err = env.Discover(ctx, fabric.DiscoverOptions{})
+	if err == nil {
+		err = env.LocalPortDown(f)
+	}
+	for i := 0; i < len(places) && err == nil; i++ {
+		ends[i], err = placesIn(ctx, env, f).Ports(places[i])
+		if err == nil {
+			ends[i], err = reach.Adapters(ends[i])
+		}
+	}
+	return f, ends, err
+}

@@ -1,0 +1,44 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"ibkit/cmd/internal/labtest"
+	"ibkit/fabric"
+	"ibkit/internal/fabrictest"
+	"ibkit/umad/mad"
+)
+
+func TestReachGivesTheFirstReason(t *testing.T) {
+	for want, c := range map[string]struct {
+		status int
+		plant  func(tree *fabrictest.Tree, a, b *fabric.Port)
+	}{
+		"the narrowest is 1x HDR at leaf002[2] - node0006 HCA-1[1], and MTU 2048 at leaf001[2]": {0, func(_ *fabrictest.Tree, a, b *fabric.Port) {
+			fabrictest.Retrain(b, mad.Width1x, mad.SpeedHDR)
+			fabrictest.SetMTU(a, mad.MTU2048)
+		}},
+		"cannot talk: node0006 HCA-1[1] is Init": {1, func(_ *fabrictest.Tree, _, b *fabric.Port) { b.Info.PortState = mad.PortInit }},
+		"cannot talk: node0006 HCA-1[1] shares LID": {1, func(tree *fabrictest.Tree, _, b *fabric.Port) {
+			tree.Hosts[9].Port(1).Info.LID = b.LID()
+		}},
+		"cannot talk: they share no partition": {1, func(tree *fabrictest.Tree, a, b *fabric.Port) {
+			tree.SetPartitions(a, mad.DefaultLimitedPKey)
+			tree.SetPartitions(b, mad.DefaultLimitedPKey)
+		}},
+		"cannot talk: the route to node0002 HCA-1[1] (LID 2) ends at leaf002": {1, func(tree *fabrictest.Tree, a, _ *fabric.Port) {
+			fabrictest.SetRoute(tree.Leaves[1], a, mad.NoRoute)
+		}},
+		"cannot talk: leaf002[2] maps SL 0 to VL 15": {1, func(tree *fabrictest.Tree, _, b *fabric.Port) { tree.MapLevel(b.Peer, 0, 15) }},
+		`no node is named "node0006"`:                {3, func(tree *fabrictest.Tree, _, b *fabric.Port) { tree.Unplug(b) }},
+	} {
+		tree := fabrictest.FatTree(fabrictest.Options{Samples: 2})
+		tree.Manage()
+		c.plant(tree, tree.Hosts[1].Port(1), tree.Hosts[5].Port(1))
+		r := labtest.InProcess(tree, "reach --interval 1ms node0002 node0006")
+		if r.Status != c.status || !strings.Contains(r.Stdout+r.Stderr, want) {
+			t.Errorf("want %q and status %d, got %d:\n%s%s", want, c.status, r.Status, r.Stdout, r.Stderr)
+		}
+	}
+}

@@ -1,0 +1,121 @@
+// Package partitions lists the members of each partition as host lists.
+package partitions
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"ibkit/fabric"
+	"ibkit/format"
+	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
+	"ibkit/internal/lists"
+	"ibkit/internal/names/hostlist"
+	"ibkit/internal/names/namemap"
+	"ibkit/internal/paths/partition"
+	"ibkit/internal/text/natural"
+	"ibkit/internal/text/words"
+	"ibkit/umad/mad"
+)
+
+// Result is every port that has an address, by partition.
+type Result struct {
+	Partitions []Partition
+	Outside    Members // in no partition
+	Unread     Members
+}
+
+// Partition is the members of one.
+type Partition struct {
+	PKey          mad.PKey `json:"pkey"` // without the bit of full membership
+	Full, Limited Members
+}
+
+// Members is some ports, and the shortest way to name them.
+type Members struct {
+	Hosts    string   // a host list of those whose ports are all here
+	Others   []string // the ports of other hosts and of unnamed adapters
+	Switches int
+	Ports    []report.Port
+}
+
+// Ports lists those whose tables are needed.
+func Ports(f *fabric.Fabric) []*fabric.Port {
+	return lists.Filter(slices.Collect(f.EndPorts()), func(p *fabric.Port) bool { return p == p.FirstPlane() || p.Node.IsSwitch() })
+}
+
+// List groups the ports of f by their tables.
+func List(f *fabric.Fabric, tables partition.Tables, names namemap.Map) *Result {
+	ports := Ports(f)
+	g := grouper{Site: site.New(f, nil, names)}
+	g.portsOfHost = lists.CensusOf(lists.Map(ports, g.hostOf))
+	read, unread := lists.Split(ports, func(p *fabric.Port) bool {
+		_, known := tables[p]
+		return known
+	})
+	r := &Result{
+		Outside: g.members(lists.Filter(read, func(p *fabric.Port) bool { return len(tables[p]) == 0 })),
+		Unread:  g.members(unread),
+	}
+	for _, p := range tables.Partitions(f) {
+		r.Partitions = append(r.Partitions, Partition{p.Number, g.members(p.Full), g.members(p.Limited)})
+	}
+	return r
+}
+
+type grouper struct {
+	*site.Site
+	portsOfHost lists.Census[string]
+}
+
+func (g grouper) hostOf(p *fabric.Port) string {
+	host, _ := g.Names.Host(p.Node)
+	return host
+}
+
+func (g grouper) members(ports []*fabric.Port) Members {
+	m := Members{Ports: g.Ports(ports...)}
+	here := lists.CensusOf(lists.Map(ports, g.hostOf))
+	var hosts []string
+	for _, p := range ports {
+		switch host := g.hostOf(p); {
+		case p.Node.IsSwitch():
+			m.Switches++
+		case host != "" && here[host] == g.portsOfHost[host]:
+			hosts = append(hosts, host)
+		default:
+			m.Others = append(m.Others, g.Label(p))
+		}
+	}
+	m.Hosts = hostlist.Compress(hosts)
+	slices.SortFunc(m.Others, natural.Compare)
+	return m
+}
+
+// WriteText prints a line for each kind of member of each partition.
+func (r *Result) WriteText(w io.Writer, verbose bool) {
+	line := func(key, kind string, m Members) {
+		if len(m.Ports) > 0 {
+			fmt.Fprintf(w, "%-7s %-8s %s\n", key, kind, format.Printable(m.text(verbose)))
+		}
+	}
+	for _, p := range r.Partitions {
+		line(p.PKey.String(), "full", p.Full)
+		line(p.PKey.String(), "limited", p.Limited)
+	}
+	line("none", "", r.Outside)
+	line("unread", "", r.Unread)
+}
+
+func (m Members) text(verbose bool) string {
+	parts := []string{m.Hosts, words.Series(m.Others)}
+	if verbose {
+		parts[1] = strings.Join(m.Others, ", ")
+	}
+	if m.Switches > 0 {
+		parts = append(parts, words.Count(m.Switches, "switch", "switches"))
+	}
+	return strings.Join(lists.Filter(parts, func(part string) bool { return part != "" }), "; ")
+}
