@@ -16,7 +16,7 @@ func TestReachGivesTheFirstReason(t *testing.T) {
 		plant  func(tree *fabrictest.Tree, a, b *fabric.Port)
 	}{
 		"the narrowest is 1x HDR at leaf002[2] - node0006 HCA-1[1], and MTU 2048 at leaf001[2]": {0, func(_ *fabrictest.Tree, a, b *fabric.Port) {
-			fabrictest.Retrain(b, mad.Width1x, mad.SpeedHDR)
+			fabrictest.Retrain(b, mad.Width1x, b.Link().Speed)
 			fabrictest.SetMTU(a, mad.MTU2048)
 		}},
 		"cannot talk: node0006 HCA-1[1] is Init": {1, func(_ *fabrictest.Tree, _, b *fabric.Port) { b.Info.PortState = mad.PortInit }},

@@ -64,19 +64,12 @@ func (r *Result) writeRank(p report.Printer, alike []Suspect) {
 		p.Aside("  or", words.Thousands(rest)+" more; -v lists them")
 	}
 	if t := first.TestNext; t != nil && len(alike) > 1 {
-		p.Aside("", fmt.Sprintf("the pairs do not tell these apart; test %s, which fails only for %s", t.Subject, strings.Join(fewOf(t.Crosses), " or ")))
+		p.Aside("", "the pairs do not tell these apart, so test "+t.Subject)
+		p.Aside("", "of these suspects, that pair crosses only "+words.Series(t.Crosses))
 	} else if len(alike) > 1 {
 		p.Aside("", "the pairs do not tell these apart")
 	}
 	p.Aside("", "next: "+first.Advice)
-}
-
-func fewOf(subjects []string) []string {
-	const most = 3
-	if len(subjects) <= most+1 {
-		return subjects
-	}
-	return append(subjects[:most:most], words.Thousands(len(subjects)-most)+" more")
 }
 
 func failedPairs(n int) string { return words.Count(n, "failed pair", "failed pairs") }

@@ -39,7 +39,7 @@ type Pair struct {
 	Verdict  Answer
 	Subject  string
 	Ports    []report.Port
-	Reason   *Step // the first step that failed or, if none did, that could not tell
+	Reason   *Step // the step that failed or, if none did, the first that could not tell
 	Steps    []Step
 	PKey     *mad.PKey `json:"pkey"`
 	SL       *mad.SL   // from the first port to the second
@@ -160,7 +160,9 @@ func (t *trial) run(ctx context.Context) error {
 		}
 	}
 	t.Verdict = worst(lists.Map(t.Steps, func(s Step) Answer { return s.Outcome }))
-	if t.Verdict != Yes {
+	if last := &t.Steps[len(t.Steps)-1]; last.Outcome == No {
+		t.Reason = last
+	} else if t.Verdict != Yes {
 		t.Reason = &t.Steps[slices.IndexFunc(t.Steps, func(s Step) bool { return s.Outcome == t.Verdict })]
 	}
 	t.Pair.Findings = t.findingsOnTheWay()
