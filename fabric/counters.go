@@ -145,7 +145,8 @@ func unaddressable(p *Port, sharedLID bool) error {
 	case p.Info == nil:
 		return fault.New(fault.Incomplete, "its counters cannot be read, because its LID is not known")
 	case !p.LID().Unicast():
-		return fault.New(fault.NoSM, "its counters cannot be read, because it has no LID").Advise("check with 'sminfo' that a subnet manager runs")
+		return fault.New(fault.NoSM, "its counters cannot be read, because it has no LID").
+			Advise("check with 'sminfo' that a subnet manager runs")
 	case sharedLID:
 		return fault.New(fault.Ambiguous, "its counters cannot be read, because another port also has LID %d", p.LID())
 	}
@@ -181,14 +182,16 @@ func (c *counterSweep) askCounters(samples []Sample, total *Sample, caps mad.Per
 
 func (c *counterSweep) basicQuestion(s *Sample, selected mad.PortNum) Question {
 	return readTimed(s.Port, c.Address(s.Port), mad.PortCounters{PortSelect: selected}, 0, func(v *mad.PortCounters, at time.Time) {
-		if s.Basic = v; s.Extended == nil {
+		s.Basic = v
+		if s.Extended == nil {
 			s.Time = at
 		}
 	})
 }
 
 func (c *counterSweep) extendedQuestion(s *Sample, selected mad.PortNum) Question {
-	return readTimed(s.Port, c.Address(s.Port), mad.PortCountersExtended{PortSelect: selected}, 0, func(v *mad.PortCountersExtended, at time.Time) {
+	request := mad.PortCountersExtended{PortSelect: selected}
+	return readTimed(s.Port, c.Address(s.Port), request, 0, func(v *mad.PortCountersExtended, at time.Time) {
 		s.Extended, s.Time = v, at
 	})
 }

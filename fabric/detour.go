@@ -47,7 +47,8 @@ func (d *discovery) switchesBeforeSilence() (switches []*Node) {
 			continue // what an earlier detour left cut off is not asked again
 		}
 		for !seen[n] {
-			if seen[n] = true; n.IsSwitch() {
+			seen[n] = true
+			if n.IsSwitch() {
 				switches = append(switches, n)
 			}
 			if via := n.via(nil); via != nil {

@@ -1,7 +1,6 @@
 package fabric
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -49,7 +48,10 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 		return nil, err
 	}
 	if err := d.walk(ctx); err != nil {
-		return nil, cmp.Or(d.overflow, err)
+		if d.overflow != nil {
+			return nil, d.overflow
+		}
+		return nil, err
 	}
 	if d.unplugged {
 		d.dropCutOff()
@@ -120,7 +122,8 @@ func (d *discovery) begin(ctx context.Context, client *umad.Client) error {
 		return err
 	}
 	n := d.addNode(info, d.options.From, 0)
-	if d.fabric.Start = n.Port(0); !n.IsSwitch() {
+	d.fabric.Start = n.Port(0)
+	if !n.IsSwitch() {
 		d.fabric.Start = d.enter(n, info, n.Route)
 	}
 	return nil
@@ -171,7 +174,8 @@ func (d *discovery) addNode(info mad.NodeInfo, route umad.Address, depth int) *N
 	d.next = append(d.next, n)
 	d.visits[n] = &visit{depth: depth, doubted: len(d.byGUID[n.GUID()]) > 0}
 	d.byGUID[n.GUID()] = append(d.byGUID[n.GUID()], n)
-	if d.ports += int(info.NumPorts) + 1; d.ports > MaxPorts {
+	d.ports += int(info.NumPorts) + 1
+	if d.ports > MaxPorts {
 		d.giveUp(route, "the fabric shows more than %d ports, which no subnet has", MaxPorts)
 	}
 	return n

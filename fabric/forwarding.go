@@ -31,7 +31,9 @@ func ReadMulticast(ctx context.Context, client *umad.Client, switches []*Node, o
 	return readTables(ctx, client, switches, options, askMulticast)
 }
 
-func readTables(ctx context.Context, client *umad.Client, switches []*Node, options TableOptions, ask func(*Sweep, *Node, TableOptions)) ([]Gap, error) {
+func readTables(
+	ctx context.Context, client *umad.Client, switches []*Node, options TableOptions, ask func(*Sweep, *Node, TableOptions),
+) ([]Gap, error) {
 	s := NewSweep(client, "reading forwarding tables", options.Options)
 	options.Last = cmp.Or(options.Last, mad.PermissiveLID)
 	for _, n := range switches {

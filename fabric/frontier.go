@@ -24,7 +24,11 @@ type frontier struct {
 // explore queues the crossing of p's cable, if that is possible, wanted and not yet done.
 func (d *discovery) explore(p *Port) {
 	v := d.visits[p.Node]
-	if p.Peer != nil || !p.Up() || v.early || v.crossed.has(p.Number) || !d.leadsOn(p) || d.options.MaxHops > 0 && v.depth >= d.options.MaxHops {
+	if p.Peer != nil || !p.Up() || v.early || v.crossed.has(p.Number) {
+		return
+	}
+	atLastHop := d.options.MaxHops > 0 && v.depth >= d.options.MaxHops
+	if !d.leadsOn(p) || atLastHop {
 		return
 	}
 	v.crossed.add(p.Number)

@@ -16,7 +16,7 @@ type Gap struct {
 	Node *Node
 	// Port is the port of Node that the question was about, if it was about one.
 	Port *Port
-	// Via is the neighbour's port that the node hangs from; nil if none is known.
+	// Via is the neighbour's port that the node is connected to; nil if none is known.
 	Via *Port
 
 	To        umad.Address // where the request went
@@ -100,7 +100,8 @@ func arrangeGaps(gaps []Gap) {
 	slices.SortStableFunc(gaps, func(a, b Gap) int {
 		aNode, aPort := a.place()
 		bNode, bPort := b.place()
-		return cmp.Or(compareNodes(aNode, bNode), cmp.Compare(aPort, bPort), cmp.Compare(a.Kind.ID, b.Kind.ID), cmp.Compare(a.Modifier, b.Modifier))
+		byPlace := cmp.Or(compareNodes(aNode, bNode), cmp.Compare(aPort, bPort))
+		return cmp.Or(byPlace, cmp.Compare(a.Kind.ID, b.Kind.ID), cmp.Compare(a.Modifier, b.Modifier))
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 
 // Host splits an adapter's description, such as "gpu017 mlx5_3", into the name of its host, without any
 // domain, and its own name. Both are empty for other nodes, and for an adapter that its host has not
-// named, which bears its maker's text or "localhost".
+// named, which bears its maker's text or "localhost". Hosts of different domains may thus get the same name.
 func (n *Node) Host() (host, adapter string) {
 	name := strings.TrimSpace(n.Name())
 	if !n.IsHost() || strings.Contains(name, "Mellanox Technologies") || strings.HasPrefix(name, "QLogic ") {
@@ -57,7 +57,8 @@ func reachWithout(p *Port) map[*Node]bool {
 	seen := map[*Node]bool{p.Node: true}
 	for queue := []*Node{p.Node}; len(queue) > 0; queue = queue[1:] {
 		for q := range queue[0].Ports() {
-			if q.Node.IsSwitch() && q.Peer != nil && q != p && q != p.Peer && !seen[q.Peer.Node] {
+			takenOut := q == p || q == p.Peer
+			if q.Node.IsSwitch() && q.Peer != nil && !takenOut && !seen[q.Peer.Node] {
 				seen[q.Peer.Node] = true
 				queue = append(queue, q.Peer.Node)
 			}

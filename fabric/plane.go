@@ -124,5 +124,8 @@ func (p *Port) IsPlane() bool {
 	}
 	there := len(p.Peer.Planes()) > 1
 	// One end alone shows it only at XDR, since an older device uses all its lanes on one chip of such a switch.
-	return here && there || (here || there) && p.Link().Speed >= mad.XDR
+	if here != there {
+		return p.Link().Speed >= mad.XDR
+	}
+	return here
 }

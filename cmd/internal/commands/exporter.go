@@ -132,6 +132,8 @@ func (x *exporterRun) checkOptions() error {
 	switch {
 	case x.once && x.endpoint.Address != nil:
 		return app.Usagef("--once and --listen do not go together")
+	case x.daemon.Textfile == "-":
+		return app.Usagef("--textfile needs a file; --once alone prints the page")
 	case tls == exporter.TLSFiles{}:
 		return nil
 	case x.once:

@@ -9,6 +9,7 @@ import (
 	"ibkit/format"
 	"ibkit/internal/offline/replay"
 	"ibkit/internal/offline/snapshot"
+	"ibkit/internal/text/words"
 )
 
 // snapshotSummary says what was saved.
@@ -44,8 +45,9 @@ func summarizeSnapshot(c *replay.Capture, trouble snapshot.Trouble, file string,
 // WriteText writes one line.
 func (s snapshotSummary) WriteText(w io.Writer) {
 	samples := [...]string{"no counters", "one sample of counters", "two samples of counters"}[min(s.Samples, 2)]
-	fmt.Fprintf(w, "%s: %d switches, %d adapters, %d links, %s; %d kB",
-		format.Printable(s.File), s.Switches, s.Adapters, s.Links, samples, (s.Bytes+999)/1000)
+	fmt.Fprintf(w, "%s: %s, %s, %s, %s; %d kB", format.Printable(s.File),
+		words.Count(s.Switches, "switch", "switches"), words.Count(s.Adapters, "adapter", "adapters"),
+		words.Count(s.Links, "link", "links"), samples, (s.Bytes+999)/1000)
 	if missing := len(s.Gaps) + len(s.SAErrors); missing > 0 {
 		fmt.Fprintf(w, "; gaps: %d", missing)
 	}

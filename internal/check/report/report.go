@@ -63,14 +63,19 @@ func (f *Focus) String() string {
 	return text
 }
 
-// UnmatchedSilence is a silence whose place matches no node. It may be mistyped, or the node may be off.
+// UnmatchedSilence is a silence whose place matches no node, or no port of it. It may be mistyped, or the node may be off.
 type UnmatchedSilence struct {
 	Line    int
 	Place   string
 	Nearest *string // the most similar name; nil for a GUID, and after the first few
+	// LacksPort means that the node is there, but has no port of that number.
+	LacksPort bool `json:"-"`
 }
 
 func (u UnmatchedSilence) String() string {
+	if u.LacksPort {
+		return fmt.Sprintf("line %d: the silence for %.80q names a port that the node does not have", u.Line, u.Place)
+	}
 	text := fmt.Sprintf("line %d: the silence for %.80q matches no node", u.Line, u.Place)
 	if u.Nearest != nil {
 		text += fmt.Sprintf("; the nearest name is %q", *u.Nearest)

@@ -15,6 +15,7 @@ type place struct {
 	names []string // in lower case
 	guids []mad.GUID
 	port  *mad.PortNum
+	at    *fabric.Node // nil if it is not in the graph
 }
 
 // placeOf takes nil for a node that is not in the graph.
@@ -25,7 +26,7 @@ func placeOf(name string, n *fabric.Node, port *mad.PortNum, guids ...*mad.GUID)
 		host, _ = n.Host()
 		names = append(names, host, n.ShortName(), strings.TrimSpace(n.Name()))
 	}
-	p := place{names: lists.Distinct(lists.Map(names, strings.ToLower)), port: port}
+	p := place{names: lists.Distinct(lists.Map(names, strings.ToLower)), port: port, at: n}
 	for _, guid := range guids {
 		if guid != nil {
 			p.guids = append(p.guids, *guid)

@@ -1,18 +1,21 @@
 package settings
 
 import (
+	"math"
 	"strings"
 
 	"github.com/xrash/smetrics"
 
 	"ibkit/internal/check/report"
 	"ibkit/internal/lists"
+	"ibkit/umad/mad"
 )
 
 // mostSuggestions bounds the searches for a nearest name, each of which goes through all names.
 const mostSuggestions = 10
 
-// Unmatched returns the silences that name none of the known nodes, and nothing in the findings.
+// Unmatched returns the silences that name none of the known nodes and nothing in the findings, or a port that
+// none of their nodes has.
 func (s Settings) Unmatched(known func() []report.Node, findings []*report.Finding) (list []report.UnmatchedSilence) {
 	if len(s.silences.all) == 0 {
 		return nil
@@ -24,13 +27,18 @@ func (s Settings) Unmatched(known func() []report.Node, findings []*report.Findi
 		places = append(places, lists.Map(f.Ports, portPlace)...)
 		places = append(places, lists.Map(f.Nodes, nodePlace)...)
 	}
-	matched := s.silences.matching(append(places, lists.Map(nodes, withPortGUIDs)...))
+	lastPorts := s.silences.matching(append(places, lists.Map(nodes, withPortGUIDs)...))
 	var names []string
 	for _, silence := range s.silences.all {
-		if matched[silence] || silence.name == anything {
+		last, matched := lastPorts[silence]
+		unmatched := report.UnmatchedSilence{Line: silence.line, Place: silence.place}
+		unmatched.LacksPort = matched && silence.port != nil && *silence.port > last
+		if unmatched.LacksPort {
+			list = append(list, unmatched)
+		}
+		if matched || silence.name == anything {
 			continue
 		}
-		unmatched := report.UnmatchedSilence{Line: silence.line, Place: silence.place}
 		if names == nil {
 			names = namesOf(nodes)
 		}
@@ -54,20 +62,33 @@ func withPortGUIDs(n report.Node) place {
 	return p
 }
 
-func (x *silences) matching(places []place) map[*silence]bool {
-	matched, done := map[*silence]bool{}, map[**silence]bool{}
+// matching returns the silences that name one of the places, each with the highest port that its nodes may have.
+func (x *silences) matching(places []place) map[*silence]mad.PortNum {
+	lastPorts, done := map[*silence]mad.PortNum{}, map[**silence]mad.PortNum{}
 	for _, p := range places {
+		last := p.lastPort()
 		for list := range x.naming(p) {
-			if len(list) == 0 || done[&list[0]] {
+			if len(list) == 0 {
 				continue
 			}
-			done[&list[0]] = true
+			if before, seen := done[&list[0]]; seen && before >= last {
+				continue
+			}
+			done[&list[0]] = last
 			for _, s := range list {
-				matched[s] = true
+				lastPorts[s] = max(lastPorts[s], last)
 			}
 		}
 	}
-	return matched
+	return lastPorts
+}
+
+// lastPort returns the highest port that the node may have.
+func (p place) lastPort() mad.PortNum {
+	if p.at == nil || p.at.Info.NumPorts == 0 {
+		return math.MaxUint8
+	}
+	return mad.PortNum(p.at.Info.NumPorts)
 }
 
 // namesOf lists the names that a silence would use: a host's, where a node has one.

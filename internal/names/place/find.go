@@ -50,7 +50,8 @@ func (f Finder) Ports(p Place) ([]*fabric.Port, error) {
 			return []*fabric.Port{addressed}, nil
 		}
 		ports := lists.FlatMap(nodes, func(n *fabric.Node) []*fabric.Port { return slices.Collect(n.Ports()) })
-		if ports = lists.Filter(ports, func(p *fabric.Port) bool { return p.Number != 0 }); len(ports) > 0 {
+		ports = lists.Filter(ports, func(p *fabric.Port) bool { return p.Number != 0 })
+		if len(ports) > 0 {
 			return ports, nil
 		}
 		return nil, fault.New(fault.NotFound, "no port of %s is known", p)
@@ -109,23 +110,23 @@ func (f Finder) nodes(want node) (nodes []*fabric.Node, addressed *fabric.Port) 
 
 // named tries whole names, then hosts and first words, and last both in any case and without a domain.
 func (f Finder) named(name string) []*fabric.Node {
+	hosts := f.Names.Hosts(f.Fabric)
 	wholeNames := func(n *fabric.Node) []string { return []string{f.Names[n.GUID()], n.Name(), n.ShortName()} }
 	shortNames := func(n *fabric.Node) []string {
 		host, adapter := f.Names.Host(n)
 		first, _, _ := strings.Cut(strings.TrimSpace(n.Name()), " ")
-		return []string{host, host + " " + adapter, first}
+		return []string{host, host + " " + adapter, first, hosts.Name(n)}
 	}
 	same := func(other string) bool { return strings.Join(strings.Fields(other), " ") == name }
 	alike := func(other string) bool { return strings.EqualFold(other, name) }
-	withoutDomain, _, _ := strings.Cut(name, ".")
 	for _, fits := range []func(*fabric.Node) bool{
 		func(n *fabric.Node) bool { return same(f.Names[n.GUID()]) },
 		func(n *fabric.Node) bool { return slices.ContainsFunc(wholeNames(n), same) },
 		func(n *fabric.Node) bool { return slices.ContainsFunc(shortNames(n), same) },
 		func(n *fabric.Node) bool { return slices.ContainsFunc(append(wholeNames(n), shortNames(n)...), alike) },
 		func(n *fabric.Node) bool {
-			host, _ := f.Names.Host(n)
-			return host != "" && !strings.Contains(name, " ") && strings.EqualFold(host, withoutDomain)
+			host := hosts.Name(n)
+			return host != "" && !strings.Contains(name, " ") && hosts.MayBe(host, name)
 		},
 	} {
 		if nodes := lists.Filter(f.Fabric.Nodes, fits); len(nodes) > 0 {
@@ -138,13 +139,12 @@ func (f Finder) named(name string) []*fabric.Node {
 
 // checkOneBox fails unless the nodes are one node, or the adapters of one host.
 func (f Finder) checkOneBox(want node, nodes []*fabric.Node) error {
-	hostOf := func(n *fabric.Node) string {
-		host, _ := f.Names.Host(n)
-		return host
+	if len(nodes) == 1 {
+		return nil
 	}
-	hosts := lists.Distinct(lists.Map(nodes, hostOf))
+	hosts := lists.Distinct(lists.Map(nodes, f.Names.Hosts(f.Fabric).Name))
 	isOneHost := want.guid == 0 && want.lid == 0 && len(hosts) == 1 && hosts[0] != ""
-	if len(nodes) == 1 || isOneHost {
+	if isOneHost {
 		return nil
 	}
 	list := listed(lists.Map(nodes, func(n *fabric.Node) string { return f.Names.Short(n) + " " + n.GUID().String() }))

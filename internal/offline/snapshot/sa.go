@@ -41,7 +41,8 @@ func (t *taker) administrator(ctx context.Context) error {
 }
 
 var errDistrusted error = fault.New(fault.Timeout, "the SA is running but sends no tables, so it is not asked for the rest").
-	Advise("it may answer only trusted queries: give its key as sa_key in ibdiag.conf, or with --smkey; otherwise try a longer timeout (-t)")
+	Advise("it may answer only trusted queries: give its key as sa_key in ibdiag.conf, or with --smkey; " +
+		"otherwise try a longer timeout (-t)")
 
 func isSilence(err error) bool { return errors.Is(err, umad.ErrTimeout) }
 

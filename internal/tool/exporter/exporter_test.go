@@ -133,7 +133,9 @@ func TestFindingsAreThoseOfCheck(t *testing.T) {
 func TestHostFollowsTheNameMap(t *testing.T) {
 	p := fabrictest.FatTree(fabrictest.Options{}).Hosts[3].Port(1)
 	var row portRow
-	if row.describe(p, namemap.Map{p.Node.GUID(): "oss07 mlx5_1"}); !strings.Contains(row.info, `host="oss07"`) {
+	names := namemap.Map{p.Node.GUID(): "oss07 mlx5_1"}
+	row.describe(p, names, names.Hosts())
+	if !strings.Contains(row.info, `host="oss07"`) {
 		t.Error(row.info)
 	}
 }

@@ -49,10 +49,10 @@ func (row *portRow) hasCounters() bool {
 func portRows(round *watch.Round, names namemap.Map, ticks *stall.Ticks, layer *physical.Reading) (rows []portRow, read int) {
 	rows = make([]portRow, len(round.Ports))
 	uses := make(map[string]int, len(rows))
-	samples := round.Reading.Samples
+	samples, hosts := round.Reading.Samples, names.Hosts(round.Fabric)
 	for i, p := range round.Ports {
 		row := &rows[i]
-		row.describe(p, names)
+		row.describe(p, names, hosts)
 		row.takePhysical(p, layer)
 		uses[row.key]++
 		if len(samples) > 0 && samples[0].Port == p {
@@ -69,10 +69,9 @@ func portRows(round *watch.Round, names namemap.Map, ticks *stall.Ticks, layer *
 	return rows, read
 }
 
-func (row *portRow) describe(p *fabric.Port, names namemap.Map) {
-	host, _ := names.Host(p.Node)
+func (row *portRow) describe(p *fabric.Port, names namemap.Map, hosts *namemap.Hosts) {
 	key := labels("guid", p.Node.GUID().String(), "port", number(p.Number))
-	pairs := []string{"name", names.Short(p.Node), "type", typeOf(p.Node), "host", host}
+	pairs := []string{"name", names.Short(p.Node), "type", typeOf(p.Node), "host", hosts.Name(p.Node)}
 	if link := p.Link(); link.DataGbps() > 0 {
 		pairs = append(pairs, "width", link.Width.String(), "speed", link.Speed.String())
 		row.rate = math.Round(link.DataGbps() * 1e9 / 8)

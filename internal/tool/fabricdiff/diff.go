@@ -109,7 +109,10 @@ type comparison struct {
 
 // Compare lists the differences from old to now.
 func Compare(old, now State, names namemap.Map) Result {
-	c := &comparison{old: old, now: now, names: names, namer: names.Namer(old.Fabric, now.Fabric), match: match.Fabrics(old.Fabric, now.Fabric)}
+	c := &comparison{
+		old: old, now: now, names: names,
+		namer: names.Namer(old.Fabric, now.Fabric), match: match.Fabrics(old.Fabric, now.Fabric),
+	}
 	c.OldTime, c.NewTime, c.OldGaps, c.NewGaps, c.Summary = old.Time, now.Time, old.Gaps, now.Gaps, map[Kind]int{}
 	c.nodes()
 	c.links()

@@ -46,7 +46,8 @@ func (c *comparison) missingCable(a *fabric.Port, explained map[*fabric.Port]boo
 			continue
 		}
 		explained[p], explained[p.Peer] = true, true
-		c.add(LinkMoved, c.ports(stayed, stayed.Peer), c.ports(p, p.Peer), "%s: from %s to %s", c.label(p), c.label(stayed.Peer), c.label(p.Peer))
+		c.add(LinkMoved, c.ports(stayed, stayed.Peer), c.ports(p, p.Peer),
+			"%s: from %s to %s", c.label(p), c.label(stayed.Peer), c.label(p.Peer))
 		return
 	}
 	p, q := c.match.LaterPort(a), c.match.LaterPort(b)
