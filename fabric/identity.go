@@ -73,7 +73,13 @@ func (d *discovery) addNeighbour(from *Port, info mad.NodeInfo) {
 
 // recognise returns the known node that from's cable leads to, if there is no doubt of it.
 func (d *discovery) recognise(from *Port, info mad.NodeInfo) *Node {
-	for _, n := range d.byGUID[info.NodeGUID] {
+	namesakes := d.byGUID[info.NodeGUID]
+	if len(namesakes) > 1 { // the planes of one adapter share a cable
+		if i := slices.IndexFunc(namesakes, func(n *Node) bool { return hasPlaneBeside(n, from) }); i >= 0 {
+			namesakes = namesakes[i : i+1]
+		}
+	}
+	for _, n := range namesakes {
 		if !alike(n, info) {
 			continue
 		}
@@ -86,6 +92,20 @@ func (d *discovery) recognise(from *Port, info mad.NodeInfo) *Node {
 		}
 	}
 	return nil
+}
+
+// hasPlaneBeside reports whether an adapter is cabled to the port with from's number on another chip of from's switch.
+func hasPlaneBeside(n *Node, from *Port) bool {
+	image := from.Node.Info.SystemImageGUID
+	for p := range n.Ports() {
+		if n.IsSwitch() || p.Peer == nil || p.Peer.Node == from.Node {
+			continue
+		}
+		if image != 0 && p.Peer.Node.Info.SystemImageGUID == image && p.Peer.Number == from.Number {
+			return true
+		}
+	}
+	return false
 }
 
 func alike(n *Node, info mad.NodeInfo) bool {

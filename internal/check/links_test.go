@@ -47,7 +47,7 @@ func TestLinkFaults(t *testing.T) {
 		{"in Init without a LID", 0, func(r *rig) {
 			holdInInit(r.Hosts[9].Port(1))
 			r.Hosts[9].Port(1).Info.LID = 0
-		}, report.Error, "link_stuck", "also: node0010 HCA-1 has no LID"},
+		}, report.Error, "missing_lid", "also: the link is up but stuck in Init"},
 		{"MTU", 0, func(r *rig) { r.Hosts[3].Port(1).Info.NeighborMTU = mad.MTU1024 }, report.Warning, "link_mismatch", "the MTU (4096 against 1024)"},
 		{"VLs", 0, func(r *rig) { r.Spines[3].Port(2).Info.OperationalVLs = 1 }, report.Warning, "link_mismatch", "VLs (4 against 1)"},
 		{"a disabled uplink", 0, func(r *rig) { r.disable(r.Leaves[1].Port(7)) }, report.Warning, "port_disabled", "leaf002 is left with 3 of 4 uplinks"},

@@ -23,7 +23,7 @@ var cablingRule = &rule{
 	Uses: []*need{needOccupants, needUsedPorts, needRoutes},
 	Kinds: []report.Kind{
 		cabling.SilentNode, cabling.PortDisabled, cabling.MissingSwitch, cabling.MissingUplinks, cabling.UnevenUplinks,
-		cabling.SameTierLink, cabling.WrongRail, report.MissingAdapter,
+		cabling.SameTierLink, cabling.WrongRail, cabling.LostPlane, report.MissingAdapter,
 		cabling.MissingNode, cabling.MissingCable, cabling.CablesSwapped, cabling.CableMisplaced, cabling.ExtraCable,
 	},
 	Run: func(p *pass) {

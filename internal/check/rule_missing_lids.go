@@ -15,7 +15,7 @@ import (
 
 // MissingLID is the kind of a port that no subnet manager has given an address.
 var MissingLID = report.Kind{
-	Name: "missing_lid", Rank: report.RankLinks + 20, OnMostLinks: "lead to ports without a LID", Parts: report.ByNode,
+	Name: "missing_lid", Rank: report.RankLinks + 5, OnMostLinks: "lead to ports without a LID", Parts: report.ByNode,
 }
 
 // fewestForOneCause is how many hosts or switches must lack LIDs for the subnet manager to be blamed.

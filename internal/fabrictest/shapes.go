@@ -20,6 +20,7 @@ const (
 	Oversubscribed                // three times as many links down as up
 	MixedGenerations              // EDR, HDR100, HDR and NDR side by side
 	Planes                        // XDR, with four planes
+	RailsOfPlanes                 // XDR, with four adapters in each host
 	FactoryNames                  // two or three tiers of switches that all have one name
 )
 
@@ -34,6 +35,7 @@ var shapes = [...]struct {
 	Oversubscribed:   {"oversubscribed", (*Site).buildOversubscribed},
 	MixedGenerations: {"mixed generations", (*Site).buildMixed},
 	Planes:           {"planes", (*Site).buildPlanes},
+	RailsOfPlanes:    {"rails of planes", (*Site).buildRailsOfPlanes},
 	FactoryNames:     {"factory names", (*Site).buildFactoryNames},
 }
 
@@ -144,15 +146,27 @@ func (s *Site) buildThreeTiers() {
 }
 
 func (s *Site) buildRails() {
-	const rails = 4
-	units, perUnit := s.between(2, 3), s.between(6, 8)
-	leaves, spines := s.twoTiers(quantum2, units*rails, 4, 2, perUnit)
-	for host := range units * perUnit {
+	perUnit := s.between(6, 8)
+	leaves, spines := s.twoTiers(quantum2, s.between(2, 3)*rails, 4, 2, perUnit)
+	s.fillRails(leaves, connectX7, perUnit)
+	s.extras(spines, connectX7)
+}
+
+func (s *Site) buildRailsOfPlanes() {
+	const perUnit = 6
+	leaves, _ := s.twoTiers(quantum3, rails, 3, 2, perUnit)
+	s.fillRails(leaves, connectX8, perUnit)
+}
+
+// rails is how many adapters a host has on a fabric of rails, and so how many leaves make a unit.
+const rails = 4
+
+func (s *Site) fillRails(leaves []Switch, m model, perUnit int) {
+	for host := range len(leaves) / rails * perUnit {
 		for rail := range rails {
-			s.addHost(connectX7, fmt.Sprintf("gpu%03d mlx5_%d", host+1, rail), leaves[host/perUnit*rails+rail], host%perUnit+1)
+			s.addHost(m, fmt.Sprintf("gpu%03d mlx5_%d", host+1, rail), leaves[host/perUnit*rails+rail], host%perUnit+1)
 		}
 	}
-	s.extras(spines, connectX7)
 }
 
 // buildDirectors gives each leaf a cable to every line board. The line boards are its Spines, and the spine boards its Cores.

@@ -20,12 +20,12 @@ func Ends(f *fabric.Fabric) (ends []*fabric.Port) {
 	for p := range f.EndPorts() {
 		for _, lid := range lidsOf(p) {
 			if first := f.PortByLID(lid); !p.SharesAddress(first) {
-				shared[p], shared[first] = true, true
+				shared[p.FirstPlane()], shared[first.FirstPlane()] = true, true
 			}
 		}
 	}
 	for p := range f.EndPorts() {
-		if isAdapter(p) && p.LID().Unicast() && !shared[p] {
+		if isAdapter(p) && p.LID().Unicast() && !shared[p.FirstPlane()] {
 			ends = append(ends, p)
 		}
 	}

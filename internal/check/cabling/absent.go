@@ -96,13 +96,36 @@ func (a *Analysis) holeAbove(r *row, rows []*row) (hole []*fabric.Port) {
 		comparable := other.tier == r.tier && other.below <= r.below
 		return comparable && len(other.norm) > len(r.norm) && 2*r.norm.Total() >= other.norm.Total()
 	})
-	for _, seat := range a.vacantSeats(r.members) {
+	seats := a.vacantSeats(r.members)
+	for _, seat := range seats {
 		uplinkElsewhere := 2*a.CablesInSeat(seat[0], site.Up) >= len(a.Tiers.Switches(r.tier))
 		if shorterThanAnother && uplinkElsewhere || a.allUsed(seat) && a.AmongUplinks(seat[0]) {
 			hole = append(hole, seat...)
 		}
 	}
+	if hole == nil && a.railCount > 0 {
+		return a.holeBesideHosts(r, seats)
+	}
 	return hole
+}
+
+// holeBesideHosts judges the seats that have gone down between the hosts and the uplinks of leaves with rails. A host that
+// is off leaves such a seat too, but only on the leaves of its own unit.
+func (a *Analysis) holeBesideHosts(r *row, seats [][]*fabric.Port) []*fabric.Port {
+	seats = lists.Filter(seats, func(seat []*fabric.Port) bool {
+		before, after := a.Beside(seat[0])
+		return a.allUsed(seat) && a.Facing(seat[0]) == site.Unknown && (before == site.Up || after == site.Up)
+	})
+	if len(seats) != r.norm[a.uppersOf(r.norm)[0]] {
+		return nil // one switch above does not have that many cables
+	}
+	units := len(r.members) / a.railCount
+	tooManyHosts := units > 1 && units*len(seats) > 2
+	madeItNonBlocking := r.below == r.norm.Total()+len(seats)
+	if tooManyHosts || madeItNonBlocking {
+		return slices.Concat(seats...)
+	}
+	return nil
 }
 
 // AmongUplinks tells the place of an uplink from that of a host which has a cable to every leaf, and is off.
@@ -112,7 +135,7 @@ func (a *Analysis) AmongUplinks(p *fabric.Port) bool {
 	}
 	before, after := a.Beside(p)
 	besideHost := before == site.ToHost || after == site.ToHost
-	return (before == site.Up || after == site.Up) && !(a.hasRails && besideHost)
+	return (before == site.Up || after == site.Up) && !(a.railCount > 0 && besideHost)
 }
 
 // MayBeUplink reports whether p, a port of a switch whose other end is not known, seems to be meant for an uplink.

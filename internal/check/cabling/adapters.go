@@ -97,7 +97,7 @@ func (a *Analysis) mayHide(leaf *fabric.Node, host string) bool {
 			return false
 		}
 		o, _ := a.Occupant(p)
-		return a.Facing(p) != site.Up && !o.Switch && cmp.Or(o.Host, host) == host
+		return a.Facing(p) != site.Up && !a.MayBeUplink(p) && !o.Switch && cmp.Or(o.Host, host) == host
 	})) > 0
 }
 

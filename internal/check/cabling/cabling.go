@@ -43,7 +43,7 @@ type Analysis struct {
 	explained map[*fabric.Port]*report.Finding // why a port lacks the link that it should have
 	claimed   map[*fabric.Port]bool            // those of explained that stand for a missing uplink
 	lostTrunk map[*fabric.Node]*report.Finding // why a switch lacks a link to another, at a port that is not known
-	hasRails  bool
+	railCount int                              // 0 on a fabric without rails
 
 	directors  map[*fabric.Node][]*fabric.Node // see chipsOf
 	lostBoards map[mad.GUID]*report.Finding    // by the system image of the director
@@ -59,6 +59,7 @@ func Analyse(s *site.Site, in Input) *Analysis {
 	a.plan = a.layPlan()
 	a.past = a.recall()
 	a.disabledPorts()
+	a.lostPlanes()
 	a.silentNodes()
 	a.comparePlan()
 	a.sameTierLinks()

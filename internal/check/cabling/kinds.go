@@ -25,5 +25,6 @@ var (
 		Name: "missing_uplinks", Rank: report.RankCabling + 60, Parts: report.ByLostUplink, Blocks: true, Lost: true, OfModule: true,
 	}
 	UnevenUplinks = report.Kind{Name: "uneven_uplinks", Rank: report.RankCabling + 70}
+	LostPlane     = report.Kind{Name: "lost_plane", Rank: report.RankCabling + 35, OnMostLinks: "lack a plane", Blocks: true, Lost: true}
 	WrongRail     = report.Kind{Name: "wrong_rail", Rank: report.RankCabling + 80}
 )

@@ -95,8 +95,8 @@ func byGUID(x, y *fabric.Node) int { return cmp.Compare(x.GUID(), y.GUID()) }
 // the hosts whose missing adapters it has placed.
 func (a *Analysis) rails(judged map[string]bool) []missingRail {
 	plan := a.readRails()
-	a.hasRails = len(plan.rail) > 0
-	if !a.hasRails {
+	a.railCount = len(lists.Distinct(slices.Collect(maps.Values(plan.rail))))
+	if a.railCount == 0 {
 		return nil
 	}
 	var sound []*machine

@@ -81,7 +81,7 @@ func toBlame(box site.Box, faulty, all int) bool {
 func countLinks(f *fabric.Fabric, inUse func(*fabric.Port) bool) lists.Census[site.Box] {
 	hasLink := func(p *fabric.Port) bool {
 		if p.Peer != nil {
-			return !p.Peer.Node.IsAggregationNode()
+			return !p.Peer.Node.IsAggregationNode() && !p.JoinsPlanes() && p.FirstPlane() == p
 		}
 		return p.Up() || site.Disabled(p) && inUse(p)
 	}

@@ -23,6 +23,7 @@ type Hides func(*report.Finding) bool
 func Fabric(s *site.Site, findings []*report.Finding, hides Hides, inUse func(*fabric.Port) bool) (shown, silenced []*report.Finding) {
 	shown, silenced = silence(findings, hides)
 	shown = effects(shown)
+	shown = planes(s, shown)
 	shown = cables(shown)
 	shown = boxes(s, shown, inUse)
 	shown = widespread(shown)

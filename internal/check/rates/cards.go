@@ -74,7 +74,7 @@ func (a *analysis) halfRate(l link, f *report.Finding) *report.Finding {
 	case a.cards.knownFullRate(l):
 		f.Evidence = []string{"other cards with its PSID, " + a.cards.boardOf(l).name + ", use four lanes"}
 		return f
-	case a.cards.seemsHalfRate(l) || a.ExpectedGbps > 0:
+	case a.cards.seemsHalfRate(l) || a.ExpectedGbps > 0 || isMajority(a.byLeaf[l.near.Node], l.actual):
 		return nil
 	}
 	f.Advice = halfRateAdvice(l)

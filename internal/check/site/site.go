@@ -27,12 +27,14 @@ type Site struct {
 	Physical *physical.Reading
 
 	namer *namemap.Namer
+	chips map[*fabric.Node][]*fabric.Node // see Chips
 	seats lists.Censuses[Seat, Direction]
 }
 
 // New works out the tiers of a fabric. before is an earlier state whose nodes are to be named too, or nil.
 func New(f, before *fabric.Fabric, names namemap.Map) *Site {
 	s := &Site{Fabric: f, Tiers: f.Tiers(), Names: names, namer: names.Namer(f, before)}
+	s.findPlanes()
 	s.countSeats()
 	return s
 }
