@@ -65,12 +65,18 @@ func cableCommand() *app.Command {
 		Common:  "zCPtyvd",
 		Traits:  app.Reads | app.Sweeps | app.Names | app.Writes,
 		Options: []app.Option{
-			{Name: "serial", Arg: "TEXT", Set: app.Parsed(&c.serial, parseSerial), Help: "find the cable with this serial number, or a part of it"},
+			{
+				Name: "serial", Arg: "TEXT", Set: app.Parsed(&c.serial, parseSerial),
+				Help: "find the cable with this serial number, or a part of it",
+			},
 			{Name: "csv", Set: app.Flag(&c.csv), Help: "print CSV, a row for each cable"},
 			{Name: "histogram", Set: app.Flag(&c.histogram), Help: "also show how many symbols error correction repairs in each codeword"},
 			{Name: "flags", Set: app.Flag(&c.reader.Flags), Help: "also read the modules' latched flags, which reading clears"},
 			{Name: "interval", Arg: "TIME", Set: app.Duration(&c.reader.Interval), Help: "watch the counters for TIME (default: 1s)"},
-			{Name: "settings", Arg: "FILE", Set: app.Parsed(&c.settings, fileName), Help: "silence findings and set thresholds, as check does"},
+			{
+				Name: "settings", Arg: "FILE", Set: app.Parsed(&c.settings, fileName),
+				Help: "silence findings and set thresholds, as check does",
+			},
 			{Name: "soak", Arg: "TIME", Set: app.Duration(&c.soak), Help: "watch the link for TIME, and say whether it is sound"},
 			{Name: "blink", Arg: "TIME", Set: app.Given(&c.blink, parseBlink), Help: "make the port's LED blink for TIME; 0 stops it"},
 		},

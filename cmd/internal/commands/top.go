@@ -35,7 +35,8 @@ func topCommand() *app.Command {
 		Summary: "watch the traffic, stalls and errors of every link",
 		Description: `Shows each link by the names of both ends, with the Gb/s that the first end sends and receives, the busier
 			direction's share of the line rate, the share of time stalled, and the errors since it started. A stall is "out" if
-			the first end waits most, and "in" if the second does. It clears no counter. A - is a value that was not read, and a > marks a lower bound.
+			the first end waits most, and "in" if the second does. It clears no counter.
+			A - is a value that was not read, and a > marks a lower bound.
 
 			On a terminal it redraws the screen. Otherwise, or with --plain, --count or --json, it prints a table or a line of
 			JSON for each interval. A snapshot gives one frame, from its two samples.`,

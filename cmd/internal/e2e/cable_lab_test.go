@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"ibkit/cmd/internal/labtest"
@@ -26,13 +25,13 @@ func TestLabCable(t *testing.T) {
 		if len(asked) != 2 {
 			t.Errorf("counters or registers were read at %v", asked)
 		}
-		l.Expect("inventory --summary -t 5000", 0, "MT_0000000063", "27.2012.1010")
+		l.Expect("inventory --summary -t 5000", 0, "0000000063", "27.2012.1010")
 		blinksAsMstregDoes(l)
 	})
 }
 
 func blinksAsMstregDoes(l *labtest.Lab) {
-	leaf := strings.TrimSpace(l.Ours("saquery -L leaf001").Stdout)
+	leaf := await(l.T, func() string { return l.Ours("cable leaf001 2 --interval 1ms -t 5000").Stdout }, `^address +LID (\d+)`)[1]
 	l.Must(fmt.Sprintf("timeout 300 mst mstreg -d lid-%s -a %s --reg_name MLCR --indexes local_port=11,led_type=0,lp_msb=0,els_led_num=0 "+
 		"--set beacon_duration=300 --yes", leaf, fewLayouts(l)))
 	theirs := slices.DeleteFunc(l.Sets(), func(r labtest.Traced) bool { return r.Attribute != "ff52" })

@@ -17,7 +17,6 @@ import (
 // Blink is the write that made a port's LED blink, or would have.
 type Blink struct {
 	Port    report.Port
-	Label   physical.Label
 	Seconds int // 0 stops it
 	// WholeSwitch means that the firmware lights the device's own LED too.
 	WholeSwitch bool
@@ -38,7 +37,7 @@ func (r *Reader) Blink(ctx context.Context, p *fabric.Port, duration time.Durati
 	}
 	end := newDescriber(site.New(r.Fabric, nil, r.Check.Names), nil, nil, nil).end(p)
 	return &Blink{
-		Port: end.Port, Label: end.Label, Seconds: write.Seconds, WholeSwitch: write.WholeSwitch, DryRun: dryRun,
+		Port: end.Port, Seconds: write.Seconds, WholeSwitch: write.WholeSwitch, DryRun: dryRun,
 		Data: hex.EncodeToString(write.Request.Data), name: end.title(), request: write.Request.String(),
 	}, nil
 }

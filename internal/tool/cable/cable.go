@@ -40,7 +40,6 @@ type Cable struct {
 // End is a port, with what is plugged into it.
 type End struct {
 	report.Port
-	Label     physical.Label
 	State     *mad.PortState
 	PhysState *mad.PhysState
 
@@ -75,9 +74,9 @@ type Count struct {
 
 // Twin is another port of the same module.
 type Twin struct {
-	Port  mad.PortNum
-	Label physical.Label
-	Peer  *report.Port // nil if it has no link
+	Port mad.PortNum
+	Cage physical.Label
+	Peer *report.Port // nil if it has no link
 
 	leadsTo string
 }
@@ -92,6 +91,7 @@ type describer struct {
 }
 
 func newDescriber(s *site.Site, layer *physical.Reading, earlier, later *fabric.Reading) *describer {
+	s.Physical = layer
 	d := &describer{Site: s, physical: layer, counters: countersOf(earlier, later), skipped: map[*fabric.Node]physical.Reason{}}
 	if layer == nil {
 		return d
@@ -154,7 +154,7 @@ func (d *describer) cable(p *fabric.Port) *Cable {
 func hasLink(p *fabric.Port) bool { return p.Peer != nil || p.Up() }
 
 func (d *describer) end(p *fabric.Port) *End {
-	e := &End{Port: d.Ports(p)[0], Label: d.physical.Label(p), Unread: d.unread[p], Counters: d.counters[p], name: d.Label(p)}
+	e := &End{Port: d.Ports(p)[0], Unread: d.unread[p], Counters: d.counters[p], name: d.Label(p)}
 	if p.Info != nil && !d.Listing() {
 		e.State, e.PhysState = &p.Info.PortState, &p.Info.PhysState
 	}
@@ -171,7 +171,7 @@ func (d *describer) end(p *fabric.Port) *End {
 
 func (d *describer) twins(p *fabric.Port) []Twin {
 	return lists.Map(d.physical.Twins(p), func(twin *fabric.Port) Twin {
-		t := Twin{Port: twin.Number, Label: d.physical.Label(twin), leadsTo: "has no link"}
+		t := Twin{Port: twin.Number, Cage: d.physical.Label(twin), leadsTo: "has no link"}
 		switch {
 		case twin.Peer != nil:
 			t.Peer, t.leadsTo = &d.Ports(twin.Peer)[0], "leads to "+d.Label(twin.Peer)

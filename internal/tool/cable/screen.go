@@ -51,18 +51,23 @@ func (r *Result) WriteScreen(w io.Writer, style report.Style, histogram bool) {
 }
 
 func (e *End) title() string {
-	if e.Label.Cage == 0 {
+	if e.Cage == nil {
 		return e.name
 	}
-	return e.name + ", cage " + e.Label.String()
+	return e.name + ", cage " + *e.Cage
 }
 
 // row adds a line, unless neither end has anything to put in it.
 func (s *screen) row(heading string, cell func(*End) string) {
 	cells := lists.Map(s.ends, cell)
 	if strings.Join(cells, "") != "" {
-		s.Add(append([]string{heading}, lists.Map(cells, func(cell string) string { return cmp.Or(cell, format.Unread) })...)...)
+		s.Add(append([]string{heading}, marked(cells)...)...)
 	}
+}
+
+// marked puts the sign for what was not read into the empty cells.
+func marked(cells []string) []string {
+	return lists.Map(cells, func(cell string) string { return cmp.Or(cell, format.Unread) })
 }
 
 // rowOf is row for a part of an end that may not have been read.
@@ -210,7 +215,7 @@ func (c *Counters) text(name string, interval *time.Duration) string {
 // writeRemarks prints what is too long for a column.
 func (e *End) writeRemarks(p report.Printer) {
 	for _, twin := range e.Twins {
-		p.Aside("twin", fmt.Sprintf("%s shares its module with port %d (%s), which %s", e.name, twin.Port, twin.Label, twin.leadsTo))
+		p.Aside("twin", fmt.Sprintf("%s shares its module with port %d (%s), which %s", e.name, twin.Port, twin.Cage, twin.leadsTo))
 	}
 	if m := e.Module; m != nil && m.Flags != nil {
 		p.Aside("flags", e.name+": "+cmp.Or(strings.Join(*m.Flags, ", "), "none had latched"))

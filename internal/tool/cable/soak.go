@@ -87,6 +87,8 @@ func (r *Reader) Soak(ctx context.Context, p *fabric.Port, duration time.Duratio
 	if err := s.begin(ctx); err != nil {
 		return nil, err
 	}
+	place.Physical = s.baseline
+	s.Ports = place.Ports(s.ends...) // now with their serial numbers
 	err := s.watch(ctx, progress)
 	switch {
 	case errors.Is(err, umad.ErrNotCaptured):
@@ -127,7 +129,7 @@ func (s *soaker) begin(ctx context.Context) (err error) {
 	for _, sample := range first.Samples {
 		for _, c := range sample.Counters() {
 			if counts.ShowsDamage(c.Name) && !c.Unsupported && c.Saturated() {
-				s.end(Unsure, fmt.Sprintf("%s has stopped at its limit; clear it with 'perfquery -R %s'", c.Name, site.Operands(sample.Port)))
+				s.end(Unsure, c.Name+" is saturated; clear it with 'perfquery -R "+site.Operands(sample.Port)+"'")
 			}
 		}
 	}

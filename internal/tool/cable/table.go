@@ -18,7 +18,9 @@ import (
 
 // WriteTable prints a line for each cable, with the worse of its two ends in each figure.
 func (r *Result) WriteTable(w io.Writer, style report.Style) {
-	t := format.Table{Header: []string{"PORT", "CAGE", "PEER", "RATE", "RAW BER", "EFFECTIVE", "SYMBOL", "TEMP", "RECEIVES", "SERIAL", "FINDINGS"}}
+	t := format.Table{Header: []string{
+		"PORT", "CAGE", "PEER", "RATE", "RAW BER", "EFFECTIVE", "SYMBOL", "TEMP", "RECEIVES", "SERIAL", "FINDINGS",
+	}}
 	for _, c := range r.Cables {
 		t.Add(c.cells()...)
 	}
@@ -52,11 +54,11 @@ func (c *Cable) cells() []string {
 		peer = c.Ends[1].name
 	}
 	cells := []string{
-		c.Ends[0].name, c.Ends[0].Label.String(), peer, c.rateText(),
+		c.Ends[0].name, text(c.Ends[0].Cage), peer, c.rateText(),
 		text(c.worstBER(rawBER)), text(c.worstBER(effectiveBER)), text(c.worstBER(symbolBER)),
 		text(hottest), text(dimmest), joined(",", lists.Distinct(serials)...),
 	}
-	return append(lists.Map(cells, func(cell string) string { return cmp.Or(cell, format.Unread) }), joined(": ", text(c.Severity), c.kinds()))
+	return append(marked(cells), joined(": ", text(c.Severity), c.kinds()))
 }
 
 func least(a, b *register.DBm) *register.DBm {
@@ -120,7 +122,7 @@ func (e *End) csvCells() []string {
 		seconds = sheet.Number(new(g.Period.Seconds()))
 	}
 	return []string{
-		sheet.Text(e.Name), strconv.Itoa(int(e.Port.Port)), text(e.NodeGUID), e.Label.String(),
+		sheet.Text(e.Name), strconv.Itoa(int(e.Port.Port)), text(e.NodeGUID), text(e.Cage),
 		kind, sheet.Text(m.Vendor), sheet.Text(m.Part), sheet.Text(m.Serial),
 		sheet.Number(m.LengthMetres), sheet.Number(m.Temperature), sheet.Number(e.dimmest()),
 		sheet.Number(g.RawBER), sheet.Number(g.EffectiveBER), sheet.Number(g.SymbolBER), seconds,

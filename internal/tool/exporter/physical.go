@@ -104,7 +104,8 @@ func (e *encoder) optional(f family, labels string, value *float64) {
 func (row *portRow) takePhysical(p *fabric.Port, reading *physical.Reading) {
 	row.physical, row.lanes = reading.Port(p), p.Link().Width.Lanes()
 	if m := reading.Module(p); m != nil {
-		row.module = labels("cage", reading.Label(p).String(), "module", m.Type.String(), "vendor", m.Vendor, "part", m.Part, "serial", m.Serial)
+		row.module = labels("cage", reading.Label(p).String(), "module", m.Type.String(),
+			"vendor", m.Vendor, "part", m.Part, "serial", m.Serial)
 	}
 }
 

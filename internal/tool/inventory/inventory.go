@@ -72,7 +72,8 @@ func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, names name
 		}
 	}
 	namer := names.Namer(f)
-	r := &Result{Gaps: lists.Filter(slices.Concat(f.Gaps, layer.Gaps), func(g fabric.Gap) bool { return !errors.Is(g.Err, umad.ErrNotCaptured) })}
+	isFault := func(g fabric.Gap) bool { return !errors.Is(g.Err, umad.ErrNotCaptured) }
+	r := &Result{Gaps: lists.Filter(slices.Concat(f.Gaps, layer.Gaps), isFault)}
 	for _, n := range nodes {
 		node := Node{Name: names.Short(n), NodeGUID: n.GUID(), Kind: Kind{Type: typeOf(n)}, NoRegisters: skipped[n], shown: namer.Name(n)}
 		if !f.Unknown.Has(fabric.UnknownIdentity) {

@@ -16,6 +16,9 @@ func JobPorts(f *fabric.Fabric, isTheirs func(*fabric.Port) bool) []*fabric.Port
 		crossed[switches[i]] = pairs > 0
 	}
 	return lists.Filter(f.CabledPorts(), func(p *fabric.Port) bool {
-		return p.Peer != nil && (isTheirs(p) || isTheirs(p.Peer) || crossed[p.Node] && crossed[p.Peer.Node])
+		if p.Peer == nil {
+			return false
+		}
+		return isTheirs(p) || isTheirs(p.Peer) || crossed[p.Node] && crossed[p.Peer.Node]
 	})
 }
