@@ -217,6 +217,7 @@ type Traced struct {
 	Lost                                   bool
 	Payload                                string // without its trailing zero bytes
 	Mask                                   string // the component mask of an SA request
+	Violation                              bool   // it lacked the port's key
 }
 
 // Trace returns the requests that have crossed the wire since it was last called.
@@ -240,6 +241,7 @@ func (l *Lab) Trace() []Traced {
 		}
 		requests = append(requests, Traced{
 			f["class"], f["method"], f["attr"], f["mod"], f["to"], inFlight, held, f["lost"] == "true", f["payload"], f["mask"],
+			f["violation"] == "true",
 		})
 	}
 	l.traced = len(data)
