@@ -8,6 +8,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/attr/register"
+	"ibkit/internal/check/cabling"
 	"ibkit/internal/check/counts"
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
@@ -96,6 +97,9 @@ func (d *driver) whyUnread(g fabric.Gap) string {
 	case fault.Timeout:
 		if d.cabling != nil && d.cabling.HasSilentSwitch && !g.Kind.Class.SMP() {
 			return "no answer, perhaps because the way there is through a silent switch"
+		}
+		if cabling.Secured(d.Fabric) && g.Kind.Class != mad.ClassSA {
+			return "no answer, perhaps because the key for it is missing or wrong (--keys)"
 		}
 		return "no answer"
 	case fault.Status:

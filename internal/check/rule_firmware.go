@@ -5,6 +5,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/attr/mlnx"
+	"ibkit/internal/check/cabling"
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
@@ -21,6 +22,9 @@ var needFirmware = &need{
 		return err
 	},
 	Lacks: func(o *Observations) string {
+		if o.notInFile() == "" && len(o.Firmware) == 0 && cabling.Secured(o.Fabric) {
+			return "no device told its version; on a secured fabric they may want their VS_Key (--keys)"
+		}
 		if o.notInFile() == "" && len(o.Firmware) == 0 {
 			return "only Mellanox devices tell their versions, and none did"
 		}

@@ -27,7 +27,7 @@ var haltingRule = &rule{
 			f := report.Finding{
 				Kind: cabling.SilentNode, Severity: report.Warning, Nodes: p.Nodes(n), Subject: p.Name(n), Unconfigured: []*fabric.Node{n},
 				Summary: "it said who it is, but did not answer for " + g.Attribute,
-				Advice:  "check again; if it stays, its management agent is overloaded or has hung, or it wants an M_Key (-y)",
+				Advice:  "check again; if it stays, its management agent is overloaded or has hung, or it wants an M_Key (-y, --keys)",
 			}
 			if g.Via != nil {
 				f.Ports, f.Evidence = p.Cable(g.Via), []string{"it is connected to " + p.Label(g.Via)}

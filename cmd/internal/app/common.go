@@ -26,8 +26,8 @@ func CommonBut(letters string) string {
 func (e *Env) commonOptions() []Option {
 	return []Option{
 		{Name: "config", Short: 'z', Arg: "FILE", Set: e.readConfig, Help: "read settings from FILE, after /" + configPath},
-		{Name: "Ca", Short: 'C', Arg: "NAME", Set: Text(&e.Config.Device), Help: "use this local adapter"},
-		{Name: "Port", Short: 'P', Arg: "N", Set: Number(&e.Config.Port), Help: "use this local port"},
+		{Name: "Ca", Short: 'C', Arg: "NAME", Set: e.choosesPort(Text(&e.Config.Device)), Help: "use this local adapter"},
+		{Name: "Port", Short: 'P', Arg: "N", Set: e.choosesPort(Number(&e.Config.Port)), Help: "use this local port"},
 		{Name: "Direct", Short: 'D', Set: Assign(&e.Addressing, resolve.ByPath), Help: "the address is a directed route, such as 0,1,13"},
 		{Name: "Lid", Short: 'L', Set: Assign(&e.Addressing, resolve.ByLID), Help: "the address is a LID or a node's name (the default)"},
 		{Name: "Guid", Short: 'G', Set: Assign(&e.Addressing, resolve.ByGUID), Help: "the address is a port's GUID"},

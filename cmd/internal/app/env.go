@@ -52,6 +52,8 @@ type Env struct {
 	client        *umad.Client
 	origin        origin
 	keys          keySource
+	typedPort     bool                   // -C or -P was given
+	subnet        atomic.Pointer[string] // the name of the one that OnSubnet works on
 
 	window   uint32
 	strict   bool

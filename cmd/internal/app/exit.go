@@ -51,6 +51,12 @@ func (e exitError) Unwrap() error { return e.err }
 // ExitWith ends a command with a status of its own, reporting err unless it is nil.
 func ExitWith(status int, err error) error { return exitError{status, err} }
 
+// HasStatus reports whether err comes from ExitWith, with that status.
+func HasStatus(err error, status int) bool {
+	exit, explicit := errors.AsType[exitError](err)
+	return explicit && exit.status == status
+}
+
 // Failure is what a command that has no result prints under --json.
 type Failure struct {
 	Error struct {

@@ -59,7 +59,11 @@ func (e *Env) Classic() format.Classic { return format.Classic{ShowKeys: e.ShowK
 
 // Notef writes a line to standard error. It is safe for concurrent use.
 func (e *Env) Notef(layout string, args ...any) {
-	e.Stderrf("%s: %s", e.command.Name, fmt.Sprintf(layout, args...))
+	from := e.command.Name
+	if subnet := e.subnet.Load(); subnet != nil {
+		from += ": fabric " + *subnet
+	}
+	e.Stderrf("%s: %s", from, fmt.Sprintf(layout, args...))
 }
 
 // Stderrf is Notef without the command's name.

@@ -34,6 +34,7 @@ type checkRun struct {
 	expect                *string
 	ledger                ledgerFile
 	noPhysical            bool
+	all                   bool // --all-fabrics
 	expected              *check.Expectation
 	views                 checkViews
 	local                 checkLocal
@@ -128,11 +129,12 @@ func checkCommand() *app.Command {
 				Name: "expect", Arg: "RATE", Set: app.Given(&c.expect, func(text string) (string, error) { return text, nil }),
 				Help: "require a rate of every link, such as 400 or NDR; 8x400 also requires eight ports of each host, and 8 only that",
 			},
+			app.AllFabricsOption(&c.all, "check each fabric of this host; x.csv after --since, --plan or --html then means x.NAME.csv"),
 			{Name: "no-physical", Set: app.Flag(&c.noPhysical), Help: "do not read signals, modules and switch hardware"},
 			c.ledger.option("take isolated ports and repairs from FILE"),
 			{Name: "settings", Arg: "FILE", Set: app.Given(&c.settings, fileName), Help: "silence findings and set thresholds"},
 		}, append(c.views.options(), c.local.options()...)...),
-		Results: []any{report.Report{}, local.Report{}},
+		Results: []any{report.Report{}, local.Report{}, fabricsReport{}},
 		Run:     c.run,
 	}
 }
@@ -158,6 +160,9 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 		return app.ExitWith(checkUsage, err)
 	}
 	env.TuneForSweep()
+	if c.all {
+		return c.runAll(ctx, env)
+	}
 	options, scope, err := c.readFiles(ctx, env)
 	if err != nil {
 		return app.ExitWith(checkUsage, err)
@@ -169,8 +174,14 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	if err != nil {
 		return err
 	}
-	options.Job, options.StaticRoutes, options.Expected = c.views.job, c.views.static, c.expected
+	options = c.withViews(options)
 	return c.views.print(env, check.Judge(seen, options), seen, options)
+}
+
+// withViews comes after discovery, which finds the hosts of the job.
+func (c *checkRun) withViews(options check.Options) check.Options {
+	options.Job, options.StaticRoutes, options.Expected = c.views.job, c.views.static, c.expected
+	return options
 }
 
 // parseExpectation comes after all options, since --local decides what a bare number means.
@@ -207,6 +218,9 @@ func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.O
 	}
 	if c.since != nil && err == nil {
 		scope.Before, scope.Earlier, err = lastSample(ctx, env, *c.since)
+	}
+	if !c.local.wanted && err == nil {
+		err = env.ReadKeys()
 	}
 	if err == nil {
 		_, err = env.Capture()

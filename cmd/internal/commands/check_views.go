@@ -56,15 +56,19 @@ func (v *checkViews) findJob(env *app.Env, f *fabric.Fabric) (err error) {
 // print is printCheck, after the page if one is wanted. A page that cannot be written does not cost the report.
 func (v *checkViews) print(env *app.Env, r *report.Report, seen *check.Observations, options check.Options) error {
 	warnOfSilences(env, r.UnmatchedSilences)
-	var failure error
-	if v.page != "" {
-		failure = env.WriteFile(v.page, func(w io.Writer) error {
-			check.WritePage(w, r, seen, options)
-			return nil
-		})
-	}
+	failure := v.writePage(env, r, seen, options)
 	if verdict := printCheck(env, r, r.Verdict); failure == nil {
 		return verdict
 	}
 	return app.ExitWith(checkUsage, failure)
+}
+
+func (v *checkViews) writePage(env *app.Env, r *report.Report, seen *check.Observations, options check.Options) error {
+	if v.page == "" {
+		return nil
+	}
+	return env.WriteFile(v.page, func(w io.Writer) error {
+		check.WritePage(w, r, seen, options)
+		return nil
+	})
 }

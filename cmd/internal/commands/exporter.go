@@ -21,6 +21,7 @@ type exporterRun struct {
 	plan     string
 	columns  cables.Columns
 	once     bool
+	all      bool // --all-fabrics
 
 	noPhysical bool
 }
@@ -33,8 +34,8 @@ func exporterCommand() *app.Command {
 		Group:   app.GroupMonitor,
 		Summary: "serve the fabric's counters and findings to Prometheus",
 		Description: `Reads the counters of every cabled port on its own schedule and serves the last sweep at /metrics, so a scrape
-			costs the fabric nothing. One exporter covers a subnet. It sends only queries and clears no counter; a counter that
-			it could not read is absent, not zero.
+			costs the fabric nothing. One exporter covers a subnet, or with --all-fabrics each subnet of its host. It sends only
+			queries and clears no counter; a counter that it could not read is absent, not zero.
 
 			It outlives a change of subnet manager and the loss of its adapter, and discovers the topology again when links or LIDs
 			change. Standard error tells when trouble starts and ends; -v adds a line for each sweep, and --json prints one.
@@ -61,7 +62,7 @@ func exporterCommand() *app.Command {
 		Common:  "zCPtyvd",
 		Traits:  app.Reads | app.Sweeps | app.Names | app.Endless,
 		Options: x.options(),
-		Results: []any{exporter.Sweep{}},
+		Results: []any{exporter.Sweep{}, fabricSweep{}},
 		Run:     x.run,
 	}
 }
@@ -92,6 +93,7 @@ func (x *exporterRun) options() []app.Option {
 		file("plan", &x.plan, "compare the cabling with a plan, as check does"),
 		planColumnsOption(&x.columns),
 		file("settings", &x.daemon.SettingsFile, "silence findings and set thresholds, as check does; read for each sweep"),
+		app.AllFabricsOption(&x.all, "watch each fabric of this host, under the label fabric; --plan x.csv means x.NAME.csv"),
 		{Name: "once", Set: app.Flag(&x.once), Help: "sweep once, print the page or write --textfile, and exit"},
 	}
 }
@@ -113,8 +115,10 @@ func (x *exporterRun) run(ctx context.Context, env *app.Env, operands []string) 
 	if err := x.prepare(env); err != nil {
 		return err
 	}
-	swept := func(sweep exporter.Sweep) error { return env.Stream(sweep, app.View{}) }
+	swept := func(sweep exporter.Sweep) error { return env.Stream(x.resultOf(sweep), app.View{}) }
 	switch {
+	case x.once && x.all:
+		return x.runOnceEach(ctx, env)
 	case x.once:
 		return x.runOnce(ctx, env)
 	case x.serves():
@@ -156,8 +160,7 @@ func (x *exporterRun) prepare(env *app.Env) (err error) {
 	if err := env.CheckOutput(d.Textfile, replace.Metrics, x.plan, d.SettingsFile); err != nil {
 		return err
 	}
-	d.Source, err = env.WatchSource()
-	if err != nil {
+	if err := x.chooseFabrics(env); err != nil {
 		return err
 	}
 	if x.noPhysical {
@@ -168,10 +171,14 @@ func (x *exporterRun) prepare(env *app.Env) (err error) {
 	if x.columns != nil && x.plan == "" {
 		return errColumnsWithoutPlan()
 	}
-	if x.plan != "" {
-		d.Check.Plan, err = source.Cables(x.plan, x.columns)
+	if x.plan != "" && !x.all {
+		d.Check.Plan, err = x.readPlan(x.plan)
 	}
 	return err
+}
+
+func (x *exporterRun) readPlan(path string) ([]cables.Cable, error) {
+	return source.Cables(path, x.columns)
 }
 
 func (x *exporterRun) runOnce(ctx context.Context, env *app.Env) error {

@@ -23,6 +23,7 @@ func init() { register(snapshotCommand) }
 type snapshotRun struct {
 	options   snapshot.Options
 	anonymize bool
+	all       bool // --all-fabrics
 	smKey     *mad.Key
 }
 
@@ -89,10 +90,11 @@ func snapshotCommand() *app.Command {
 				Help: "sample the counters a second time, TIME later",
 			},
 			{Name: "anonymize", Set: app.Flag(&r.anonymize), Help: "replace names, GUIDs and GIDs, and leave out services and processes"},
+			app.AllFabricsOption(&r.all, "save each fabric of this host; x.ibsnap then stands for the files x.NAME.ibsnap"),
 			{Name: "full", Set: app.Flag(&r.options.Full), Help: "also capture what takes many more requests"},
 			{Name: "smkey", Arg: "KEY", Set: r.setSMKey, Help: "send this SM_Key, so that the SA shows all partitions and group members"},
 		},
-		Results: []any{snapshotSummary{}},
+		Results: []any{snapshotSummary{}, fabricSnapshots{}},
 		Run:     r.run,
 	}
 }
@@ -110,27 +112,39 @@ func (r *snapshotRun) run(ctx context.Context, env *app.Env, operands []string) 
 	if atomicfile.IsStdout(path) {
 		path = "-" // the summary would spoil it
 	}
+	if r.all {
+		return r.runAll(ctx, env, path)
+	}
 	if err := r.checkLine(env, path); err != nil {
 		return err
 	}
+	summary, err := r.save(ctx, env, path)
+	if err != nil || path == "-" {
+		return err
+	}
+	return env.Print(*summary, app.View{Text: summary.WriteText})
+}
+
+// save takes a snapshot and writes it. Standard output gets no summary.
+func (r *snapshotRun) save(ctx context.Context, env *app.Env, path string) (*snapshotSummary, error) {
 	capture, trouble, err := r.capture(ctx, env)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if r.anonymize {
 		snapshot.Anonymize(capture)
 	}
 	var file bytes.Buffer
 	if err := snapshot.Encode(&file, capture); err != nil {
-		return err
+		return nil, err
 	}
 	if path == "-" {
 		_, err := file.WriteTo(env.Stdout)
-		return err
+		return nil, err
 	}
 	summary := summarizeSnapshot(capture, trouble, path, int64(file.Len()))
 	if err := env.AllowLoss(path, replace.Snapshot, replace.Contents{Fabric: capture.Fabric, Anonymous: capture.Anonymous}); err != nil {
-		return err
+		return nil, err
 	}
 	mode := os.FileMode(0o666)
 	if r.options.Keyless != nil { // an SM_Key was sent, so it holds what the SA hides from others
@@ -141,9 +155,9 @@ func (r *snapshotRun) run(ctx context.Context, env *app.Env, operands []string) 
 		return err
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return env.Print(summary, app.View{Text: summary.WriteText})
+	return &summary, nil
 }
 
 // checkLine finds what would otherwise fail only after the sweep.

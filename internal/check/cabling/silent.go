@@ -28,6 +28,7 @@ func Unanswered(f *fabric.Fabric) (ports []*fabric.Port) {
 
 func (a *Analysis) silentNodes() {
 	var named, trunks []*fabric.Port
+	var found []report.Finding
 	for _, p := range Unanswered(a.Fabric) {
 		switch _, known := a.Occupant(p); {
 		case a.explained[p] != nil:
@@ -36,7 +37,7 @@ func (a *Analysis) silentNodes() {
 		case a.towardsSwitch(p) != site.Unknown:
 			trunks = append(trunks, p)
 		default:
-			a.silent([]*fabric.Port{p}, false)
+			found = append(found, a.silent([]*fabric.Port{p}, false))
 		}
 	}
 	boxes, portsOf := lists.GroupBy(named, func(p *fabric.Port) Occupant {
@@ -48,11 +49,46 @@ func (a *Analysis) silentNodes() {
 	})
 	for _, o := range boxes {
 		seemsSwitch := o.GUID == 0 && a.towardsSwitch(portsOf[o][0]) != site.Unknown
-		a.silent(portsOf[o], o.Switch || seemsSwitch)
+		found = append(found, a.silent(portsOf[o], o.Switch || seemsSwitch))
 	}
 	for _, group := range a.bySilentSwitch(trunks) {
-		a.silent(group, true)
+		found = append(found, a.silent(group, true))
 	}
+	if len(found) >= manyLocked && Secured(a.Fabric) {
+		found = []report.Finding{a.locked(found)}
+	}
+	for _, f := range found {
+		a.explain(a.add(f), f.Cables...)
+	}
+}
+
+// manyLocked is how many silent nodes of a secured fabric are more likely to want a key than to have hung.
+const manyLocked = 4
+
+// Secured reports whether an M_Key protects the port from which the fabric was seen, or the switch next to it.
+func Secured(f *fabric.Fabric) bool {
+	protected := func(p *fabric.Port) bool {
+		return p != nil && p.Base() != nil && p.Base().Info != nil && p.Base().Info.MKeyProtectBits > 0
+	}
+	return f.Start != nil && (protected(f.Start) || protected(f.Start.Peer))
+}
+
+// locked makes one finding of many silent nodes.
+func (a *Analysis) locked(silent []report.Finding) report.Finding {
+	ports := lists.FlatMap(silent, func(f report.Finding) []*fabric.Port { return f.Cables })
+	slices.SortFunc(ports, func(p, q *fabric.Port) int { return natural.Compare(a.Label(p), a.Label(q)) })
+	f := report.Finding{
+		Kind: SilentNode, Severity: report.Error, Ports: a.Ports(ports...), Cables: ports, Weight: float64(len(ports)),
+		Nodes:    lists.FlatMap(silent, func(f report.Finding) []report.Node { return f.Nodes }),
+		Subject:  a.Labels(ports),
+		Summary:  fmt.Sprintf("these %d links are up, but the nodes behind them do not answer", len(ports)),
+		Evidence: []string{"M_Keys protect this fabric, and a node ignores a request that lacks its own key"},
+		Advice:   "name the subnet manager's current key files: --keys /var/cache/opensm; if you did, see whether the nodes have hung",
+	}
+	if a.HasSilentSwitch {
+		f.Evidence = append(f.Evidence, "some of them seem to be switches, and whatever is connected only to those is not seen")
+	}
+	return f
 }
 
 // towardsSwitch guesses whether a switch is above or below a port whose other end is not known.
@@ -134,14 +170,14 @@ func (a *Analysis) bySilentSwitch(ports []*fabric.Port) (groups [][]*fabric.Port
 	return groups
 }
 
-// silent reports what is connected to some ports as one finding.
-func (a *Analysis) silent(ports []*fabric.Port, isSwitch bool) {
+// silent makes one finding of what is connected to some ports.
+func (a *Analysis) silent(ports []*fabric.Port, isSwitch bool) report.Finding {
 	slices.SortFunc(ports, func(p, q *fabric.Port) int { return natural.Compare(a.Label(p), a.Label(q)) })
 	f := report.Finding{
 		Kind: SilentNode, Severity: report.Error, Ports: a.Ports(ports...), Cables: ports, Weight: float64(len(ports)),
 		Subject: a.Labels(ports),
 		Summary: "the link is up, but the node behind it does not answer",
-		Advice:  "see whether the host has hung; if not, it may want an M_Key (-y)",
+		Advice:  "see whether the host has hung; if not, it may want an M_Key (-y, --keys)",
 	}
 	var occupants []Occupant
 	for _, p := range ports {
@@ -166,7 +202,7 @@ func (a *Analysis) silent(ports []*fabric.Port, isSwitch bool) {
 	if isSwitch {
 		a.HasSilentSwitch = true
 		f.Evidence = append(f.Evidence, "whatever is connected only to that switch is not seen")
-		f.Advice = "look at the switch's console, and restart it if it has hung; if it is well, it may want an M_Key (-y)"
+		f.Advice = "look at the switch's console, and restart it if it has hung; if it is well, it may want an M_Key (-y, --keys)"
 	}
-	a.explain(a.add(f), ports...)
+	return f
 }

@@ -52,7 +52,7 @@ func (p Printer) origin(o Origin) {
 	}
 	if len(o.OtherSubnets) > 0 {
 		first, ports := o.OtherSubnets[0], words.Series(lists.Map(o.OtherSubnets, LocalPort.String))
-		p.Aside("others", fmt.Sprintf("not checked: this host's other subnets, on %s; choose one like this: -C %s -P %d",
-			ports, first.Device, first.Port))
+		advice := fmt.Sprintf("use --all-fabrics, or choose one like this: -C %s -P %d", first.Device, first.Port)
+		p.Aside("others", "not checked: this host's other subnets, on "+ports+"; "+advice)
 	}
 }

@@ -137,7 +137,7 @@ type agent struct {
 func (a agent) do(ctx context.Context, r umad.Request) (umad.Reply, error) {
 	r.Name = a.operation
 	reply, err := a.client.Do(ctx, r)
-	advice := "check the address; a node also ignores a missing or wrong CC_Key (-c), and may have no congestion control"
+	advice := "check the address; a node also ignores a missing or wrong CC_Key (-c, --keys), and may have no congestion control"
 	if r.Method == mad.MethodSet {
 		advice = "the change may have been made all the same, which ibccquery shows; " + advice
 	}

@@ -123,7 +123,7 @@ func (p *Port) explain(err error, sent mad.PortInfo) error {
 	switch {
 	case errors.Is(err, umad.ErrTimeout):
 		return advise("the change may have been made: a link that goes down loses the reply. Query the port to see. " +
-			"A port also ignores a Set with a missing or wrong M_Key (-y)")
+			"A port also ignores a Set with a missing or wrong M_Key (-y, --keys)")
 	case !errors.Is(err, fault.Status):
 		return err
 	case !p.external() && (!sent.LID.Unicast() || !sent.MasterSMLID.Unicast()):

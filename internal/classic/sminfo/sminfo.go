@@ -67,7 +67,8 @@ func (r Request) Send(ctx context.Context, client *umad.Client, to umad.Address)
 	}
 	if kind := fault.KindOf(err); errors.Is(kind, fault.Timeout) || errors.Is(kind, fault.Status) {
 		err = fault.New(kind, "%w", err).
-			Advise("no subnet manager runs there, or it wants an M_Key (-y); 'ibkit smpquery pi' shows IsSM for a port that has one")
+			Advise("no subnet manager runs there, or it wants an M_Key (-y, --keys); " +
+				"'ibkit smpquery pi' shows IsSM for a port that has one")
 	}
 	return result, err
 }

@@ -63,7 +63,10 @@ func do(ctx context.Context, client *umad.Client, r umad.Request) ([]byte, error
 	switch kind := fault.KindOf(err); {
 	case kind == fault.Timeout && r.Method == mad.MethodSet:
 		err = fault.New(kind, "%w", err).Advise("the change may have been made all the same")
-	case kind == fault.Timeout, kind == fault.Status:
+	case kind == fault.Timeout:
+		err = fault.New(kind, "%w", err).
+			Advise("check the address; only Mellanox chips answer, and not each of them to every option; a secured fabric wants --keys")
+	case kind == fault.Status:
 		err = fault.New(kind, "%w", err).Advise("check the address; only Mellanox chips answer, and not each of them to every option")
 	}
 	return reply.Data, err

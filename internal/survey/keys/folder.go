@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"ibkit/internal/fault"
 )
 
 // folder is a subnet manager's files as they were when they last made sense.
@@ -50,10 +52,21 @@ func (f *folder) refresh() (changed bool, err error) {
 	}
 	f.stamp = stamp
 	now, err := readFiles(f.path)
+	for _, k := range kinds {
+		if err == nil && f.isEmptied(k, now) {
+			err = fault.New(fault.BadInput, "%s is empty now", filepath.Join(f.path, k.file))
+		}
+	}
 	if err != nil {
 		return false, fmt.Errorf("going on with the keys that were read before: %w", err)
 	}
 	changed = !now.equal(f.files) // a subnet manager writes them after each of its sweeps
 	f.files = now
 	return changed, nil
+}
+
+// isEmptied reports whether a file that had keys is there but has none, as it is while it is being copied.
+func (f *folder) isEmptied(k kind, now *files) bool {
+	_, err := os.Stat(filepath.Join(f.path, k.file))
+	return err == nil && f.keys[k] != nil && now.keys[k] == nil
 }

@@ -237,7 +237,9 @@ func (g gate) targetOf(r *umad.Request, k kind, hasKey bool) target {
 // monitor logs it once.
 type lockedError struct{ key kind }
 
-func (e lockedError) Error() string { return "no answer; the " + e.key.name + " may be missing or wrong" }
+func (e lockedError) Error() string {
+	return "no answer; the " + e.key.name + " may be missing or wrong"
+}
 
 func (g gate) locked(k kind, hasKey bool) error {
 	err := fault.New(fault.Timeout, "%w", lockedError{k})
@@ -247,7 +249,7 @@ func (g gate) locked(k kind, hasKey bool) error {
 	case k == managementKey && g.options.KeepMKey:
 		return err.Advise("if each port has a key of its own, leave out -y, and name the subnet manager's folder with --keys")
 	case g.folder != nil:
-		return err.Advise("the files in %s have no %s for this port; see whether they are up to date, and include %s", g.folder.path, k.name, k.file)
+		return err.Advise("%s has no %s for this port; see whether it is up to date, and has %s", g.folder.path, k.name, k.file)
 	}
 	return err.Advise("if the fabric is secured, name the folder with the subnet manager's %s: --keys /var/cache/opensm", k.file)
 }

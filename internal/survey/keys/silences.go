@@ -77,7 +77,9 @@ func (s *silences) records(t target) (*wayRecord, *portRecord) {
 
 // closed reports whether nobody answers this kind of request. Directed routes never close, since a sweep tries them
 // only beyond a switch that answers.
-func (w *wayRecord) closed(t target) bool { return !w.heard && w.silent >= manySilent && !t.local && !t.directed }
+func (w *wayRecord) closed(t target) bool {
+	return !w.heard && w.silent >= manySilent && !t.local && !t.directed
+}
 
 func (s *silences) givenUp(t target) bool {
 	w, p := s.records(t)

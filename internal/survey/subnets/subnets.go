@@ -24,13 +24,10 @@ type Subnet struct {
 // String names the subnet and its ports.
 func (s Subnet) String() string { return s.Name + " (" + Names(s.Ports) + ")" }
 
-// Has reports whether the port is one of the subnet's, whatever it is called by now.
-func (s Subnet) Has(port umad.LocalPort) bool {
-	return slices.ContainsFunc(s.Ports, func(p umad.LocalPort) bool { return p.GID.GUID() == port.GID.GUID() })
-}
-
 // Names lists ports in words.
-func Names(ports []umad.LocalPort) string { return words.Series(lists.Map(ports, umad.LocalPort.String)) }
+func Names(ports []umad.LocalPort) string {
+	return words.Series(lists.Map(ports, umad.LocalPort.String))
+}
 
 // Ports returns the InfiniBand ports of a host that have a link, and those that have none. Each list has the best first.
 func Ports(host umad.Host) (linked, down []umad.LocalPort, err error) {
@@ -51,7 +48,7 @@ func Group(ctx context.Context, ports []umad.LocalPort, discover Discover) ([]Su
 	for len(ports) > 0 {
 		first, rest := ports[0], ports[1:]
 		var same []umad.LocalPort
-		if slices.ContainsFunc(rest, func(p umad.LocalPort) bool { return MayShare(first, p) }) {
+		if slices.ContainsFunc(rest, func(p umad.LocalPort) bool { return mayShare(first, p) }) {
 			f, err := discover(ctx, first)
 			if ctx.Err() != nil {
 				return nil, ctx.Err()
@@ -69,8 +66,8 @@ func Group(ctx context.Context, ports []umad.LocalPort, discover Discover) ([]Su
 	return found, nil
 }
 
-// MayShare is false for two ports that subnet managers have set up differently, which must be on different subnets.
-func MayShare(a, b umad.LocalPort) bool {
+// mayShare is false for two ports that subnet managers have set up differently, which must be on different subnets.
+func mayShare(a, b umad.LocalPort) bool {
 	if a.State < mad.PortActive || b.State < mad.PortActive {
 		return true
 	}
@@ -83,10 +80,9 @@ func nameAmong(s Subnet, all []Subnet) string {
 	if prefix != mad.DefaultPrefix && prefix != 0 && alike == 1 {
 		return prefix.String()
 	}
-	return s.LowestGUID().String()
+	return s.lowestGUID().String()
 }
 
-// LowestGUID returns the lowest GUID of the subnet's ports.
-func (s Subnet) LowestGUID() mad.GUID {
+func (s Subnet) lowestGUID() mad.GUID {
 	return slices.Min(lists.Map(s.Ports, func(p umad.LocalPort) mad.GUID { return p.GID.GUID() }))
 }

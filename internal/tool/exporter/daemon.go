@@ -24,6 +24,9 @@ type Daemon struct {
 	// PhysicalInterval is the least time between two readings of the physical layer. With 0 it is never read.
 	PhysicalInterval time.Duration
 
+	// Fabrics, if set, takes the place of Source and Check. Each call returns the fabrics that have come up since the last.
+	Fabrics func(context.Context) ([]Fabric, error)
+
 	SettingsFile string // optional
 	Textfile     string // optional; replaced after each sweep
 
@@ -120,6 +123,9 @@ func (d *Daemon) Serve(ctx context.Context, endpoint Endpoint, swept func(Sweep)
 // prepare lists the tasks. A settings file that cannot be read is fatal only here, at the start.
 func (d *Daemon) prepare() error {
 	d.pages = Exporter{Check: d.Check, Interval: d.Schedule.Interval, Options: d.Source.Options}
+	if d.Fabrics != nil {
+		return nil // each fabric has tasks of its own
+	}
 	if d.PhysicalInterval > 0 {
 		d.tasks = append(d.tasks, &task{
 			every: d.PhysicalInterval, asksFabric: true, run: d.pages.readPhysical, recovered: "the physical layer is read again",
@@ -146,12 +152,16 @@ func (d *Daemon) loadSettings() error {
 }
 
 func (d *Daemon) loop(ctx context.Context, swept func(Sweep) error) error {
+	if d.Fabrics != nil {
+		return d.loopAll(ctx, swept)
+	}
 	for round := range watch.Rounds(ctx, d.Source, d.Schedule) {
 		result, err := d.finishRound(ctx, round)
 		if err != nil {
 			return err
 		}
-		d.publish(result)
+		d.publish(result.Page)
+		d.logSweep(result)
 		if err := swept(result.Sweep); err != nil {
 			return err
 		}
@@ -188,11 +198,14 @@ func isFatal(err error) bool {
 	return slices.ContainsFunc(fatal, func(kind fault.Kind) bool { return errors.Is(err, kind) })
 }
 
-func (d *Daemon) publish(r Result) {
+func (d *Daemon) publish(page *Page) {
 	if d.site != nil {
-		d.site.Publish(r.Page)
+		d.site.Publish(page)
 	}
-	d.writing.Report(d.Log, d.writeTextfile(r.Page), d.Textfile+" is written again")
+	d.writing.Report(d.Log, d.writeTextfile(page), d.Textfile+" is written again")
+}
+
+func (d *Daemon) logSweep(r Result) {
 	d.sweeping.Report(d.Log, r.Round.Trouble(), watch.AllAnswer)
 	if d.Verbose && r.Sweep.Error == nil {
 		d.Log.Notef("read %d of %d ports in %v", *r.Sweep.PortsRead, *r.Sweep.PortsKnown, r.Sweep.Duration.Round(time.Millisecond))

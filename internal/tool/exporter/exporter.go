@@ -33,6 +33,8 @@ type Sweep struct {
 	Findings   *int // of warning or above
 
 	Error error
+
+	Fabric string `json:"-"` // its name, if the daemon has several
 }
 
 // Exporter makes a page of each round, in order.
@@ -78,7 +80,10 @@ func (x *Exporter) Page(ctx context.Context, round *watch.Round) (*Page, Sweep) 
 		x.writePhysical(e)
 		sweep.Findings = new(x.judge(ctx, e, round))
 	}
-	page.summary, page.swept = summary.Bytes(), x.swept
+	page.summary = summary.Bytes()
+	if !x.swept.IsZero() {
+		page.swept = []lastSweep{{ended: x.swept}}
+	}
 	return page, sweep
 }
 

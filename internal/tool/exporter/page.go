@@ -14,11 +14,17 @@ import (
 type Page struct {
 	summary []byte // the text of all but the ports
 	ports   []portRow
-	swept   time.Time // when the last successful sweep ended; zero if there was none
+	swept   []lastSweep // of each fabric that has had a successful one
 
 	// packed is the start of a gzip stream, which each scrape ends with its own age.
 	packed      []byte
 	crc, length uint32
+}
+
+// lastSweep says when the last successful sweep of a fabric ended.
+type lastSweep struct {
+	labels string
+	ended  time.Time
 }
 
 // WriteText writes the page without its age, which a file could not keep up to date.
@@ -31,8 +37,9 @@ func (p *Page) WriteText(w io.Writer) {
 
 func (p *Page) age(now time.Time) []byte {
 	var text bytes.Buffer
-	if !p.swept.IsZero() {
-		(&encoder{w: &text}).real(sweepAge, "", seconds(now.Sub(p.swept)))
+	e := &encoder{w: &text}
+	for _, s := range p.swept {
+		e.real(sweepAge, s.labels, seconds(now.Sub(s.ended)))
 	}
 	return text.Bytes()
 }
