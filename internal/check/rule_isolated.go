@@ -61,7 +61,8 @@ func reportIsolated(p *pass, e *ledger.Entry, port *fabric.Port) {
 	if far := e.Peer; far != nil && port.Peer == nil {
 		f.Subject = fmt.Sprintf("%s - %s[%d]", p.Label(port), p.AbsentName(far.Name, mad.GUID(far.NodeGUID)), far.Port)
 		f.Ports = append(f.Ports, report.Port{
-			Name: far.Name, NodeGUID: new(mad.GUID(far.NodeGUID)), Port: far.Port, PortGUID: new(mad.GUID(far.PortGUID)), At: far.In(p.Fabric),
+			Name: far.Name, NodeGUID: new(mad.GUID(far.NodeGUID)), Port: far.Port, PortGUID: new(mad.GUID(far.PortGUID)),
+			At: far.In(p.Fabric),
 		})
 	}
 	f.Replaces = lists.Filter(p.Found, func(other *report.Finding) bool {

@@ -60,14 +60,23 @@ func blameCommand() *app.Command {
 		Common:  "zCPtyvd",
 		Traits:  app.Reads | app.Sweeps | app.Names,
 		Options: []app.Option{
-			{Name: "addresses", Arg: "FILE", Set: app.Given(&b.addresses, fileName), Help: "name IP addresses by a file like /etc/hosts, not by the resolver"},
-			{Name: "since", Arg: "FILE", Set: app.Given(&b.since, fileName), Help: "find peers and links that are down now in this earlier snapshot"},
+			{
+				Name: "addresses", Arg: "FILE", Set: app.Given(&b.addresses, fileName),
+				Help: "name IP addresses by a file like /etc/hosts, not by the resolver",
+			},
+			{
+				Name: "since", Arg: "FILE", Set: app.Given(&b.since, fileName),
+				Help: "find peers and links that are down now in this earlier snapshot",
+			},
 			{Name: "adaptive", Set: app.Flag(&b.scene.Adaptive), Help: "let a pair take any shortest path, whatever the tables say"},
 			{
 				Name: "min-bandwidth", Arg: "N", Set: app.Parsed(&b.scene.MinBandwidth, parseBandwidth),
 				Help: "fail a pair below N, in the table's unit (default: 80% of the upper quartile)",
 			},
-			{Name: "interval", Arg: "TIME", Set: app.Duration(&b.interval), Help: "watch the counters for TIME (default: 2s; a snapshot has its own)"},
+			{
+				Name: "interval", Arg: "TIME", Set: app.Duration(&b.interval),
+				Help: "watch the counters for TIME (default: 2s; a snapshot has its own)",
+			},
 		},
 		Results: []any{blame.Result{}},
 		Run:     b.run,

@@ -223,7 +223,8 @@ func (r *isolateRun) prepareSet(ctx context.Context, env *app.Env, change *isola
 		return nil, err
 	}
 	if port.NodeGUID != change.Port.Node.GUID() {
-		return nil, fault.New(fault.Refused, "the fabric has changed since it was read, so nothing was sent").Advise("run the command again")
+		return nil, fault.New(fault.Refused, "the fabric has changed since it was read, so nothing was sent").
+			Advise("run the command again")
 	}
 	word := "disable"
 	if r.enables {

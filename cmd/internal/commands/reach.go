@@ -46,7 +46,10 @@ func reachCommand() *app.Command {
 		Common:  "zCPtyvd",
 		Traits:  app.Reads | app.Sweeps | app.Names,
 		Options: []app.Option{
-			{Name: "interval", Arg: "TIME", Set: app.Duration(&interval), Help: "watch the counters for TIME (default: 2s; a snapshot has its own)"},
+			{
+				Name: "interval", Arg: "TIME", Set: app.Duration(&interval),
+				Help: "watch the counters for TIME (default: 2s; a snapshot has its own)",
+			},
 		},
 		Results: []any{reach.Result{}},
 		Run: func(ctx context.Context, env *app.Env, operands []string) error {

@@ -89,7 +89,8 @@ func Open(ctx context.Context, path string, waiting func()) (*Writer, error) {
 	}
 	lock, err := openLock(path)
 	if err != nil {
-		return nil, fault.New(fault.KindOf(err), "cannot keep a ledger at %s: %w", path, err).Advise("run as root, or name another with --ledger")
+		return nil, fault.New(fault.KindOf(err), "cannot keep a ledger at %s: %w", path, err).
+			Advise("run as root, or name another with --ledger")
 	}
 	w := &Writer{path: path, lock: lock}
 	if err = acquire(ctx, lock, waiting); err == nil {

@@ -47,7 +47,8 @@ func LoadAddresses(path string) (Addresses, error) {
 		}
 	}
 	if len(all) == 0 {
-		return nil, fault.New(fault.BadInput, "%s has no IP address", path).Advise("write an address and its host on each line, as in /etc/hosts")
+		return nil, fault.New(fault.BadInput, "%s has no IP address", path).
+			Advise("write an address and its host on each line, as in /etc/hosts")
 	}
 	return all, nil
 }

@@ -115,7 +115,8 @@ func Explain(in *Input, s Scene) *Result {
 		ts.addTable(t, limit)
 		limits = append(limits, limit)
 	}
-	if limits = lists.Distinct(limits); len(limits) == 1 && limits[0] > 0 {
+	limits = lists.Distinct(limits)
+	if len(limits) == 1 && limits[0] > 0 {
 		r.SlowBelow = &limits[0]
 	}
 	a := &analysis{evidence: newEvidence(newCatalog(ts.locator, s), ts.list), site: site.New(s.Fabric, s.Before, s.Names)}

@@ -199,4 +199,9 @@ func TestAddressesAndRails(t *testing.T) {
 	if r.GuessedRails != 2 || r.Unplaced[0].Reason != unknownAddress {
 		t.Error(textOf(r))
 	}
+
+	tree.Unplug(tree.Hosts[9].Port(1)) // the peer's other adapter is sound, which does not make the fabric innocent
+	down := sceneOf(t, tree)
+	down.Addresses, down.Findings = scene.Addresses, nil
+	want(t, Explain(inputOf(t, fmt.Sprintf(line, 0, 1)+fmt.Sprintf(line, 5, 1)), down), Suspected, "gpu1")
 }

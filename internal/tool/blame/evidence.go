@@ -25,13 +25,14 @@ const (
 // evidence is what check has found on each part, and whom the logs accuse.
 type evidence struct {
 	*catalog
-	findings map[part][]*report.Finding
-	onCables map[part][]*report.Finding // by the node that has the cables
-	accusers map[part]int               // by host
+	findings  map[part][]*report.Finding
+	onCables  map[part][]*report.Finding // by the node that has the cables
+	accusers  map[part]int               // by host
+	lacksRail map[part]bool              // the host has no adapter like that of one of its accusers, which has more
 }
 
 func newEvidence(c *catalog, trials []*trial) *evidence {
-	e := &evidence{c, map[part][]*report.Finding{}, map[part][]*report.Finding{}, map[part]int{}}
+	e := &evidence{c, map[part][]*report.Finding{}, map[part][]*report.Finding{}, map[part]int{}, map[part]bool{}}
 	for _, f := range lists.Filter(c.Findings, (*report.Finding).IsFault) {
 		for _, p := range f.Where() {
 			node := nodePart(p.Node, c.Names)
@@ -51,20 +52,31 @@ func newEvidence(c *catalog, trials []*trial) *evidence {
 	}
 	for _, t := range trials {
 		if t.accusesA {
-			e.accusers[nodePart(t.a[0].Node, c.Names)]++
+			e.accuse(t.a[0], t.b[0])
 		}
 		if t.accusesB {
-			e.accusers[nodePart(t.b[0].Node, c.Names)]++
+			e.accuse(t.b[0], t.a[0])
 		}
 	}
 	return e
+}
+
+func (e *evidence) accuse(peer, reporter *fabric.Port) {
+	host := nodePart(peer.Node, e.Names)
+	e.accusers[host]++
+	own, theirs := e.hosts[host.host], e.hosts[nodePart(reporter.Node, e.Names).host]
+	onRail := func(p *fabric.Port) bool { return e.railOf(p) == e.railOf(reporter) }
+	if len(own) > 0 && len(own) < len(theirs) && !slices.ContainsFunc(own, onRail) {
+		e.lacksRail[host] = true
+	}
 }
 
 // findingsOn returns those on a link, or on a node and its cables.
 func (e *evidence) findingsOn(id partID) []*report.Finding {
 	switch p := e.parts[id]; p.kind {
 	case Link:
-		return lists.Distinct(lists.FlatMap(site.Ends(e.at[id]), func(end *fabric.Port) []*report.Finding { return e.findings[endPart(end)] }))
+		atEnd := func(end *fabric.Port) []*report.Finding { return e.findings[endPart(end)] }
+		return lists.Distinct(lists.FlatMap(site.Ends(e.at[id]), atEnd))
 	case Route:
 		return e.findings[part{kind: Switch, guid: p.guid}]
 	default:
@@ -110,7 +122,7 @@ func (e *evidence) seemsSound(host partID) bool {
 
 // isSound is seemsSound for links whose states and counters were read.
 func (e *evidence) isSound(host partID) bool {
-	if e.Counters == nil || !e.seemsSound(host) {
+	if e.Counters == nil || e.lacksRail[e.parts[host]] || !e.seemsSound(host) {
 		return false
 	}
 	return lists.All(e.portsOfHost(host), func(p *fabric.Port) bool {

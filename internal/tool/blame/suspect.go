@@ -48,6 +48,8 @@ func (a *analysis) hostEvidence(id partID) []string {
 	switch {
 	case a.strengthOf(id, a.puzzle) != accused:
 		return nil
+	case a.lacksRail[a.parts[id]]:
+		return []string{named + "; the adapter on their rail is not in the fabric, so its link may be down"}
 	case a.isSound(id):
 		return []string{named + ", and its links are sound"}
 	}

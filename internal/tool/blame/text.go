@@ -84,7 +84,8 @@ func (r *Result) summary(causes int) string {
 	case AllPassed:
 		return "no pair failed; " + words.Thousands(r.Passed) + " passed"
 	case Unexplained:
-		return fmt.Sprintf("no suspect; of the pairs that could be placed, %s failed and %s passed", words.Thousands(r.Failed), words.Thousands(r.Passed))
+		return fmt.Sprintf("no suspect; of the pairs that could be placed, %s failed and %s passed",
+			words.Thousands(r.Failed), words.Thousands(r.Passed))
 	}
 	return "the input has no NCCL or UCX error of a peer that did not answer, and no table of pairs"
 }

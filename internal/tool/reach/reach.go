@@ -32,6 +32,8 @@ const (
 type Result struct {
 	Verdict Answer
 	Pairs   []*Pair
+	// Unpaired has the ports whose adapter has no namesake on the other host, as when the link of that one is down.
+	Unpaired []report.Port
 }
 
 // Pair is two ports, and the steps up to the first that fails.
@@ -82,9 +84,11 @@ func Adapters(ports []*fabric.Port) ([]*fabric.Port, error) {
 // Ask tries the ports of a with those of b. It sends only queries.
 func (k Asker) Ask(ctx context.Context, a, b []*fabric.Port) (*Result, error) {
 	s := site.New(k.Seen.Fabric, nil, k.Names)
-	r := new(Result)
+	r, tried := new(Result), map[*fabric.Port]bool{}
 	for _, ends := range k.pairs(a, b) {
-		t := &trial{Asker: k, Site: s, ends: ends, Pair: &Pair{Subject: s.Label(ends[0]) + " and " + s.Label(ends[1]), Ports: s.Ports(ends[:]...)}}
+		pair := &Pair{Subject: s.Label(ends[0]) + " and " + s.Label(ends[1]), Ports: s.Ports(ends[:]...)}
+		t := &trial{Asker: k, Site: s, ends: ends, Pair: pair}
+		tried[ends[0]], tried[ends[1]] = true, true
 		if err := t.run(ctx); err != nil {
 			return nil, err
 		}
@@ -93,6 +97,7 @@ func (k Asker) Ask(ctx context.Context, a, b []*fabric.Port) (*Result, error) {
 	if len(r.Pairs) == 0 {
 		return nil, fault.New(fault.BadInput, "both places are %s", s.Label(a[0])).Advise("name two different hosts or adapters")
 	}
+	r.Unpaired = s.Ports(lists.Filter(slices.Concat(a, b), func(p *fabric.Port) bool { return !tried[p] })...)
 	r.Verdict = worst(lists.Map(r.Pairs, func(p *Pair) Answer { return p.Verdict }))
 	return r, nil
 }
@@ -180,6 +185,9 @@ func (t *trial) findingsOnTheWay() []*report.Finding {
 	passed := lists.Set(append(ends, lists.Map(ends, (*fabric.Port).Base)...))
 	return lists.Filter(t.Asker.Findings, func(f *report.Finding) bool {
 		isOnTheWay := slices.ContainsFunc(f.Where(), func(p *fabric.Port) bool { return passed[p] })
-		return isOnTheWay && (f.IsFault() || f.Kind.Blocks) || f.Kind.WholeSubnet && f.IsFault()
+		if f.IsFault() {
+			return isOnTheWay || f.Kind.WholeSubnet
+		}
+		return isOnTheWay && f.Kind.Blocks
 	})
 }

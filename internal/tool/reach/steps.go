@@ -42,13 +42,15 @@ func (t *trial) states() Step {
 		case p.Info == nil:
 			return Unknown.because("the state of %s could not be read", t.Label(p))
 		case site.Disabled(p):
-			return No.because("%s is disabled", t.Label(p)).advise("'ibkit isolate' lists what was taken out, and 'ibkit restore' brings it back")
+			return No.because("%s is disabled", t.Label(p)).
+				advise("'ibkit isolate' lists what was taken out, and 'ibkit restore' brings it back")
 		case !p.Up():
 			return No.because("%s has no link", t.Label(p)).advise("see that the host is running, and check its cable")
 		case !site.Active(p):
 			return No.because("%s is %s, not Active", t.Label(p), p.Info.PortState).advise(readManagersLog)
 		case p.Peer == nil:
-			return Unknown.because("the node behind %s does not answer", t.Label(p)).advise("see whether it has hung, or wants an M_Key (-y)")
+			return Unknown.because("the node behind %s does not answer", t.Label(p)).
+				advise("see whether it has hung, or wants an M_Key (-y)")
 		}
 	}
 	return Yes.because("both are Active")
@@ -108,7 +110,8 @@ func (t *trial) partition() Step {
 		}
 	}
 	t.PKey = new(shared[0].Partition())
-	return Yes.because("they share %s", strings.Join(lists.Map(shared, func(key mad.PKey) string { return key.Partition().String() }), ", "))
+	numbers := lists.Map(shared, func(key mad.PKey) string { return key.Partition().String() })
+	return Yes.because("they share %s", strings.Join(numbers, ", "))
 }
 
 func (t *trial) askPath(ctx context.Context, from, to *fabric.Port) (mad.PathRecord, error) {
@@ -151,7 +154,8 @@ func (t *trial) withoutPath(from *fabric.Port, err error) Step {
 	case !refused || refusal.Status != mad.StatusSANoRecords:
 		return Unknown.because("the SA gave no answer: %v", err).advise("see that a subnet manager is master")
 	case slices.ContainsFunc(t.ends[:], isHidden):
-		return Unknown.because("the SA hides their paths from this host, which shares no partition with them").advise(partition.UseFullMember)
+		return Unknown.because("the SA hides their paths from this host, which shares no partition with them").
+			advise(partition.UseFullMember)
 	}
 	return No.because("the SA has no path from %s", t.Label(from)).advise(readManagersLog)
 }
@@ -262,7 +266,9 @@ func (t *trial) levelsOf(direction int) (levels lanes.Levels) {
 }
 
 // dropsFrom reads the tables of a route. A snapshot has only one table for most exits, which then stands for the others.
-func (t *trial) dropsFrom(ctx context.Context, from *fabric.Port, turns []paths.Turn, levels lanes.Levels) (drops []lanes.Drop, known bool) {
+func (t *trial) dropsFrom(
+	ctx context.Context, from *fabric.Port, turns []paths.Turn, levels lanes.Levels,
+) (drops []lanes.Drop, known bool) {
 	own, whole, err := lanes.ReadRoute(ctx, t.Client, from, turns, t.Options)
 	if err != nil {
 		return nil, false

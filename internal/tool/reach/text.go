@@ -26,6 +26,10 @@ func (r *Result) WriteText(w io.Writer, style report.Style) {
 		}
 		p.Findings(pair.Findings)
 	}
+	for _, port := range r.Unpaired {
+		p.Aside("untried", fmt.Sprintf("%s[%d]: the other host has no such adapter in the fabric; if it should, its link is down",
+			port.Name, port.Port))
+	}
 	if len(r.Pairs) > 1 {
 		can := lists.Count(r.Pairs, func(pair *Pair) bool { return pair.Verdict == Yes })
 		fmt.Fprintln(w)

@@ -77,8 +77,9 @@ func findLayout(text string) (layout, bool) {
 			return !isBlank(line) && len(cells) >= 3 && isResult(cells[2])
 		}
 		if 2*lists.Count(lines, isRow) > filled {
-			first := slices.IndexFunc(lines, isRow) + 1
-			return layout{separator: separator, hosts: [2]int{0, 1}, adapters: [2]int{-1, -1}, verdict: 2, bandwidth: -1, firstLine: first}, true
+			plain := layout{separator: separator, hosts: [2]int{0, 1}, adapters: [2]int{-1, -1}, verdict: 2, bandwidth: -1}
+			plain.firstLine = slices.IndexFunc(lines, isRow) + 1
+			return plain, true
 		}
 	}
 	return layout{}, false
