@@ -51,13 +51,14 @@ type Log struct {
 // form is one kind of message, known by a mark in it.
 type form struct {
 	mark string
+	word string // of the mark; no colour splits it, and its first letter is rare
 	read func(l *Log, before, after string)
 }
 
 var forms = [...]form{
-	{"ompletion from peer ", (*Log).ncclError},
-	{"(synd 0x", (*Log).ucxError},
-	{" wqe[", (*Log).ucxRequest},
+	{"ompletion from peer ", "peer", (*Log).ncclError},
+	{"(synd 0x", "ynd", (*Log).ucxError},
+	{" wqe[", "wqe", (*Log).ucxRequest},
 }
 
 // HasError reports whether text has the mark of any known message.
@@ -68,10 +69,10 @@ func HasError(text string) bool {
 // Read adds the errors in a stream of UTF-8.
 func (l *Log) Read(ctx context.Context, r io.Reader) error {
 	blocks := bufio.NewScanner(r)
-	blocks.Buffer(make([]byte, 64*reach), blockSize)
+	blocks.Buffer(make([]byte, 256*reach), blockSize)
 	blocks.Split(wholeMessages)
 	for blocks.Scan() && ctx.Err() == nil {
-		l.scan(textfile.Clean(blocks.Text()))
+		l.scan(textfile.Clean(likelyLines(blocks.Bytes())))
 		if len(l.Failures)+len(l.waiting) > MaxFailures {
 			return fault.New(fault.BadInput, "the logs hold more than the limit of %d different failures", MaxFailures).
 				Advise("give the logs of fewer jobs")
@@ -102,7 +103,31 @@ func wholeMessages(data []byte, atEOF bool) (int, []byte, error) {
 	return end, data[:end], nil
 }
 
-// scan goes from mark to mark, since nearly all lines have none, and a line may have several.
+// likelyLines returns the lines that have the word of a form. Nearly all have none, and need not be cleaned.
+func likelyLines(block []byte) string {
+	var lines strings.Builder
+	next := slices.Repeat([]int{-1}, len(forms))
+	for done := 0; ; {
+		for i, f := range forms {
+			if next[i] < done {
+				before, _, _ := bytes.Cut(block[done:], []byte(f.word))
+				next[i] = done + len(before)
+			}
+		}
+		at := slices.Min(next)
+		if at == len(block) {
+			return lines.String()
+		}
+		start := done + bytes.LastIndexAny(block[done:at], "\r\n") + 1
+		done = len(block)
+		if length := bytes.IndexAny(block[at:], "\r\n"); length >= 0 {
+			done = at + length + 1
+		}
+		lines.Write(block[start:done])
+	}
+}
+
+// scan goes from mark to mark, since a line may have several.
 func (l *Log) scan(text string) {
 	find := func(f form, from int) int {
 		if i := strings.Index(text[from:], f.mark); i >= 0 {

@@ -90,3 +90,14 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkRead(b *testing.B) {
+	progress := "n01:77:90 [2] \x1b[32mINFO\x1b[0m step 4200 of the run (rank 12): loss 2.7183, 1,024 tokens a second from one device\n"
+	log := strings.Repeat(strings.Repeat(progress, 100)+nccl222, 1000)
+	b.SetBytes(int64(len(log)))
+	for b.Loop() {
+		if err := new(Log).Read(b.Context(), strings.NewReader(log)); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
