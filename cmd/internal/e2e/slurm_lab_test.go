@@ -28,12 +28,11 @@ NodeName=DEFAULT State=FUTURE
 NodeName=$NODES
 PartitionName=all Nodes=ALL Default=YES
 END
-SLURM_CONF=$SCRATCH/slurm.conf timeout 60 unshare --net sh -c '
+SLURM_CONF=$SCRATCH/slurm.conf timeout 60 unshare --net --pid --fork --kill-child sh -c '
 	ip link set lo up && ip address add 127.0.0.2/8 dev lo || exit
 	slurmctld -D >/dev/null 2>&1 &
 	until grep -qs -e "Running as primary" -e fatal: slurmctld.log; do sleep 0.1; done
-	grep -e fatal: -e "error:.*[Ss]witch" -e "TOPOLOGY: warning" slurmctld.log || scontrol show topology
-	kill -9 $! 2>/dev/null; wait'`
+	grep -e fatal: -e "error:.*[Ss]witch" -e "TOPOLOGY: warning" slurmctld.log || scontrol show topology'`
 
 func TestLabSlurmAcceptsTheTree(t *testing.T) {
 	labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--fattree", "-hosts 48 -radix 8"}}, func(l *labtest.Lab) {

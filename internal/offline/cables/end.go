@@ -27,7 +27,7 @@ var portForms = sync.OnceValue(func() (forms struct{ number, cage, twin, blade, 
 type endCells struct{ name, guid, port, adapter string }
 
 func isBlank(cell string) bool {
-	return strings.Trim(cell, "- ") == "" || strings.EqualFold(cell, "n/a")
+	return strings.Trim(cell, "-` ") == "" || strings.EqualFold(cell, "n/a")
 }
 
 func saysSpare(cell string) bool {

@@ -42,6 +42,8 @@ func trimmed(cells []string) []string {
 // likely the no-break space of a Windows code page.
 func plain(c rune) rune {
 	switch {
+	case c == 0:
+		return -1
 	case c < utf8.RuneSelf:
 		return c
 	case c == utf8.RuneError, unicode.IsSpace(c):
