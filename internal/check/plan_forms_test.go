@@ -78,6 +78,14 @@ func TestPlansAsInstallersWriteThem(t *testing.T) {
 	}
 }
 
+func TestACageOfAnUnknownModelIsNamedAsSkipped(t *testing.T) {
+	r := judgePlan(t, "C0,leaf,1,core/L01/U1,3/1\nC1,leaf,3,n1,mlx5_0\nC2,leaf,4,n1,mlx5_1\nC3,leaf,33,n2,2\n")
+	skipped := lists.Filter(r.Coverage.Skipped, func(s report.Skip) bool { return strings.Contains(s.Reason, "line 2") })
+	if len(r.Findings) > 0 || len(skipped) != 1 {
+		t.Errorf("findings %+v, skipped %+v", r.Findings, r.Coverage.Skipped)
+	}
+}
+
 func TestALabelIsRepeatedWithAFaultOfItsLink(t *testing.T) {
 	r := newRig(32)
 	r.options.Plan = planOf(r.Fabric)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	"ibkit/fabric"
@@ -38,6 +39,10 @@ var cablingRule = &rule{
 			p.SkipPart(topicPlan,
 				words.Count(n, "cable joins", "cables join")+" nodes that share their names with others; give their GUIDs")
 		}
+		if lines := p.Cabling.UnknownCages(); len(lines) > 0 {
+			const reason = "%s a cage of a switch whose labels are not known, the first on line %d; give the port's number"
+			p.SkipPart(topicPlan, fmt.Sprintf(reason, words.Count(len(lines), "cable names", "cables name"), lines[0]))
+		}
 		if len(in.Plan) == 0 {
 			p.NotAsked(cabling.CablesSwapped, cabling.CableMisplaced, cabling.ExtraCable)
 		}
@@ -56,7 +61,7 @@ func whyNotComparable(o *Observations) string {
 	switch {
 	case o.Before == nil:
 	case o.Fabric.Unknown.Has(fabric.UnknownIdentity):
-		return "a --ports report has no node GUIDs to compare with the snapshot's"
+		return "this listing has no node GUIDs to compare with the snapshot's"
 	case !slices.ContainsFunc(o.Fabric.Nodes, func(n *fabric.Node) bool { return o.Before.Node(n.GUID()) != nil }):
 		return "the snapshot has no node of this fabric; was it anonymized?"
 	case sampled(o.Earlier) && sampled(o.Counters) && !o.Earlier.Samples[0].Time.Before(o.Counters.Samples[0].Time):

@@ -122,7 +122,7 @@ func checkCommand() *app.Command {
 			},
 			{
 				Name: "plan", Arg: "FILE", Set: app.Given(&c.plan, fileName),
-				Help: "compare the cabling with a listing, a snapshot or a CSV of cables",
+				Help: "compare the cabling with a table of cables, or any file that --from reads",
 			},
 			planColumnsOption(&c.planColumns),
 			{

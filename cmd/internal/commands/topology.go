@@ -38,7 +38,7 @@ func topologyCommand() *app.Command {
 				upper switches with the same children stands for all of them.`},
 			{Name: "slurm-block", Text: "topology.conf for the topology/block plugin, with a block for each leaf."},
 			{Name: "slurm-yaml", Text: "topology.yaml, with the tree as the default topology ib-tree, and the blocks as ib-block."},
-			{Name: "kubernetes", Text: "A line for each host, with its name and a label for each tier, as 'kubectl label node' takes them."},
+			{Name: "kubernetes", Text: "A line for each host, with a label for each tier, as 'kubectl label node' takes it."},
 			{Name: "dot", Text: "A graph for Graphviz, with a column for each tier."},
 			{Name: "csv", Text: "A row for each cable, as check --plan reads it."},
 		}}},

@@ -19,7 +19,8 @@ var portForms = sync.OnceValue(func() (forms struct{ number, cage, twin, blade, 
 	forms.twin = regexp.MustCompile(`(?i)^sw([1-9]\d{0,2})p([12])$`)
 	forms.blade = regexp.MustCompile(`(?i)^blade *0*(\d{1,2})[ _]*port *(\d)/(\d+)$`)
 	forms.chip = regexp.MustCompile(`(?i)^([LS]\d+/U\d+)/P?(\d+)$`)
-	forms.adapter = regexp.MustCompile(`(?i)^(mlx\d_\w+|hca[ _-]?\d+|(?:ib[a-z]*|hfi1_|qib|mthca|u)\d[a-z\d]*)(?:[/: ]+(?:port|p)? *(\d+))?$`)
+	const adapter = `mlx\d_\w+|hca[ _-]?\d+|(?:ib[a-z]*|hfi1_|qib|mthca|u)\d[a-z\d]*`
+	forms.adapter = regexp.MustCompile(`(?i)^(` + adapter + `)(?:[/: ]+(?:port|p)? *(\d+))?$`)
 	return forms
 })
 

@@ -204,7 +204,8 @@ func (t *table) checkQuotes(cells []string) error {
 		_, below, _ := strings.Cut(cell, "\n")
 		for line := range strings.Lines(below) {
 			if _, err := t.layout.cable(trimmed(strings.Split(line, string(t.separator)))); err == nil {
-				return fault.New(fault.BadInput, "a quote is not closed, so the rows below it are inside one cell").Advise("close or remove it")
+				return fault.New(fault.BadInput, "a quote is not closed, so the rows below it are inside one cell").
+					Advise("close or remove it")
 			}
 		}
 	}

@@ -110,7 +110,7 @@ var readers = [...]struct {
 }{
 	Topology: {parseTopology, saveAgain},
 	Ports:    {parseReport, saveAgain},
-	LinkInfo: {parseLinkInfo, "it is an output of iblinkinfo; save all of it with 'iblinkinfo -l >FILE', with no option that selects nodes"},
+	LinkInfo: {parseLinkInfo, "it is an output of iblinkinfo; save that of the whole fabric with 'iblinkinfo -l >FILE'"},
 	Subnet:   {parseSubnet, "it is a list of links from OpenSM or ibdiagnet; copy the whole file again, once it has been written"},
 	Database: {parseDatabase, "it is ibdiagnet's database; copy the whole file again, once ibdiagnet has ended"},
 	Net:      {parseNet, "it is read as a net file of ibsim; correct that line, or copy the whole file again"},

@@ -186,7 +186,8 @@ func (r *linkReader) findFarGUIDs() error {
 	for _, row := range nameless {
 		mate := byEnds[[2]linkEnd{row.farEnd, row.nearEnd()}]
 		if mate == nil {
-			return damaged(row.line, "this cable leads to port %d of %.64q, but no line lists it from that end", row.far.port, row.farEnd.name)
+			return damaged(row.line, "this cable leads to port %d of %.64q, but no line lists it from that end",
+				row.far.port, row.farEnd.name)
 		}
 		row.far.guid = mate.near.guid
 	}

@@ -55,7 +55,8 @@ func (r *subnetReader) read(s *scanner) {
 	}
 	s.run(isNotBlank)
 	s.expect("LOG=")
-	logical := map[string]mad.PortState{"DWN": mad.PortDown, "INI": mad.PortInit, "ARM": mad.PortArmed, "ACT": mad.PortActive}[s.run(isNotBlank)]
+	states := map[string]mad.PortState{"DWN": mad.PortDown, "INI": mad.PortInit, "ARM": mad.PortArmed, "ACT": mad.PortActive}
+	logical := states[s.run(isNotBlank)]
 	s.expect("SPD=")
 	speed := cables.LaneSpeed(s.run(isNotBlank))
 	if s.problem != "" {

@@ -37,7 +37,7 @@ func (t *tree) blocks() []Block {
 		for i, n := range reached {
 			rank[n] = i
 		}
-		for _, part := range lists.Connected(reached, func(n *fabric.Node) []*fabric.Node { return append([]*fabric.Node{n}, t.children[n]...) }) {
+		for _, part := range lists.Connected(reached, t.withChildren) {
 			first := slices.MinFunc(part, func(a, b *fabric.Node) int { return rank[a] - rank[b] })
 			for _, n := range part {
 				partOf[n] = t.nameOf[first]
@@ -54,6 +54,10 @@ func (t *tree) blocks() []Block {
 	blocks := lists.Map(withHosts, func(n *fabric.Node) Block { return Block{t.nameOf[n], t.hosts[n], partsOf[n]} })
 	slices.SortStableFunc(blocks, compareFromTop)
 	return blocks
+}
+
+func (t *tree) withChildren(n *fabric.Node) []*fabric.Node {
+	return append([]*fabric.Node{n}, t.children[n]...)
 }
 
 func compareFromTop(a, b Block) int {
