@@ -119,6 +119,9 @@ func (r *topologyRun) run(ctx context.Context, env *app.Env, operands []string) 
 	if err := app.Operands(operands, 0, 0); err != nil {
 		return err
 	}
+	if r.output == "-" {
+		r.output = ""
+	}
 	format, err := r.format(env)
 	if err != nil {
 		return err

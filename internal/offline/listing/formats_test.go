@@ -96,7 +96,7 @@ func TestAFileThatIsCutLosesNoCableSilently(t *testing.T) {
 		}
 	}
 	lines := slices.Collect(strings.Lines(sample(t, "opensm/opensm-subnet.lst")))
-	for count := range len(lines) {
+	for count := range lines {
 		if _, err := Parse([]byte(strings.Join(lines[:count], ""))); err == nil {
 			t.Errorf("%d lines of OpenSM's list pass for all", count)
 		}
