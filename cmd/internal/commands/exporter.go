@@ -19,6 +19,7 @@ type exporterRun struct {
 	daemon   exporter.Daemon
 	endpoint exporter.Endpoint
 	plan     string
+	ledger   ledgerFile
 	columns  cables.Columns
 	once     bool
 	all      bool // --all-fabrics
@@ -93,6 +94,7 @@ func (x *exporterRun) options() []app.Option {
 		file("plan", &x.plan, "compare the cabling with a plan, as check does"),
 		planColumnsOption(&x.columns),
 		file("settings", &x.daemon.SettingsFile, "silence findings and set thresholds, as check does; read for each sweep"),
+		x.ledger.option("take isolated ports and repairs from FILE, for each sweep"),
 		app.AllFabricsOption(&x.all, "watch each fabric of this host, under the label fabric; --plan x.csv means x.NAME.csv"),
 		{Name: "once", Set: app.Flag(&x.once), Help: "sweep once, print the page or write --textfile, and exit"},
 	}
@@ -157,7 +159,8 @@ func (x *exporterRun) checkOptions() error {
 // prepare gives the daemon its fabric, its names and its plan.
 func (x *exporterRun) prepare(env *app.Env) (err error) {
 	d := &x.daemon
-	if err := env.CheckOutput(d.Textfile, replace.Metrics, x.plan, d.SettingsFile); err != nil {
+	d.LedgerFile = x.ledger.path(env)
+	if err := env.CheckOutput(d.Textfile, replace.Metrics, x.plan, d.SettingsFile, d.LedgerFile); err != nil {
 		return err
 	}
 	if err := x.chooseFabrics(env); err != nil {

@@ -52,11 +52,14 @@ func TestTheDefaultLedgerIsForTheLiveFabric(t *testing.T) {
 		found            bool
 	}{
 		{own, "check --interval 1ms", "isolation_lost", true},
+		{own, "exporter --once", `kind="isolation_lost",severity="warning"} 1`, true},
 		{own, "isolate", "out ", true},
 		{entry(demoSwitch), "check --interval 1ms", "isolation_lost", false},
 		{entry(demoSwitch), "check --from " + demoFile, "isolation_lost", false},
+		{entry(demoSwitch), "exporter --once --demo", "isolation_lost", false},
 		{own[:60], "check --interval 1ms", "the ledger is left out", true},
 		{own[:60], "check --interval 1ms", "ports read", true},
+		{own[:60], "exporter --once", "infiniband_check_findings", true},
 		{own[:60], "isolate leaf001 5 --reason test", "is damaged", true},
 	} {
 		if out := withDefaultLedger(t, c.text, tree, c.line); strings.Contains(out, c.says) != c.found {

@@ -12,6 +12,7 @@ import (
 	"ibkit/internal/check/report"
 	"ibkit/internal/fault"
 	"ibkit/internal/lists"
+	"ibkit/internal/offline/ledger"
 	"ibkit/internal/survey/watch"
 	"ibkit/internal/text/words"
 )
@@ -28,6 +29,7 @@ type Daemon struct {
 	Fabrics func(context.Context) ([]Fabric, error)
 
 	SettingsFile string // optional
+	LedgerFile   string // optional, and need not exist yet
 	Textfile     string // optional; replaced after each sweep
 
 	Log     watch.Log
@@ -131,6 +133,9 @@ func (d *Daemon) prepare() error {
 			every: d.PhysicalInterval, asksFabric: true, run: d.pages.readPhysical, recovered: "the physical layer is read again",
 		})
 	}
+	if d.LedgerFile != "" {
+		d.tasks = append(d.tasks, &task{run: d.loadLedger, recovered: "the ledger is read again"})
+	}
 	if d.SettingsFile == "" {
 		return nil
 	}
@@ -139,6 +144,12 @@ func (d *Daemon) prepare() error {
 		run:       func(context.Context, *watch.Round) error { return d.loadSettings() },
 	})
 	return d.loadSettings()
+}
+
+// loadLedger leaves out a ledger that cannot be read, so that it hides nothing.
+func (d *Daemon) loadLedger(context.Context, *watch.Round) (err error) {
+	d.pages.Check.Ledger, err = ledger.LoadIfThere(d.LedgerFile)
+	return err
 }
 
 // loadSettings leaves the settings as they were if the file has a mistake.

@@ -55,7 +55,7 @@ func (l fabricLog) Warn(err error) { l.Log.Warn(fmt.Errorf("fabric %s: %w", l.na
 func (d *Daemon) memberFor(f Fabric) (*member, error) {
 	m := &member{name: f.Name, Daemon: Daemon{
 		Source: f.Source, Schedule: d.Schedule, Check: f.Check, PhysicalInterval: d.PhysicalInterval, SettingsFile: d.SettingsFile,
-		Log: fabricLog{d.Log, f.Name}, Verbose: d.Verbose,
+		LedgerFile: d.LedgerFile, Log: fabricLog{d.Log, f.Name}, Verbose: d.Verbose,
 	}}
 	return m, m.prepare()
 }
