@@ -47,7 +47,8 @@ func (d *driver) narrow() {
 		case len(own) > 0, hostsAreLacking && isUnknownSilentNode(f):
 		case adaptive[i] > 0:
 			f.AdaptivePairs = &adaptive[i]
-			f.Evidence = slices.Insert(f.Evidence, 0, "only under adaptive routing: on a shortest path of "+pairShare(adaptive[i], focus.Pairs))
+			mark := "only under adaptive routing: on a shortest path of " + pairShare(adaptive[i], focus.Pairs)
+			f.Evidence = slices.Insert(f.Evidence, 0, mark)
 		default:
 			focus.Elsewhere++
 			continue

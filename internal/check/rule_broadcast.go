@@ -48,7 +48,8 @@ func (p *pass) unseenBroadcasts() {
 	case m.SAError != nil || p.Seen.lacksSA():
 		p.SkipPart(topicMulticast, "the SA did not tell of the IPoIB broadcast groups or their members")
 	case m.Unasked > 0:
-		p.SkipPart(topicMulticast, "the SA was not asked whether "+words.Count(m.Unasked, "port has", "ports have")+" joined a broadcast group")
+		ports := words.Count(m.Unasked, "port has", "ports have")
+		p.SkipPart(topicMulticast, "the SA was not asked whether "+ports+" joined a broadcast group")
 	}
 	own, known := tables[p.Fabric.Start.Base()]
 	others := slices.DeleteFunc(tables.Union(paths.Ends(p.Fabric)), own.Has)
@@ -82,6 +83,7 @@ func (p *pass) refusedPorts(b multicast.Broadcast, ports []*fabric.Port) report.
 			f.Measures = append(f.Measures, report.Compared(p.AtPort(port), "group_mtu", port.Info.NeighborMTU.Bytes(), b.MTU.Bytes()))
 		}
 	}
-	f.Summary = fmt.Sprintf("%s cannot join %s, which needs %s", words.Count(len(ports), "port", "ports"), broadcastName(b), words.Series(needs))
+	count := words.Count(len(ports), "port", "ports")
+	f.Summary = fmt.Sprintf("%s cannot join %s, which needs %s", count, broadcastName(b), words.Series(needs))
 	return f
 }

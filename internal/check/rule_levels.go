@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -60,7 +61,7 @@ var levelsRule = &rule{
 			cause        *report.Finding
 		}
 		mismatches := faultsAt(p.Found)
-		reasons, drops := lists.GroupBy(p.Seen.Lanes.Drops(p.levelsInUse()), func(d lanes.Drop) reason {
+		reasons, drops := lists.GroupBy(p.drops(), func(d lanes.Drop) reason {
 			if d.Lane == lanes.Management {
 				return reason{toManagement: true}
 			}
@@ -74,22 +75,26 @@ var levelsRule = &rule{
 	},
 }
 
-// levelsInUse returns the levels of the SA's paths and of the broadcast groups.
-func (p *pass) levelsInUse() lanes.Levels {
-	levels := p.Seen.Lanes.InUse
-	if levels == 0 {
-		levels = levels.With(0)
-		if len(p.Seen.Lanes.Tables) > 1 {
-			p.SkipPart(p.rule.Topic, "the SA gave no path, so SL 0 is taken to be the one in use")
-		}
-	}
+// drops returns the ports that drop the levels of the SA's paths or of the broadcast groups.
+func (p *pass) drops() []lanes.Drop {
+	m := p.Seen.Lanes
+	levels := cmp.Or(m.InUse, lanes.Levels(0).With(0))
 	if p.Seen.Multicast != nil {
 		for _, group := range p.Seen.Multicast.Broadcasts {
 			levels = levels.With(group.SL)
 		}
 	}
-	return levels
+	drops := m.Drops(levels)
+	if len(drops) == 0 && deniesAllPaths(m) { // then the level that paths should have is among those that are dropped
+		drops = m.Drops(lanes.AllLevels)
+	}
+	if len(drops) == 0 && m.InUse == 0 && len(m.Tables) > 1 {
+		p.SkipPart(p.rule.Topic, "the SA gave no path, so SL 0 is taken to be the one in use")
+	}
+	return drops
 }
+
+func deniesAllPaths(m *lanes.Map) bool { return m.Denied && m.InUse == 0 }
 
 func (p *pass) droppedLevels(drops []lanes.Drop) report.Finding {
 	const shown = 3
@@ -111,7 +116,11 @@ func (p *pass) droppedLevels(drops []lanes.Drop) report.Finding {
 	if drops[0].Lane == lanes.Management {
 		lane = "VL15, which drops data"
 	}
-	f.Summary = fmt.Sprintf("paths use %s, but %s it to %s", levelList(all), words.Count(len(ports), "port maps", "ports map"), lane)
+	count := words.Count(len(ports), "port maps", "ports map")
+	f.Summary = fmt.Sprintf("paths use %s, but %s it to %s", levelList(all), count, lane)
+	if deniesAllPaths(p.Seen.Lanes) {
+		f.Summary = fmt.Sprintf("the SA gives no path, and %s %s to %s", count, levelList(all), lane)
+	}
 	return f
 }
 

@@ -50,7 +50,8 @@ var multicastRule = &rule{
 			p.SkipPart(topicMulticast, "some switches refused to give their multicast tables")
 		}
 		if m.MoreLIDs {
-			p.SkipPart(topicMulticast, fmt.Sprintf("only the first %d groups and the IPoIB broadcast groups were followed", multicast.MaxGroups))
+			const text = "only the first %d groups and the IPoIB broadcast groups were followed"
+			p.SkipPart(topicMulticast, fmt.Sprintf(text, multicast.MaxGroups))
 		}
 		// One wrong table breaks many groups, so those that break at one switch are one finding.
 		loops, cuts := m.Inspect()

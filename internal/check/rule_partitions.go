@@ -22,7 +22,7 @@ var (
 
 const (
 	quantityPartitions report.Quantity = "partitions"
-	partitionSettings                  = "the subnet manager's partitions (for OpenSM: partitions.conf, then pkill -HUP opensm)"
+	partitionSettings                  = "the subnet manager's settings (for OpenSM: partitions.conf, then pkill -HUP opensm)"
 )
 
 var topicPartitions = report.Topic{Name: "partitions"}

@@ -191,7 +191,8 @@ func (p routes) unbalanced(spreads []paths.Spread) {
 	var names []string
 	for i, s := range spreads {
 		f.Ports, names = append(f.Ports, p.Cable(s.Worst.Port)...), append(names, p.Name(s.Switch))
-		f.Measures = append(f.Measures, report.Compared(p.AtPort(s.Worst.Port), "destinations", float64(s.Worst.LIDs), math.Ceil(s.Worst.Fair)))
+		share := int(math.Ceil(s.Worst.Fair))
+		f.Measures = append(f.Measures, report.Compared(p.AtPort(s.Worst.Port), "destinations", s.Worst.LIDs, share))
 		if i < shown {
 			f.Evidence = append(f.Evidence, p.spread(s))
 		}

@@ -81,6 +81,14 @@ func TestLabCheckServiceLevels(t *testing.T) {
 			sameFromSnapshot(l, "")
 		})
 	})
+	t.Run("that of the partition", func(t *testing.T) {
+		settings := tempText(t, "qos TRUE\nqos_sl2vl 0,1,15,3,4,5,6,7,0,1,2,3,4,5,6,7\n")
+		flags := []string{"--opensm", "-F " + settings + " -P " + tempText(t, "Default=0x7fff, sl=2 : ALL=full;\n")}
+		labtest.Run(t, labtest.Options{Direct: true, Flags: flags}, func(l *labtest.Lab) {
+			wantOneFault(l, "", "sl_dropped", "SL 2", "VL15")
+			sameFromSnapshot(l, "")
+		})
+	})
 	t.Run("one table", func(t *testing.T) {
 		partitions := tempText(t, "Default=0x7fff, sl=2 : ALL=full;\n")
 		labtest.Run(t, labtest.Options{Direct: true, Flags: []string{"--opensm", "-s 0 -Q -P " + partitions}}, func(l *labtest.Lab) {

@@ -24,6 +24,9 @@ type Levels uint16
 
 const levelCount = mad.SL(len(mad.SLToVLTable{}.VLs))
 
+// AllLevels has every level.
+const AllLevels Levels = 1<<levelCount - 1
+
 // With returns the set with one more level.
 func (l Levels) With(level mad.SL) Levels { return l | 1<<level }
 
@@ -43,6 +46,8 @@ type Map struct {
 	Usage *paths.Usage
 	// InUse is the levels of the paths that the SA gave. It is empty if it gave none.
 	InUse Levels
+	// Denied says that the SA has no path for some pair. OpenSM answers so if the pair's level is dropped on the way.
+	Denied bool
 	// Tables holds the tables that were read. That of an adapter's port is under a turn that has only Out.
 	Tables map[paths.Turn]mad.SLToVLTable
 	// Gaps is the tables that were asked for in vain.

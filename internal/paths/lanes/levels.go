@@ -107,6 +107,7 @@ func (r *reader) keepTable(reply umad.Reply, wanted []paths.Pair) error {
 			r.learn(key, path.SL)
 		}
 	}
+	r.Denied = r.Denied || !lists.All(wanted, r.hasLevel)
 	return nil
 }
 
@@ -120,7 +121,7 @@ func (r *reader) readSinglePaths(ctx context.Context, pairs []paths.Pair) error 
 		pair := pairs[i]
 		request := inquiry.AskPath(endOf(pair.From, pair.From.LID()), endOf(pair.To, pair.LID))
 		q := survey.RecordQuestion(pair.From, request, func(path mad.PathRecord) { r.learn(keyOf(pair), path.SL) })
-		q.Refused = func() {} // the SA hides the paths of ports that share no partition with the local one
+		q.Refused = func() { r.Denied = true }
 		return q
 	})
 	if slices.ContainsFunc(gaps, func(gap fabric.Gap) bool { return gap.Skipped > 0 }) {

@@ -119,7 +119,10 @@ func (t Tables) Deaf(f *fabric.Fabric) []*fabric.Port {
 		return nil
 	}
 	isDeaf := t.DeafTo(f.Start)
-	return lists.Filter(slices.Collect(f.EndPorts()), func(p *fabric.Port) bool { return isDeaf != nil && isDeaf(p) && p == p.FirstPlane() })
+	if isDeaf == nil {
+		return nil
+	}
+	return lists.Filter(slices.Collect(f.EndPorts()), func(p *fabric.Port) bool { return isDeaf(p) && p == p.FirstPlane() })
 }
 
 // Limitation says why the counters of some deaf ports are missing, and UseFullMember what to do about it.

@@ -13,7 +13,9 @@ func Violated(p *fabric.Port) bool { return p.Info != nil && p.Info.PKeyViolatio
 
 // RecountViolations reads PKeyViolations again at the ports where discovery found any. A port that does not answer is
 // left out. It fails only if ctx ends or the local adapter does.
-func RecountViolations(ctx context.Context, client *umad.Client, f *fabric.Fabric, options fabric.Options) (map[*fabric.Port]uint16, error) {
+func RecountViolations(
+	ctx context.Context, client *umad.Client, f *fabric.Fabric, options fabric.Options,
+) (map[*fabric.Port]uint16, error) {
 	counts := map[*fabric.Port]uint16{}
 	sweep := fabric.NewSweep(client, "reading P_Key violations", options)
 	for p := range f.Ports() {
