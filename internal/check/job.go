@@ -29,7 +29,8 @@ type jobHost struct {
 }
 
 // FindJob looks up hosts by the first word of their adapters' descriptions or mapped names, whatever the
-// case or the domain. hosts must not be empty. It fails if it finds none, and no node is silent that might be one.
+// case. The domain matters only where the fabric or the list has one name in two domains. hosts must not be empty.
+// It fails if it finds none, and no node is silent that might be one.
 func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) {
 	adapters, example := map[string][]*fabric.Node{}, ""
 	for _, n := range f.Nodes {
@@ -46,19 +47,13 @@ func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) 
 		}
 	}
 	job := &Job{example: example, keys: map[string]bool{}, ports: map[*fabric.Port]bool{}, portsOf: map[string][]*fabric.Port{}}
-	keys, spellings := lists.GroupBy(hosts, namemap.HostKey)
+	known := names.Hosts(f)
+	known.Note(hosts)
+	keys, spellings := lists.GroupBy(hosts, known.Key)
 	for _, key := range keys {
-		job.keys[key] = true
-		if adapters[key] == nil {
-			job.absent = append(job.absent, spellings[key][0])
-			continue
-		}
-		ports := lists.FlatMap(adapters[key], site.CabledPortsOf)
-		job.hosts = append(job.hosts, jobHost{spellings[key][0], connectors(ports)})
-		job.portsOf[spellings[key][0]] = ports
-		for _, p := range ports {
-			job.ports[p] = true
-		}
+		name := spellings[key][0]
+		job.keys[namemap.HostKey(name)] = true
+		job.add(name, adapters[namemap.HostKey(name)], known)
 	}
 	if len(job.hosts) > 0 || len(cabling.Unanswered(f)) > 0 {
 		return job, nil
@@ -68,6 +63,32 @@ func FindJob(f *fabric.Fabric, names namemap.Map, hosts []string) (*Job, error) 
 		return nil, err.Advise("no adapter's description names its host; give the names with --node-name-map")
 	}
 	return nil, err.Advise("a host is the first word of an adapter's description, such as %s; 'ibkit ibhosts' lists them", example)
+}
+
+// add takes in the hosts that a name means. adapters are those that have the name in any domain.
+func (job *Job) add(name string, adapters []*fabric.Node, known *namemap.Hosts) {
+	adapters = lists.Filter(adapters, func(n *fabric.Node) bool { return known.Means(name, n) })
+	if len(adapters) == 0 {
+		job.absent = append(job.absent, name)
+		return
+	}
+	hosts, adaptersOf := lists.GroupBy(adapters, func(n *fabric.Node) string {
+		if host := known.Name(n); known.MayBe(host, name) && known.Key(host) != known.Key(name) {
+			return host // one of several namesakes
+		}
+		return name
+	})
+	for _, host := range hosts {
+		ports := lists.FlatMap(adaptersOf[host], site.CabledPortsOf)
+		if len(ports) > 0 && job.ports[ports[0]] {
+			continue // the list has it under another name too
+		}
+		job.hosts = append(job.hosts, jobHost{host, connectors(ports)})
+		job.portsOf[host] = ports
+		for _, p := range ports {
+			job.ports[p] = true
+		}
+	}
 }
 
 // connectors counts ports, with one for all the planes of an adapter.

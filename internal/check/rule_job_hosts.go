@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"ibkit/fabric"
 	"ibkit/internal/check/cabling"
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
@@ -26,11 +25,11 @@ var jobHostsRule = &rule{
 	Run: func(p *pass) {
 		namedBy := map[string]*report.Finding{}
 		for _, f := range p.Found {
-			for _, key := range absentHosts(f) {
-				namedBy[key] = f
+			for _, name := range absentNames(f) {
+				namedBy[p.Hosts.Key(name)] = f
 			}
 			if f.Kind == report.MissingAdapter {
-				namedBy[namemap.HostKey(f.Subject)] = f
+				namedBy[p.Hosts.Key(f.Subject)] = f
 			}
 		}
 		var evidence []string
@@ -43,7 +42,7 @@ var jobHostsRule = &rule{
 			shortHosts(p, expectedHosts(p), namedBy, evidence)
 			return
 		}
-		causes, hostsOf := lists.GroupBy(p.Job.absent, func(name string) *report.Finding { return namedBy[namemap.HostKey(name)] })
+		causes, hostsOf := lists.GroupBy(p.Job.absent, func(name string) *report.Finding { return namedBy[p.Hosts.Key(name)] })
 		for _, cause := range causes {
 			missingHosts(p, hostsOf[cause], cause, evidence)
 		}
@@ -51,15 +50,18 @@ var jobHostsRule = &rule{
 	},
 }
 
-// absentHosts returns the keys of the nodes that a finding names, though they are not in the graph.
-func absentHosts(f *report.Finding) (keys []string) {
+// absentHosts returns the keys of absentNames.
+func absentHosts(f *report.Finding) []string { return lists.Map(absentNames(f), namemap.HostKey) }
+
+// absentNames returns the hosts of the nodes that a finding names, though they are not in the graph.
+func absentNames(f *report.Finding) (names []string) {
 	for _, n := range f.Nodes {
 		if n.At == nil {
 			host, _, _ := strings.Cut(n.Name, " ")
-			keys = append(keys, namemap.HostKey(host))
+			names = append(names, host)
 		}
 	}
-	return keys
+	return names
 }
 
 func isUnknownSilentNode(f *report.Finding) bool {
@@ -71,10 +73,7 @@ func expectedHosts(p *pass) []jobHost {
 	if p.Expected == nil || p.Expected.Ports == 0 {
 		return nil
 	}
-	names, adaptersOf := lists.GroupBy(p.Fabric.Nodes, func(n *fabric.Node) string {
-		host, _ := p.Site.Names.Host(n)
-		return host
-	})
+	names, adaptersOf := lists.GroupBy(p.Fabric.Nodes, p.Hosts.Name)
 	return lists.Map(slices.DeleteFunc(names, func(name string) bool { return name == "" }), func(name string) jobHost {
 		return jobHost{name, connectors(lists.FlatMap(adaptersOf[name], site.CabledPortsOf))}
 	})
@@ -100,7 +99,7 @@ func shortHosts(p *pass, hosts []jobHost, namedBy map[string]*report.Finding, ev
 		want, who = p.Expected.Ports, "--expect asks for"
 	}
 	for _, h := range hosts {
-		if h.ports >= want || !stated && !seen.Rare(h.ports, want) || namedBy[namemap.HostKey(h.name)] != nil {
+		if h.ports >= want || !stated && !seen.Rare(h.ports, want) || namedBy[p.Hosts.Key(h.name)] != nil {
 			continue
 		}
 		p.Report(report.Finding{

@@ -78,7 +78,7 @@ func manyWithoutLIDs(p *pass, ports []*fabric.Port) *report.Finding {
 	nodes := lists.Distinct(lists.Map(ports, site.NodeOf))
 	switches, _ := lists.Split(nodes, (*fabric.Node).IsSwitch)
 	elsewhere := lists.Filter(ports, func(port *fabric.Port) bool { return port.Peer == nil || !slices.Contains(switches, port.Peer.Node) })
-	if len(lists.Distinct(lists.Map(lists.Map(elsewhere, site.NodeOf), site.BoxOf))) < fewestForOneCause {
+	if len(lists.Distinct(lists.Map(lists.Map(elsewhere, site.NodeOf), p.BoxOf))) < fewestForOneCause {
 		return nil
 	}
 	f := report.Finding{

@@ -41,7 +41,7 @@ var risingRule = &rule{
 				p.ReportCable(near, f)
 			}
 		}
-		boxes, portsOf := lists.GroupBy(restarts, func(port *fabric.Port) site.Box { return site.BoxOf(port.Node) })
+		boxes, portsOf := lists.GroupBy(restarts, func(port *fabric.Port) site.Box { return p.BoxOf(port.Node) })
 		for _, box := range boxes {
 			restarted(p, box, portsOf[box])
 		}

@@ -21,17 +21,12 @@ type host struct {
 
 func (a *Analysis) hosts() []host {
 	adapters := lists.Filter(slices.Collect(a.Fabric.EndPorts()), func(p *fabric.Port) bool {
-		return a.hostOf(p.Node) != "" && p.Peer != nil && p.FirstPlane() == p
+		return a.Hosts.Name(p.Node) != "" && p.Peer != nil && p.FirstPlane() == p
 	})
-	names, portsOf := lists.GroupBy(adapters, func(p *fabric.Port) string { return a.hostOf(p.Node) })
+	names, portsOf := lists.GroupBy(adapters, func(p *fabric.Port) string { return a.Hosts.Name(p.Node) })
 	return lists.Map(names, func(name string) host {
 		return host{name, lists.Map(portsOf[name], func(p *fabric.Port) *fabric.Port { return p.Peer })}
 	})
-}
-
-func (a *Analysis) hostOf(n *fabric.Node) string {
-	name, _ := a.Names.Host(n)
-	return name
 }
 
 func (h host) leaves() []*fabric.Node { return lists.Distinct(lists.Map(h.ports, site.NodeOf)) }
@@ -87,7 +82,7 @@ func (a *Analysis) accountedFor(h host, usual int, leaves []*fabric.Node) bool {
 }
 
 func (a *Analysis) unnamedOn(leaf *fabric.Node) int {
-	return lists.Count(site.CabledPortsOf(leaf), func(p *fabric.Port) bool { return p.Peer.Node.IsHost() && a.hostOf(p.Peer.Node) == "" })
+	return lists.Count(site.CabledPortsOf(leaf), func(p *fabric.Port) bool { return p.Peer.Node.IsHost() && a.Hosts.Name(p.Peer.Node) == "" })
 }
 
 // mayHide reports whether a leaf has a silent or disabled port that may lead to an adapter of the host.

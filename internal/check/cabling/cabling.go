@@ -5,6 +5,7 @@ package cabling
 
 import (
 	"cmp"
+	"strings"
 
 	"ibkit/fabric"
 	"ibkit/internal/check/report"
@@ -130,6 +131,10 @@ func (a *Analysis) Occupant(p *fabric.Port) (Occupant, bool) {
 	}
 	if !known && a.past != nil {
 		o, known = a.past.behind(p)
+	}
+	fullName, _, _ := strings.Cut(o.Name, " ")
+	if o.Host != "" && a.Hosts.MayBe(o.Host, fullName) && a.Hosts.Key(o.Host) != a.Hosts.Key(fullName) {
+		o.Host = fullName // it has a namesake in another domain
 	}
 	o.Name = cmp.Or(a.Names[o.GUID], o.Name, o.GUID.String())
 	return o, known

@@ -81,7 +81,7 @@ func (a *Analysis) swapped(cable plannedCable, wanted map[*fabric.Port]plannedCa
 	}
 	a.plan.settle(p, q)
 	x, y := p, s
-	if p.Node != s.Node && site.BoxOf(q.Node) == site.BoxOf(r.Node) {
+	if p.Node != s.Node && a.BoxOf(q.Node) == a.BoxOf(r.Node) {
 		x, y = q, r
 	}
 	swap := report.Finding{
@@ -231,7 +231,7 @@ func (a *Analysis) extraCables() {
 	unplanned := func(p *fabric.Port) []*fabric.Node {
 		return lists.Filter([]*fabric.Node{p.Node, p.Peer.Node}, func(n *fabric.Node) bool { return !c.mentions[n] })
 	}
-	for _, group := range lists.Connected(extra, func(p *fabric.Port) []site.Box { return lists.Map(unplanned(p), site.BoxOf) }) {
+	for _, group := range lists.Connected(extra, func(p *fabric.Port) []site.Box { return lists.Map(unplanned(p), a.BoxOf) }) {
 		touching := lists.Filter(group, func(p *fabric.Port) bool { return len(unplanned(p)) < 2 })
 		if len(touching) == 0 {
 			continue

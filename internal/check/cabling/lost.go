@@ -103,9 +103,9 @@ func (a *Analysis) lostLinks() {
 	causesOf := func(l lostLink) []lossCause {
 		causes := lists.Filter(a.past.suspects(l), lostHalf)
 		if group := together[l.far.Node]; group != nil {
-			return append(causes, lossCause{far: site.BoxOf(group[0]), gone: true})
+			return append(causes, lossCause{far: a.BoxOf(group[0]), gone: true})
 		}
-		return append(causes, lossCause{near: site.BoxOf(l.far.Peer.Node), far: site.BoxOf(l.far.Node)})
+		return append(causes, lossCause{near: a.BoxOf(l.far.Peer.Node), far: a.BoxOf(l.far.Node)})
 	}
 	for _, links := range lists.Connected(losses, causesOf) {
 		var heads []*fabric.Node
@@ -140,7 +140,8 @@ func (a *Analysis) lost(links []lostLink, nodes []*fabric.Node) {
 		}
 	}
 	for _, n := range nodes {
-		host, adapter := n.Host()
+		host := a.BoxOf(n).Host
+		_, adapter := n.Host()
 		a.past.departed[adapterName{host, adapter}], a.past.lostAdapter[host] = true, true
 	}
 }
@@ -220,7 +221,7 @@ func (a *Analysis) lostNodes(links []lostLink, nodes []*fabric.Node) report.Find
 		}
 	default:
 		f.Subject = words.Sorted(names)
-		hosts := lists.Distinct(lists.Map(nodes, func(n *fabric.Node) string { return site.BoxOf(n).Host }))
+		hosts := lists.Distinct(lists.Map(nodes, func(n *fabric.Node) string { return a.BoxOf(n).Host }))
 		if !slices.Contains(hosts, "") {
 			f.Subject = hostlist.Compress(hosts)
 		}

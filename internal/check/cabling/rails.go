@@ -9,7 +9,6 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/check/report"
-	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
 	"ibkit/internal/text/natural"
 	"ibkit/internal/text/words"
@@ -39,7 +38,7 @@ func (a *Analysis) readRails() railPlan {
 		_, adapter := p.Node.Host()
 		return adapter != "" && p.Peer != nil && p.Peer.Node.IsSwitch() && p.FirstPlane() == p
 	})
-	hosts, portsOf := lists.GroupBy(adapters, func(p *fabric.Port) string { return site.BoxOf(p.Node).Host })
+	hosts, portsOf := lists.GroupBy(adapters, func(p *fabric.Port) string { return a.BoxOf(p.Node).Host })
 	plan := railPlan{on: map[*fabric.Node][]*machine{}, rail: map[*fabric.Node]string{}}
 	names := lists.Censuses[*fabric.Node, string]{}
 	for _, host := range hosts {

@@ -21,11 +21,11 @@ type suspect struct {
 
 // boxes blames a switch for a fault that most of its links share, and a host for one that all of its links do.
 func boxes(s *site.Site, findings []*report.Finding, inUse func(*fabric.Port) bool) []*report.Finding {
-	suspects, faultsOf := suspectsAmong(findings)
+	suspects, faultsOf := suspectsAmong(s, findings)
 	if len(suspects) == 0 {
 		return findings
 	}
-	links, folded := countLinks(s.Fabric, inUse), map[*report.Finding]bool{}
+	links, folded := countLinks(s, inUse), map[*report.Finding]bool{}
 	unfolded := func(f *report.Finding) bool { return !folded[f] }
 	for _, box := range suspects {
 		parts := lists.Filter(faultsOf[box], unfolded)
@@ -52,18 +52,18 @@ func boxes(s *site.Site, findings []*report.Finding, inUse func(*fabric.Port) bo
 }
 
 // suspectsAmong returns the suspects, those with most faults first.
-func suspectsAmong(findings []*report.Finding) (suspects []suspect, faultsOf map[suspect][]*report.Finding) {
+func suspectsAmong(s *site.Site, findings []*report.Finding) (suspects []suspect, faultsOf map[suspect][]*report.Finding) {
 	faultsOf = map[suspect][]*report.Finding{}
 	for _, f := range findings {
 		if len(f.Cables) != 1 || !f.IsFault() || f.Kind.OnMostLinks == "" {
 			continue
 		}
 		nodes := lists.Map(site.Ends(f.Cables[0]), site.NodeOf)
-		for _, box := range lists.Distinct(lists.Map(nodes, site.BoxOf)) {
-			s := suspect{box, f.Kind}
-			faultsOf[s] = append(faultsOf[s], f)
-			if len(faultsOf[s]) == 2 {
-				suspects = append(suspects, s)
+		for _, box := range lists.Distinct(lists.Map(nodes, s.BoxOf)) {
+			blamed := suspect{box, f.Kind}
+			faultsOf[blamed] = append(faultsOf[blamed], f)
+			if len(faultsOf[blamed]) == 2 {
+				suspects = append(suspects, blamed)
 			}
 		}
 	}
@@ -78,7 +78,7 @@ func toBlame(box site.Box, faulty, all int) bool {
 	return faulty >= 2 && faulty == all
 }
 
-func countLinks(f *fabric.Fabric, inUse func(*fabric.Port) bool) lists.Census[site.Box] {
+func countLinks(s *site.Site, inUse func(*fabric.Port) bool) lists.Census[site.Box] {
 	hasLink := func(p *fabric.Port) bool {
 		if p.Peer != nil {
 			return !p.Peer.Node.IsAggregationNode() && !p.JoinsPlanes() && p.FirstPlane() == p
@@ -86,9 +86,9 @@ func countLinks(f *fabric.Fabric, inUse func(*fabric.Port) bool) lists.Census[si
 		return p.Up() || site.Disabled(p) && inUse(p)
 	}
 	links := lists.Census[site.Box]{}
-	for p := range f.Ports() {
+	for p := range s.Fabric.Ports() {
 		if p.Number != 0 && hasLink(p) {
-			links[site.BoxOf(p.Node)]++
+			links[s.BoxOf(p.Node)]++
 		}
 	}
 	return links

@@ -17,6 +17,7 @@ import (
 
 // cards is what is known of the adapters that may be such cards.
 type cards struct {
+	site  *site.Site
 	board func(*fabric.Node) string
 	// These count the widths of the adapters at each speed, by PSID and by host.
 	byBoard, byHost lists.Censuses[group, mad.Width]
@@ -28,11 +29,11 @@ type group struct {
 }
 
 func (a *analysis) countCards() cards {
-	c := cards{board: a.Board, byBoard: lists.Censuses[group, mad.Width]{}, byHost: lists.Censuses[group, mad.Width]{}}
+	c := cards{site: a.Site, board: a.Board, byBoard: lists.Censuses[group, mad.Width]{}, byHost: lists.Censuses[group, mad.Width]{}}
 	for _, l := range a.links {
 		if !l.models.trunk {
 			c.byBoard.Add(c.boardOf(l), l.actual.Width)
-			c.byHost.Add(hostOf(l), l.actual.Width)
+			c.byHost.Add(c.hostOf(l), l.actual.Width)
 		}
 	}
 	return c
@@ -40,9 +41,9 @@ func (a *analysis) countCards() cards {
 
 func (c cards) boardOf(l link) group { return group{c.board(l.near.Peer.Node), l.actual.Speed} }
 
-func hostOf(l link) group {
+func (c cards) hostOf(l link) group {
 	n := l.near.Peer.Node
-	return group{cmp.Or(site.BoxOf(n).Host, n.GUID().String()), l.actual.Speed}
+	return group{cmp.Or(c.site.BoxOf(n).Host, n.GUID().String()), l.actual.Speed}
 }
 
 // knownFullRate reports whether another card with the same PSID runs this speed on four lanes.
@@ -57,7 +58,7 @@ func (c cards) seemsHalfRate(l link) bool {
 	if c.boardOf(l).name != "" {
 		return !c.knownFullRate(l)
 	}
-	ofHost := c.byHost[hostOf(l)]
+	ofHost := c.byHost[c.hostOf(l)]
 	wholeHost := ofHost[mad.Width2x] >= 2 && ofHost[mad.Width4x] == 0
 	return wholeHost || c.byBoard[c.boardOf(l)][mad.Width2x] >= several
 }

@@ -23,10 +23,12 @@ type Site struct {
 	Fabric *fabric.Fabric
 	Tiers  *fabric.Tiers
 	Names  namemap.Map
+	Hosts  *namemap.Hosts
 	// Physical is nil if the physical layer was not read.
 	Physical *physical.Reading
 
 	namer *namemap.Namer
+	boxes *namemap.Hosts                  // by their descriptions alone
 	chips map[*fabric.Node][]*fabric.Node // see Chips
 	seats lists.Censuses[Seat, Direction]
 }
@@ -34,6 +36,7 @@ type Site struct {
 // New works out the tiers of a fabric. before is an earlier state whose nodes are to be named too, or nil.
 func New(f, before *fabric.Fabric, names namemap.Map) *Site {
 	s := &Site{Fabric: f, Tiers: f.Tiers(), Names: names, namer: names.Namer(f, before)}
+	s.Hosts, s.boxes = names.Hosts(f, before), namemap.Map{}.Hosts(f, before)
 	s.findPlanes()
 	s.countSeats()
 	return s
@@ -152,8 +155,8 @@ type Box struct {
 }
 
 // BoxOf returns the box that n is in.
-func BoxOf(n *fabric.Node) Box {
-	if host, _ := n.Host(); host != "" {
+func (s *Site) BoxOf(n *fabric.Node) Box {
+	if host := s.boxes.Name(n); host != "" {
 		return Box{Host: host}
 	}
 	return Box{Node: n}

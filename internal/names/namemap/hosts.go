@@ -32,7 +32,7 @@ func (m Map) Hosts(graphs ...*fabric.Fabric) *Hosts {
 // Note learns of the namesakes in a list of hosts, such as that of a job. Some of them may not be on the fabric.
 func (h *Hosts) Note(hosts []string) {
 	withDomain := lists.Filter(hosts, func(host string) bool { return withoutDomain(host) != strings.TrimSuffix(host, ".") })
-	keys, spellings := lists.GroupBy(withDomain, shortKey)
+	keys, spellings := lists.GroupBy(withDomain, HostKey)
 	for _, key := range keys {
 		if distinct := lists.Distinct(lists.Map(spellings[key], fullKey)); len(distinct) > 1 {
 			h.namesakes[key] = lists.Distinct(append(h.namesakes[key], distinct...))
@@ -43,7 +43,7 @@ func (h *Hosts) Note(hosts []string) {
 // Of is [Map.Host], with the domain if the host has a namesake.
 func (h *Hosts) Of(n *fabric.Node) (host, adapter string) {
 	host, adapter = h.names.Host(n)
-	if len(h.namesakes) > 0 && h.namesakes[shortKey(host)] != nil {
+	if len(h.namesakes) > 0 && h.namesakes[HostKey(host)] != nil {
 		host = h.fullName(n)
 	}
 	return host, adapter
@@ -57,20 +57,26 @@ func (h *Hosts) Name(n *fabric.Node) string {
 
 // Key is the same for all spellings of a host's name, whatever the case. The domain matters only among namesakes.
 func (h *Hosts) Key(host string) string {
-	if h.namesakes[shortKey(host)] != nil {
+	if h.namesakes[HostKey(host)] != nil {
 		return fullKey(host)
 	}
-	return shortKey(host)
+	return HostKey(host)
 }
 
 // MayBe reports whether two names may be of one host. Among namesakes, "gpu01.east" may be "gpu01.east.example",
 // and "gpu01" may be any of them.
 func (h *Hosts) MayBe(a, b string) bool {
-	if shortKey(a) != shortKey(b) {
+	if HostKey(a) != HostKey(b) {
 		return false
 	}
 	a, b = h.Key(a)+".", h.Key(b)+"."
 	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
+}
+
+// Means reports whether a name may be that of an adapter's host. One of the adapter's [Map.HostKeys] must be the name's.
+func (h *Hosts) Means(host string, n *fabric.Node) bool {
+	isRenamed := HostKey(h.Name(n)) != HostKey(host)
+	return isRenamed || h.MayBe(h.Name(n), host)
 }
 
 // Namesakes returns the groups of hosts that differ only in their domain, in order.
@@ -100,6 +106,14 @@ func withoutDomain(host string) string {
 	return host
 }
 
-func shortKey(host string) string { return strings.ToLower(withoutDomain(host)) }
+// HostKey is the same for all spellings of a host's name, whatever the case or the domain.
+func HostKey(host string) string { return strings.ToLower(withoutDomain(host)) }
+
+// HostKeys returns the keys of an adapter's host: by its description, and by its mapped name.
+func (m Map) HostKeys(n *fabric.Node) []string {
+	own, _ := n.Host()
+	mapped, _ := m.Host(n)
+	return lists.Filter(lists.Distinct([]string{HostKey(own), HostKey(mapped)}), func(key string) bool { return key != "" })
+}
 
 func fullKey(host string) string { return strings.ToLower(strings.TrimSuffix(host, ".")) }

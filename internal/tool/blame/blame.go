@@ -194,7 +194,7 @@ func (a *analysis) withoutWiderSwitches(ids []partID) []partID {
 	byLink := map[part]int{}
 	for _, id := range lists.Filter(ids, func(id partID) bool { return a.parts[id].kind == Link }) {
 		for _, end := range site.Ends(a.at[id]) {
-			node := nodePart(end.Node, a.Names)
+			node := a.nodePart(end.Node)
 			byLink[node] = max(byLink[node], a.puzzle.explains[id])
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
-	"ibkit/internal/names/namemap"
 )
 
 // strength is what speaks against a part, besides the pairs.
@@ -35,7 +34,7 @@ func newEvidence(c *catalog, trials []*trial) *evidence {
 	e := &evidence{c, map[part][]*report.Finding{}, map[part][]*report.Finding{}, map[part]int{}, map[part]bool{}}
 	for _, f := range lists.Filter(c.Findings, (*report.Finding).IsFault) {
 		for _, p := range f.Where() {
-			node := nodePart(p.Node, c.Names)
+			node := c.nodePart(p.Node)
 			if p.Number == 0 {
 				e.findings[node] = append(e.findings[node], f)
 				continue
@@ -45,7 +44,7 @@ func newEvidence(c *catalog, trials []*trial) *evidence {
 		}
 		for _, n := range f.Nodes {
 			if name, _, _ := strings.Cut(n.Name, " "); n.At == nil {
-				host := part{kind: Host, host: namemap.HostKey(name)}
+				host := part{kind: Host, host: c.known.Key(name)}
 				e.findings[host] = append(e.findings[host], f)
 			}
 		}
@@ -62,9 +61,9 @@ func newEvidence(c *catalog, trials []*trial) *evidence {
 }
 
 func (e *evidence) accuse(peer, reporter *fabric.Port) {
-	host := nodePart(peer.Node, e.Names)
+	host := e.nodePart(peer.Node)
 	e.accusers[host]++
-	own, theirs := e.hosts[host.host], e.hosts[nodePart(reporter.Node, e.Names).host]
+	own, theirs := e.hosts[host.host], e.hosts[e.nodePart(reporter.Node).host]
 	onRail := func(p *fabric.Port) bool { return e.railOf(p) == e.railOf(reporter) }
 	if len(own) > 0 && len(own) < len(theirs) && !slices.ContainsFunc(own, onRail) {
 		e.lacksRail[host] = true

@@ -38,6 +38,7 @@ type problem struct {
 type locator struct {
 	graphs    []*fabric.Fabric
 	names     namemap.Map
+	known     *namemap.Hosts
 	addresses Addresses
 	hosts     map[string][]*fabric.Port
 	found     map[joblog.End]location
@@ -50,7 +51,7 @@ type location struct {
 
 func newLocator(s Scene) *locator {
 	l := &locator{
-		graphs: []*fabric.Fabric{s.Fabric}, names: s.Names, addresses: s.Addresses,
+		graphs: []*fabric.Fabric{s.Fabric}, names: s.Names, known: s.Names.Hosts(s.Fabric, s.Before), addresses: s.Addresses,
 		hosts: map[string][]*fabric.Port{}, found: map[joblog.End]location{},
 	}
 	if s.Before != nil {
@@ -62,7 +63,9 @@ func newLocator(s Scene) *locator {
 				continue
 			}
 			for _, key := range s.Names.HostKeys(p.Node) {
-				replaced := func(q *fabric.Port) bool { return f != s.Fabric && l.railOf(q) == l.railOf(p) }
+				replaced := func(q *fabric.Port) bool {
+					return f != s.Fabric && l.railOf(q) == l.railOf(p) && l.known.Means(l.known.Name(p.Node), q.Node)
+				}
 				if !slices.ContainsFunc(l.hosts[key], replaced) {
 					l.hosts[key] = append(l.hosts[key], p)
 				}
@@ -132,14 +135,14 @@ func (l *locator) onHost(end joblog.End) location {
 		names = slices.Concat(l.addresses[address], names)
 	}
 	names = append(names, lists.Map(names, withoutInterface)...)
-	i := slices.IndexFunc(names, func(name string) bool { return l.hosts[namemap.HostKey(name)] != nil })
+	i := slices.IndexFunc(names, func(name string) bool { return len(l.portsOf(name)) > 0 })
 	switch {
 	case i < 0 && isAddress && len(l.addresses[address]) == 0:
 		return location{problem: problem{unknownAddress, end.Host}}
 	case i < 0:
 		return location{problem: problem{unknownHost, strings.TrimSuffix(names[0], ".")}}
 	}
-	ports := l.hosts[namemap.HostKey(names[i])]
+	ports := l.portsOf(names[i])
 	named := lists.Filter(ports, func(p *fabric.Port) bool {
 		return strings.EqualFold(l.railOf(p).adapter, end.Adapter) && cmp.Or(end.Port, p.Number) == p.Number
 	})
@@ -154,14 +157,19 @@ func (l *locator) onHost(end joblog.End) location {
 	return location{ports: named}
 }
 
+func (l *locator) portsOf(host string) []*fabric.Port {
+	return lists.Filter(l.hosts[namemap.HostKey(host)], func(p *fabric.Port) bool { return l.known.Means(host, p.Node) })
+}
+
 func family(adapter string) string { return strings.ToLower(strings.TrimRight(adapter, "0123456789")) }
 
 // withoutInterface turns "gpu001-ib0" into "gpu001".
 func withoutInterface(name string) string {
-	name = namemap.HostKey(name)
+	short := namemap.HostKey(name)
+	domain := strings.TrimPrefix(strings.ToLower(name), short)
 	for _, suffix := range []string{"-ib", "-ipoib", "-eth", "-bond", "-mgmt"} {
-		if host, found := strings.CutSuffix(family(name), suffix); found {
-			return host
+		if host, found := strings.CutSuffix(family(short), suffix); found {
+			return host + domain
 		}
 	}
 	return name

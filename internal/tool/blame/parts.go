@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"ibkit/fabric"
-	"ibkit/internal/names/namemap"
 	"ibkit/internal/paths"
 	"ibkit/umad/mad"
 )
@@ -74,12 +73,12 @@ func (c *catalog) id(p part, at *fabric.Port) partID {
 
 func endPart(p *fabric.Port) part { return part{kind: Link, guid: p.Node.GUID(), port: p.Number} }
 
-func nodePart(n *fabric.Node, names namemap.Map) part {
+func (l *locator) nodePart(n *fabric.Node) part {
 	if n.IsSwitch() {
 		return part{kind: Switch, guid: n.GUID()}
 	}
-	if host, _ := names.Host(n); host != "" {
-		return part{kind: Host, host: namemap.HostKey(host)}
+	if host := l.known.Name(n); host != "" {
+		return part{kind: Host, host: l.known.Key(host)}
 	}
 	return part{kind: Host, guid: n.GUID()}
 }
@@ -95,7 +94,7 @@ func (c *catalog) add(ids []partID, p *fabric.Port) []partID {
 		if far := end.Peer; far != nil && (far.Node.GUID() < end.Node.GUID() || far.Node == end.Node && far.Number < end.Number) {
 			end = far
 		}
-		both = [2]partID{c.id(endPart(end), end), c.id(nodePart(p.Node, c.Names), p)}
+		both = [2]partID{c.id(endPart(end), end), c.id(c.nodePart(p.Node), p)}
 		c.ofPort[p] = both
 	}
 	return append(ids, both[:]...)

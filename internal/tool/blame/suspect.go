@@ -61,8 +61,7 @@ func (a *analysis) subjectOf(id partID) string {
 	if a.parts[id].kind == Link {
 		return a.site.CableLabel(a.site.NearEnd(at))
 	}
-	host, _ := a.Names.Host(at.Node)
-	return cmp.Or(host, a.site.Name(at.Node))
+	return cmp.Or(a.known.Name(at.Node), a.site.Name(at.Node))
 }
 
 func (a *analysis) pairOf(from, to *fabric.Port) Pair {

@@ -12,44 +12,10 @@ import (
 	"ibkit/umad/mad"
 )
 
-// hostName is what Slurm calls an adapter's host, and the adapter's own name.
-type hostName struct{ host, adapter string }
-
-// hostNames leaves out a host's domain, unless nothing else tells it from another host. It returns those hosts too.
-func hostNames(f *fabric.Fabric, names namemap.Map) (hostOf map[*fabric.Node]hostName, namesakes [][]string) {
-	hostOf = map[*fabric.Node]hostName{}
-	fullNames := map[*fabric.Node]string{}
-	byHost := map[string][]string{}
-	for _, n := range f.Nodes {
-		host, adapter := names.Host(n)
-		hostOf[n] = hostName{host, adapter}
-		word, _, _ := strings.Cut(strings.TrimSpace(names.Of(n)), " ")
-		domain, hasDomain := strings.CutPrefix(strings.TrimSuffix(word, "."), host+".")
-		if host == "" || !hasDomain {
-			continue
-		}
-		fullNames[n] = host + "." + strings.ToLower(domain)
-		if !slices.Contains(byHost[host], fullNames[n]) {
-			byHost[host] = append(byHost[host], fullNames[n])
-		}
-	}
-	for n, full := range fullNames {
-		if name := hostOf[n]; len(byHost[name.host]) > 1 {
-			hostOf[n] = hostName{full, name.adapter}
-		}
-	}
-	for _, host := range slices.SortedFunc(maps.Keys(byHost), natural.Compare) {
-		if len(byHost[host]) > 1 {
-			namesakes = append(namesakes, slices.SortedFunc(slices.Values(byHost[host]), natural.Compare))
-		}
-	}
-	return hostOf, namesakes
-}
-
 // placeHosts puts each host under one switch: that of its first adapter by name, so that hosts cabled rail
 // by rail stay together.
 func placeHosts(
-	f *fabric.Fabric, tiers *fabric.Tiers, hostOf map[*fabric.Node]hostName,
+	f *fabric.Fabric, tiers *fabric.Tiers, known *namemap.Hosts,
 ) (hosts map[*fabric.Node][]string, unnamed []mad.GUID) {
 	type attachment struct {
 		adapter string
@@ -60,7 +26,7 @@ func placeHosts(
 		if !p.Node.IsHost() || p.Peer == nil || !p.Peer.Node.IsSwitch() {
 			continue
 		}
-		host, adapter := hostOf[p.Node].host, hostOf[p.Node].adapter
+		host, adapter := known.Of(p.Node)
 		if !isHostName(host) {
 			unnamed = append(unnamed, p.Node.GUID())
 			continue

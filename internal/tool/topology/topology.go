@@ -77,9 +77,9 @@ func Of(f *fabric.Fabric, names namemap.Map, options Options) Result {
 	for _, c := range r.list {
 		r.Cables = append(r.Cables, Cable{End{c.A.GUID, c.A.Name, c.A.Port}, End{c.B.GUID, c.B.Name, c.B.Port}, c.Rate})
 	}
-	hostOf, namesakes := hostNames(f, names)
-	hosts, unnamed := placeHosts(f, tiers, hostOf)
-	r.Unnamed, r.Namesakes = unnamed, namesakes
+	known := names.Hosts(f)
+	hosts, unnamed := placeHosts(f, tiers, known)
+	r.Unnamed, r.Namesakes = unnamed, known.Namesakes()
 	if options.Hosts != nil {
 		hosts, r.Missing = limitHosts(hosts, options.Hosts)
 	}
