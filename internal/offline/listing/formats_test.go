@@ -3,6 +3,7 @@ package listing
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -223,4 +224,27 @@ func FuzzRoutes(f *testing.F) {
 			t.Error("the only switch has no table")
 		}
 	})
+}
+
+func TestDamageGivesAnErrorOrAWholeGraph(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"", "0", "1", "9", "255", "ffff", " ", "\n", ",", `"`, "{", "}", "[", "]", "/", "Switch ", "N/A"}
+	names := []string{"iblinkinfo.txt", "iblinkinfo-l.txt", "opensm-subnet.lst", "ibdiagnet2.db_csv", "ibsim.net", "ibdiagnet.topo"}
+	for _, name := range names {
+		whole := sample(t, "small/"+name)
+		for range 1500 {
+			text := whole
+			for range 1 + random.IntN(3) {
+				at := random.IntN(len(text))
+				text = text[:at] + pieces[random.IntN(len(pieces))] + text[min(at+random.IntN(4), len(text)):]
+			}
+			f, err := Parse([]byte(text))
+			if err != nil && (!errors.Is(err, fault.BadInput) || fault.AdviceOf(err) == "") {
+				t.Fatalf("%v for:\n%s", err, text)
+			}
+			if err == nil && len(cabling(f, byGUID))%2 != 0 {
+				t.Fatalf("a cable has one end in:\n%s", text)
+			}
+		}
+	}
 }
