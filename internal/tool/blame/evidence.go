@@ -63,7 +63,7 @@ func newEvidence(c *catalog, trials []*trial) *evidence {
 func (e *evidence) accuse(peer, reporter *fabric.Port) {
 	host := e.nodePart(peer.Node)
 	e.accusers[host]++
-	own, theirs := e.hosts[host.host], e.hosts[e.nodePart(reporter.Node).host]
+	own, theirs := e.portsOf(host.host), e.portsOf(e.nodePart(reporter.Node).host)
 	onRail := func(p *fabric.Port) bool { return e.railOf(p) == e.railOf(reporter) }
 	if len(own) > 0 && len(own) < len(theirs) && !slices.ContainsFunc(own, onRail) {
 		e.lacksRail[host] = true
@@ -109,7 +109,7 @@ func (e *evidence) strengthOf(id partID, p *puzzle) strength {
 
 func (e *evidence) portsOfHost(id partID) []*fabric.Port {
 	if name := e.parts[id].host; name != "" {
-		return e.hosts[name]
+		return e.portsOf(name)
 	}
 	return site.CabledPortsOf(e.at[id].Node)
 }
