@@ -33,7 +33,7 @@ func TestCheckFindsWhatTheDemoPlants(t *testing.T) {
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	if text := labtest.InProcess(nil, "check --demo").Stdout; strings.Count(text, "\n") > 27 || strings.Contains(text, "\x1b") {
+	if text := labtest.InProcess(nil, "check --demo").Stdout; strings.Count(text, "\n") > 26 || strings.Contains(text, "\x1b") {
 		t.Errorf("not one plain screen:\n%s", text)
 	}
 }
