@@ -1,5 +1,5 @@
-// Package fold leaves one finding for each physical cause. No other code changes a finding once its rule has
-// reported it.
+// Package fold leaves one finding for each physical cause. A rule may name the cause of its finding, but
+// only this package merges two.
 package fold
 
 import (
