@@ -42,9 +42,9 @@ var modulesRule = &rule{
 	Run: func(p *pass) {
 		for _, near := range p.nearEnds() {
 			badLight(p, near)
-			for _, end := range site.Ends(near) {
-				badTemperature(p, end)
-			}
+		}
+		for port := range p.Fabric.Ports() { // heat may be why a port has no link
+			badTemperature(p, port)
 		}
 	},
 }

@@ -46,7 +46,8 @@ type Survey struct {
 	// Probe returns the first request to a port.
 	Probe func(*fabric.Port) umad.Request
 	// TrialAttempts, if above zero, is how often a probe is sent while its model has not answered. If the model then
-	// does, the ports that were silent are asked again, as often as any request is.
+	// does, the ports that were silent are asked again, as often as any request is. A model with only one or two ports
+	// gets more attempts, so that one lost packet does not decide for it.
 	TrialAttempts int
 	// Answered gets the reply to a probe. It may put further questions to the sweep, whose answers may lead to more.
 	// It returns [ErrUnsupported] if the reply says that the port lacks what is wanted. Any other error means that
@@ -83,8 +84,12 @@ func (s Survey) Run(ctx context.Context, client *umad.Client, options fabric.Opt
 
 	r.sweep = fabric.NewSweep(client, s.Task, options)
 	for _, m := range r.models {
+		attempts := s.TrialAttempts
+		if attempts > 0 {
+			attempts = max(attempts, min(trialSize/len(m.trial), client.Attempts()))
+		}
 		for _, p := range m.trial {
-			r.probe(m, p, s.TrialAttempts)
+			r.probe(m, p, attempts)
 		}
 	}
 	if err := r.finishSweep(ctx); err != nil {

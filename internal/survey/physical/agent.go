@@ -18,6 +18,8 @@ type agent struct {
 	node  *Node          // nil until it has answered
 	chip  chip
 
+	askedChassis bool
+
 	// The search for a switch's ports.
 	unmapped  map[mad.PortNum]bool
 	lastTried register.LocalPort
@@ -75,6 +77,7 @@ func (a *agent) askHardware() {
 	if !a.base.Node.IsSwitch() {
 		return
 	}
+	a.askedChassis = true
 	get(a, a.base, register.SuppliesOf(), func(s register.Supplies) { node.Supplies = suppliesOf(s) })
 	get(a, a.base, register.FansOf(), func(f register.Fans) {
 		node.Fans = new(fansOf(f.Fitted))
@@ -197,7 +200,12 @@ func (a *agent) keepModule(p *fabric.Port, local register.LocalPort, page *regis
 	if !hasLight(page) && !wantsFlags {
 		return
 	}
-	get(a, p, register.LaneMapOf(local), func(lanes register.LaneMap) {
+	ask := get[register.LaneMap]
+	if hasLight(page) && a.shouldAnswer(p) {
+		ask, a.lanesUnknown[p] = require[register.LaneMap], true
+	}
+	ask(a, p, register.LaneMapOf(local), func(lanes register.LaneMap) {
+		delete(a.lanesUnknown, p)
 		pairs := lanesOf(lanes)
 		if hasLight(page) {
 			module.Lanes = lightOf(page, pairs)

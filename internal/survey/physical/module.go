@@ -110,7 +110,9 @@ func measures(page *register.Module, quantity register.Monitors, readings ...uin
 }
 
 func hasLight(page *register.Module) bool {
-	if page.IsCopper() {
+	// With nothing but zeros, no light at all cannot be told from 0 dBm.
+	powers := slices.Concat(page.Receive[:], page.Transmit[:], []uint16{page.ReceiveHigh, page.TransmitHigh})
+	if page.IsCopper() || slices.Max(powers) == 0 {
 		return false
 	}
 	return measures(page, register.MonitorsReceive, page.Receive[:]...) ||

@@ -43,7 +43,7 @@ type Reading struct {
 	// Unread lists the ports with a link whose signal or module should have been read, and was not. Gaps says why.
 	Unread []*fabric.Port
 	Gaps   []fabric.Gap
-	// Skipped says which nodes have no registers for their ports. That is not a fault.
+	// Skipped says which nodes lack all or some of the registers. That is not a fault.
 	Skipped []Skip
 }
 
@@ -86,6 +86,8 @@ const (
 	OtherVendor Reason = "only NVIDIA's devices have these registers"
 	NoRegisters Reason = "the firmware lacks these registers"
 	NoModules   Reason = "the firmware does not describe modules"
+	NoLight     Reason = "the firmware does not tell the light of each port"
+	NoSensors   Reason = "the firmware does not tell the temperature or the fans"
 	NoAnswer    Reason = "the model does not answer for its registers"
 	NotCaptured Reason = "the file holds no registers"
 	NoAddress   Reason = "registers are read by LID, and there is none to use"

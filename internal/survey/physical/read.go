@@ -9,6 +9,7 @@ import (
 	"ibkit/internal/attr/mlnx"
 	"ibkit/internal/attr/register"
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
 	"ibkit/internal/survey"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -34,6 +35,7 @@ type reader struct {
 	bases          []*fabric.Port // the agents' ports, in the order of the fabric
 
 	locals       map[*fabric.Port]register.LocalPort
+	lanesUnknown map[*fabric.Port]bool // the module has told its light, but not which lanes are this port's
 	offered      map[offer]bool
 	lacksPortMap map[*fabric.Node]bool
 	notCaptured  map[survey.Model]bool
@@ -58,6 +60,7 @@ func newReader(f *fabric.Fabric, options Options) *reader {
 		portWanted: map[*fabric.Port]bool{}, hardwareWanted: map[*fabric.Node]bool{}, agents: map[*fabric.Port]*agent{},
 		locals: map[*fabric.Port]register.LocalPort{}, offered: map[offer]bool{}, lacksPortMap: map[*fabric.Node]bool{},
 		notCaptured: map[survey.Model]bool{}, ignored: map[survey.Model]bool{}, skipped: map[*fabric.Node]bool{},
+		lanesUnknown: map[*fabric.Port]bool{},
 	}
 	for _, p := range options.Ports {
 		r.portWanted[p] = HasSocket(p)
@@ -212,6 +215,7 @@ func (a *agent) account(gaps []fabric.Gap) {
 		return !unanswered && !a.offered[a.offer(id)]
 	}
 	lacksMap, lacksSignal, lacksModule := lacks(register.PLIB), lacks(register.PPCNT), lacks(register.PDDR)
+	lacksLanes := lacks(register.PMLP)
 	var unmapped []*fabric.Port
 	for _, p := range a.ports {
 		_, mapped := a.locals[p]
@@ -225,10 +229,12 @@ func (a *agent) account(gaps []fabric.Gap) {
 		case !mapped:
 			unmapped = append(unmapped, p)
 			a.result.Unread = append(a.result.Unread, p)
-		case !hasSignal, !hasModule && !lacksModule:
+		case !hasSignal, !hasModule && !lacksModule, a.lanesUnknown[p] && !lacksLanes:
 			a.result.Unread = append(a.result.Unread, p)
 		case !hasModule:
 			a.skip(p.Node, NoModules)
+		case a.lanesUnknown[p]:
+			a.skip(p.Node, NoLight)
 		}
 	}
 	gaps = slices.DeleteFunc(gaps, func(g fabric.Gap) bool {
@@ -239,14 +245,22 @@ func (a *agent) account(gaps []fabric.Gap) {
 			return lacksSignal
 		case register.PDDR:
 			return lacksModule
+		case register.PMLP:
+			return lacksLanes
 		}
 		return false
 	})
 	a.result.Gaps = append(a.result.Gaps, gaps...)
 	if len(gaps) == 0 {
-		for _, p := range unmapped {
-			a.result.Gaps = append(a.result.Gaps, unmappedGap(p))
-		}
+		a.result.Gaps = append(a.result.Gaps, lists.Map(unmapped, unmappedGap)...)
+		a.accountForChassis()
+	}
+}
+
+// accountForChassis makes no gap of a refusal, since one chip of a chassis may answer for the fans of all.
+func (a *agent) accountForChassis() {
+	if a.askedChassis && (a.node.Temperature == nil || a.node.Fans == nil) {
+		a.skip(a.base.Node, NoSensors)
 	}
 }
 
