@@ -16,6 +16,7 @@ import (
 	"ibkit/internal/paths/partition"
 	"ibkit/internal/survey/physical"
 	"ibkit/internal/survey/stall"
+	"ibkit/internal/sweep"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -199,14 +200,14 @@ var needPortStates = &need{Lacks: func(o *Observations) string {
 	return needPortInfo.Lacks(o)
 }}
 
-// askSA tries once for the record that has those fields of template. It is nil if there is none.
+// askSA tries once, unless requests get lost, for the record that has those fields of template. It is nil if there is none.
 func askSA[T mad.Attribute](r *reader, template T, fields ...string) (*T, error) {
 	sa, err := r.client.SA()
 	if err != nil {
 		return nil, err
 	}
 	request := umad.NewRequest(sa, template, 0)
-	request.Mask, request.Attempts = mad.Components(template, fields...), 1
+	request.Mask, request.Attempts = mad.Components(template, fields...), sweep.Attempts(r.Fabric.Loss)
 	records, err := umad.Table[T](r.ctx, r.client, request)
 	if _, refused := errors.AsType[*umad.StatusError](err); refused {
 		return nil, nil

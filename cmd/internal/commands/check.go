@@ -238,18 +238,18 @@ func lastSample(ctx context.Context, env *app.Env, path string) (*fabric.Fabric,
 }
 
 func (c *checkRun) observe(ctx context.Context, env *app.Env, scope check.Scope) (*check.Observations, error) {
-	f, err := env.DiscoverQuietly(ctx, fabric.DiscoverOptions{})
-	if err != nil {
-		return nil, err
-	}
-	if err := c.views.findJob(env, f); err != nil {
-		return nil, err
-	}
 	client, err := env.Client()
 	if err != nil {
 		return nil, err
 	}
-	seen, err := check.Gather(ctx, client, f, scope)
+	discover := func() (*fabric.Fabric, error) {
+		f, err := env.DiscoverQuietly(ctx, fabric.DiscoverOptions{})
+		if err != nil {
+			return nil, err
+		}
+		return f, c.views.findJob(env, f)
+	}
+	seen, err := check.Observe(ctx, client, discover, scope)
 	if err != nil {
 		return nil, err
 	}
