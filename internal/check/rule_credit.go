@@ -2,9 +2,11 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/cabling"
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
@@ -20,6 +22,7 @@ var CreditLoop = report.Kind{Name: "credit_loop", Rank: report.RankRoutes + 20}
 var creditRule = &rule{
 	Topic: report.Topic{Name: "credit_loops"},
 	Needs: []*need{needRoutes, needLanes},
+	After: []*rule{cablingRule},
 	Kinds: []report.Kind{CreditLoop},
 	Run: func(p *pass) {
 		switch credit := p.Seen.Lanes.Credit; {
@@ -57,7 +60,19 @@ func (p *pass) creditLoop(loop []lanes.Buffer) {
 	if lists.All(exits, func(exit *fabric.Port) bool { return exit.Info != nil && exit.Info.OperationalVLs.Count() == 1 }) {
 		f.Evidence = append(f.Evidence, "these links run only VL0, so no routing engine can keep the routes apart")
 	}
+	f.Cause = report.Cause{Finding: p.strayCable(exits), Separate: true, Evidence: slices.Concat([]string{f.Summary}, f.Evidence)}
 	p.Report(f)
+}
+
+// strayCable returns the finding on a cable of the cycle that should not be there, or nil.
+func (p *pass) strayCable(cycle []*fabric.Port) *report.Finding {
+	for _, f := range p.Found {
+		isStray := f.IsFault() && (f.Kind == cabling.SameTierLink || f.Kind == cabling.ExtraCable)
+		if isStray && slices.ContainsFunc(f.Where(), func(port *fabric.Port) bool { return slices.Contains(cycle, port) }) {
+			return f
+		}
+	}
+	return nil
 }
 
 // wrongTurn names a route of the cycle that goes down and then up again. In a tree, that is what closes it.

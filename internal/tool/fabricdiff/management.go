@@ -105,7 +105,8 @@ func (c *comparison) switchRoutes(old, now *fabric.Node, lids [][2]mad.LID) {
 		was, oldKnown := old.Forward(lid[0])
 		is, newKnown := now.Forward(lid[1])
 		if oldKnown && newKnown && was != is {
-			if changed++; is == mad.NoRoute {
+			changed++
+			if is == mad.NoRoute {
 				lost++
 			}
 		}
@@ -144,7 +145,8 @@ func (c *comparison) errors() {
 			if p.Peer != nil {
 				subject += " (to " + c.label(p.Peer) + ")"
 			}
-			c.add(ErrorsRose, c.ports(change.Earlier.Port), c.ports(p, p.Peer), "%s: %s", subject, strings.Join(words, ", ")).Counters = rose
+			added := c.add(ErrorsRose, c.ports(change.Earlier.Port), c.ports(p, p.Peer), "%s: %s", subject, strings.Join(words, ", "))
+			added.Counters = rose
 		}
 	}
 }

@@ -74,7 +74,8 @@ func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *S
 		if err != nil {
 			return s, err
 		}
-		if s.keep(reading.Gaps); len(reading.Samples) > 0 {
+		s.keep(reading.Gaps)
+		if len(reading.Samples) > 0 {
 			s.Counters = reading
 		}
 	}
