@@ -121,6 +121,12 @@ func Explain(in *Input, s Scene) *Result {
 	}
 	a := &analysis{evidence: newEvidence(newCatalog(ts.locator, s), ts.list), site: site.New(s.Fabric, s.Before, s.Names)}
 	causes := a.solve(ts.list)
+	chain := a.chainOf(ts, causes)
+	if chain != nil && len(causes) > 1 { // one host that stopped is fewer
+		r.FollowOn += chain.followOnLines()
+		ts.list, a.evidence = chain.direct, newEvidence(a.catalog, chain.direct)
+		causes, chain = a.solve(ts.list), nil
+	}
 	r.Failed, r.Passed, r.Unplaced = len(a.puzzle.failures), len(ts.list)-len(a.puzzle.failures), ts.unplaced
 	r.GuessedRails = lists.Count(ts.list, func(t *trial) bool { return len(t.a)*len(t.b) > 1 })
 	r.ShortestPaths = a.adaptive || a.untabled
@@ -130,6 +136,9 @@ func Explain(in *Input, s Scene) *Result {
 	r.UnexplainedPairs = lists.Map(left[:min(len(left), mostShown)], func(f failure) Pair { return a.pairOf(f.a[0], f.b[0]) })
 	for i := range causes {
 		r.Suspects = append(r.Suspects, a.suspectsFor(causes, i)...)
+	}
+	if chain != nil {
+		r.Suspects = a.withStartOf(chain, r.Suspects)
 	}
 	r.Verdict = a.verdict(r, causes)
 	return r

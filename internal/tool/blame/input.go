@@ -3,6 +3,7 @@ package blame
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -34,7 +35,11 @@ func (in *Input) Read(ctx context.Context, r io.Reader, name string) error {
 
 func (in *Input) read(ctx context.Context, r io.Reader, name string) error {
 	const bufferSize, startSize = 1 << 20, 64 << 10
-	stream := bufio.NewReaderSize(textfile.NewReader(bufio.NewReaderSize(r, bufferSize)), bufferSize)
+	raw := bufio.NewReaderSize(r, bufferSize)
+	if err := refuseCompressed(raw); err != nil {
+		return err
+	}
+	stream := bufio.NewReaderSize(textfile.NewReader(raw), bufferSize)
 	start, err := io.ReadAll(io.LimitReader(stream, startSize))
 	if err != nil {
 		return err
@@ -50,6 +55,21 @@ func (in *Input) read(ctx context.Context, r io.Reader, name string) error {
 		}
 	}
 	return in.Log.Read(ctx, io.MultiReader(strings.NewReader(text.String()), stream))
+}
+
+// refuseCompressed keeps a compressed log from passing for one without errors.
+func refuseCompressed(r *bufio.Reader) error {
+	unpackers := map[string]string{"\x1f\x8b\x08": "zcat", "\x28\xb5\x2f\xfd": "zstdcat", "\xfd7zXZ": "xzcat", "BZh9": "bzcat"}
+	start, err := r.Peek(8)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	for magic, unpacker := range unpackers {
+		if strings.HasPrefix(string(start), magic) {
+			return fault.New(fault.BadInput, "it is compressed").Advise("unpack it, as in '%s FILE | ibkit blame'", unpacker)
+		}
+	}
+	return nil
 }
 
 // addTable takes a text that is too long for a table for a log, if the rest of it has errors.

@@ -24,6 +24,7 @@ type trial struct {
 	failed bool
 	// accusesA and accusesB mean that an error in a log names that end as the peer that did not answer.
 	accusesA, accusesB bool
+	lines              int // of logs
 }
 
 // trials gathers the pairs of an input.
@@ -47,6 +48,7 @@ func (ts *trials) addLog(log *joblog.Log) {
 		}
 		if t, swapped := ts.add(f.Reporter, f.Peer, log.Lines[f]); t != nil {
 			t.failed, t.accusesA, t.accusesB = true, t.accusesA || swapped, t.accusesB || !swapped
+			t.lines += log.Lines[f]
 		}
 	}
 }
