@@ -106,7 +106,7 @@ func forgetRepaired(histories map[*fabric.Port]*counts.History, o *Observations,
 			continue
 		}
 		if h := counts.AfterRepair(repair, earlier[s.Port], counts.Sample{Counters: s.Counters(), Time: s.Time}); h != nil {
-			histories[s.Port] = h
+			h.SinceRepair, histories[s.Port] = true, h
 		}
 	}
 }

@@ -57,9 +57,13 @@ func oftenDown(p *pass, near *fabric.Port, cable counts.Cable) *report.Finding {
 	if usual > 0 {
 		evidence = "most other links of these switches have gone down " + words.Times(usual) + " at most"
 	}
+	since := "its counters were cleared"
+	if h := p.Histories[near]; h != nil && h.SinceRepair {
+		since = "its repair"
+	}
 	return &report.Finding{
 		Kind: counts.LinkFlapping, Severity: report.Warning, Counters: cable.DownCounts(), Evidence: []string{evidence},
-		Summary: "the link has gone down " + words.Times(total) + " since its counters were cleared",
+		Summary: "the link has gone down " + words.Times(total) + " since " + since,
 		Advice:  "reseat or replace the cable; then clear both ends, as with 'perfquery -R " + site.Operands(near) + "'",
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"ibkit/internal/check"
 	"ibkit/internal/check/report"
 	"ibkit/internal/fault"
+	"ibkit/internal/offline/ledger"
 	"ibkit/internal/tool/blame"
 )
 
@@ -22,6 +23,8 @@ func init() { register(blameCommand) }
 type blameRun struct {
 	since, addresses *string
 	interval         time.Duration
+	ledger           ledgerFile
+	records          *ledger.Ledger
 	scene            blame.Scene
 }
 
@@ -77,6 +80,7 @@ func blameCommand() *app.Command {
 				Name: "interval", Arg: "TIME", Set: app.Duration(&b.interval),
 				Help: "watch the counters for TIME (default: 2s; a snapshot has its own)",
 			},
+			b.ledger.option("take isolated ports and repairs from FILE"),
 		},
 		Results: []any{blame.Result{}},
 		Run:     b.run,
@@ -119,7 +123,8 @@ func (b *blameRun) readFiles(ctx context.Context, env *app.Env, paths []string, 
 		return nil, err
 	}
 	var err error
-	if b.addresses != nil {
+	b.records, err = b.ledger.load(env)
+	if b.addresses != nil && err == nil {
 		b.scene.Addresses, err = blame.LoadAddresses(*b.addresses)
 	}
 	if b.since != nil && err == nil {
@@ -186,7 +191,7 @@ func (b *blameRun) observe(ctx context.Context, env *app.Env, input *blame.Input
 	if err := env.LocalPortDown(f); err != nil {
 		return err
 	}
-	seen, findings, err := findingsOf(ctx, env, f, scope)
+	seen, findings, err := findingsOf(ctx, env, f, scope, b.records)
 	if err != nil {
 		return err
 	}
@@ -199,7 +204,9 @@ func (b *blameRun) observe(ctx context.Context, env *app.Env, input *blame.Input
 }
 
 // findingsOf checks a fabric for a command that shows only some of the findings.
-func findingsOf(ctx context.Context, env *app.Env, f *fabric.Fabric, scope check.Scope) (*check.Observations, []*report.Finding, error) {
+func findingsOf(
+	ctx context.Context, env *app.Env, f *fabric.Fabric, scope check.Scope, records *ledger.Ledger,
+) (*check.Observations, []*report.Finding, error) {
 	client, err := env.Client()
 	if err != nil {
 		return nil, nil, err
@@ -208,6 +215,5 @@ func findingsOf(ctx context.Context, env *app.Env, f *fabric.Fabric, scope check
 	if err != nil {
 		return nil, nil, err
 	}
-	records, err := ledgerFile("").load(env)
-	return seen, check.Judge(seen, check.Options{Names: env.Names(), Ledger: records}).Findings, err
+	return seen, check.Judge(seen, check.Options{Names: env.Names(), Ledger: records}).Findings, nil
 }

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"time"
@@ -198,10 +199,14 @@ func (r *isolateRun) plan(ctx context.Context, env *app.Env, where place.Place, 
 	planner := isolate.Planner{
 		Client: client, Options: env.SweepOptions(), Fabric: f, Names: env.Names(), Ledger: records, Who: operator(), Reason: r.reason,
 	}
+	finder := placesIn(ctx, env, f)
 	if r.enables {
-		return planner.Restore(ctx, placesIn(ctx, env, f), where)
+		return planner.Restore(ctx, finder, where)
 	}
-	p, err := placesIn(ctx, env, f).Port(where)
+	p, err := finder.Port(where)
+	if facing := records.PortsFacing(finder, where); errors.Is(err, fault.NotFound) && len(facing) == 1 {
+		p, err = facing[0], nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"ibkit/internal/check"
 	"ibkit/internal/fault"
 	"ibkit/internal/names/place"
+	"ibkit/internal/offline/ledger"
 	"ibkit/internal/tool/reach"
 )
 
@@ -18,6 +19,7 @@ func init() { register(reachCommand) }
 
 func reachCommand() *app.Command {
 	interval := checkInterval
+	var file ledgerFile
 	return &app.Command{
 		Name:     "reach",
 		Group:    app.GroupDiagnose,
@@ -50,10 +52,15 @@ func reachCommand() *app.Command {
 				Name: "interval", Arg: "TIME", Set: app.Duration(&interval),
 				Help: "watch the counters for TIME (default: 2s; a snapshot has its own)",
 			},
+			file.option("take isolated ports and repairs from FILE"),
 		},
 		Results: []any{reach.Result{}},
 		Run: func(ctx context.Context, env *app.Env, operands []string) error {
-			err := runReach(ctx, env, operands, interval)
+			records, err := file.load(env)
+			if err != nil {
+				return app.ExitWith(checkUsage, err)
+			}
+			err = runReach(ctx, env, operands, interval, records)
 			if errors.Is(err, fault.BadInput) || errors.Is(err, fault.Ambiguous) {
 				return app.ExitWith(checkUsage, err)
 			}
@@ -62,13 +69,13 @@ func reachCommand() *app.Command {
 	}
 }
 
-func runReach(ctx context.Context, env *app.Env, operands []string, interval time.Duration) error {
-	f, ends, err := reachEnds(ctx, env, operands)
+func runReach(ctx context.Context, env *app.Env, operands []string, interval time.Duration, records *ledger.Ledger) error {
+	f, ends, err := reachEnds(ctx, env, operands, records)
 	if err != nil {
 		return err
 	}
 	asker := reach.Asker{Options: env.SweepOptions(), Names: env.Names()}
-	asker.Seen, asker.Findings, err = findingsOf(ctx, env, f, check.Scope{Options: asker.Options, Interval: interval})
+	asker.Seen, asker.Findings, err = findingsOf(ctx, env, f, check.Scope{Options: asker.Options, Interval: interval}, records)
 	if err != nil {
 		return err
 	}
@@ -94,7 +101,9 @@ func runReach(ctx context.Context, env *app.Env, operands []string, interval tim
 }
 
 // reachEnds discovers the fabric, and finds the ports of both places in it.
-func reachEnds(ctx context.Context, env *app.Env, operands []string) (f *fabric.Fabric, ends [2][]*fabric.Port, err error) {
+func reachEnds(
+	ctx context.Context, env *app.Env, operands []string, records *ledger.Ledger,
+) (f *fabric.Fabric, ends [2][]*fabric.Port, err error) {
 	if err := app.Operands(operands, 2, 2); err != nil {
 		return nil, ends, err
 	}
@@ -113,10 +122,19 @@ func reachEnds(ctx context.Context, env *app.Env, operands []string) (f *fabric.
 		err = env.LocalPortDown(f)
 	}
 	for i := 0; i < len(places) && err == nil; i++ {
-		ends[i], err = placesIn(ctx, env, f).Ports(places[i])
-		if err == nil {
-			ends[i], err = reach.Adapters(ends[i])
-		}
+		ends[i], err = adaptersAt(placesIn(ctx, env, f), places[i], records)
 	}
 	return f, ends, err
+}
+
+// adaptersAt lets the switches' ports stand for a host that isolate has cut off.
+func adaptersAt(finder place.Finder, where place.Place, records *ledger.Ledger) ([]*fabric.Port, error) {
+	ports, err := finder.Ports(where)
+	if err == nil {
+		return reach.Adapters(ports)
+	}
+	if facing := records.PortsFacing(finder, where); errors.Is(err, fault.NotFound) && len(facing) > 0 {
+		return facing, nil
+	}
+	return nil, err
 }

@@ -133,6 +133,8 @@ type History struct {
 	Waited  uint64        // ticks
 	Sent    float64       // Gb/s
 
+	SinceRepair bool // the errors from before a repair are left out
+
 	errors []errorCount
 }
 

@@ -23,6 +23,8 @@ type Entry struct {
 	Peer     *End `json:"peer"`     // nil if the link was down already
 	Isolated *Act `json:"isolated"` // nil if the port was disabled in another way
 	Restored *Act `json:"restored"`
+	// Earlier has the isolations that did not hold, as when the switch restarted. The oldest comes first.
+	Earlier []Act `json:"earlier,omitempty"`
 }
 
 // End is a port, as it was named at the time.

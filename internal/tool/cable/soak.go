@@ -124,7 +124,7 @@ func (s *soaker) begin(ctx context.Context) (err error) {
 		return err
 	}
 	if len(first.Samples) < len(s.ends) {
-		s.end(Unsure, "the counters of both ends could not be read")
+		s.end(Unsure, "an end does not answer for its counters")
 	}
 	for _, sample := range first.Samples {
 		for _, c := range sample.Counters() {

@@ -99,6 +99,7 @@ func (pl Planner) Isolate(ctx context.Context, p *fabric.Port) (c *Change, refus
 	} else if earlier != nil && earlier.Port.Is(c.Port) {
 		c.Entry.Peer = earlier.Peer
 	}
+	c.Entry.Earlier = isolationsOf(earlier)
 	c.CutOff, c.Uplinks = c.site.Nodes(c.Port.CutOff()...), pl.uplinks(c.site, c.Port)
 	if u := c.Uplinks; refusal == nil && u != nil && 2*u.Remaining < u.Total {
 		refusal = fault.New(fault.Refused, "%s would be left with %d of its %d uplinks, which is under half", c.site.Name(u.Switch.At),
@@ -111,14 +112,26 @@ func (pl Planner) Isolate(ctx context.Context, p *fabric.Port) (c *Change, refus
 	return c, refusal, err
 }
 
+// isolationsOf returns what must be kept of an entry that a new one replaces. e may be nil.
+func isolationsOf(e *ledger.Entry) []ledger.Act {
+	if e == nil {
+		return nil
+	}
+	if !e.Isolated.Confirmed {
+		return e.Earlier
+	}
+	return append(slices.Clip(e.Earlier), *e.Isolated)
+}
+
 func isDisabled(p *fabric.Port) bool { return p != nil && site.Disabled(p) }
 
 func (pl Planner) endOf(p *fabric.Port) ledger.End { return ledger.EndOf(p, pl.Names.Short(p.Node)) }
 
-// entryOf returns the entry of p's cable if that is out, and otherwise nil.
+// entryOf returns the entry of p's cable if that is out, and otherwise nil. A peer that has since been cabled to another
+// port has left its entry behind.
 func entryOf(l *ledger.Ledger, p *fabric.Port) *ledger.Entry {
 	for _, e := range l.Out() {
-		if slices.ContainsFunc(site.Ends(p), e.Has) {
+		if slices.ContainsFunc(site.Ends(p), e.Port.Is) || e.Peer.Is(p) && p.Peer == nil {
 			return e
 		}
 	}

@@ -2,7 +2,6 @@ package isolate
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"ibkit/fabric"
@@ -11,7 +10,6 @@ import (
 	"ibkit/internal/lists"
 	"ibkit/internal/names/place"
 	"ibkit/internal/offline/ledger"
-	"ibkit/umad/mad"
 )
 
 // Restore plans to enable the port of a cable that is out. The place may be either end, even one that is cut off. For a
@@ -30,7 +28,7 @@ func (pl Planner) Restore(ctx context.Context, finder place.Finder, where place.
 		c.Entry.Peer = new(pl.endOf(p.Peer))
 	}
 	if earlier == nil && c.Needless && pl.Reason == "" {
-		return nil, fault.New(fault.BadInput, "%s is not disabled, and not in the ledger", c.Subject).
+		return nil, fault.New(fault.BadInput, "%s is not disabled, and the ledger does not have it as out", c.Subject).
 			Advise("'ibkit isolate' lists what is out; to record a repair all the same, give --reason")
 	}
 	c.Entry.Restored, err = pl.act(ctx, c)
@@ -39,16 +37,10 @@ func (pl Planner) Restore(ctx context.Context, finder place.Finder, where place.
 }
 
 func (pl Planner) find(finder place.Finder, where place.Place) (*fabric.Port, *ledger.Entry, error) {
-	out := pl.Ledger.Out()
-	entriesAt := func(ports []*fabric.Port) []*ledger.Entry {
-		return lists.Filter(out, func(e *ledger.Entry) bool { return slices.ContainsFunc(ports, e.Has) })
-	}
 	ports, err := finder.Ports(where)
-	entries := entriesAt(ports)
+	entries := pl.Ledger.OutAt(ports)
 	if len(entries) == 0 && fault.KindOf(err) != fault.Ambiguous {
-		absent := place.Finder{Fabric: pl.absentEnds(), Names: pl.Names, Labels: noLabels}
-		gone, _ := absent.Ports(where) // if it is not there either, the fabric's answer stands
-		entries = entriesAt(gone)
+		entries = pl.Ledger.CutOff(finder, where)
 	}
 	switch len(entries) {
 	case 0:
@@ -63,28 +55,4 @@ func (pl Planner) find(finder place.Finder, where place.Place) (*fabric.Port, *l
 	}
 	return nil, nil, fault.New(fault.Ambiguous, "%d cables are out at %q:\n  %s", len(entries), where,
 		strings.Join(lists.Map(entries, subjectOf), "\n  ")).Advise("name one of them")
-}
-
-func noLabels(*fabric.Node) (map[mad.PortNum]string, error) { return nil, nil }
-
-// absentEnds makes a graph of the ends in the ledger that discovery has not found.
-func (pl Planner) absentEnds() *fabric.Fabric {
-	f, nodes := new(fabric.Fabric), map[ledger.GUID]*fabric.Node{}
-	for _, e := range pl.Ledger.Out() {
-		for _, end := range []*ledger.End{&e.Port, e.Peer} {
-			if end == nil || end.In(pl.Fabric) != nil {
-				continue
-			}
-			if nodes[end.NodeGUID] == nil {
-				info := mad.NodeInfo{NodeType: mad.NodeCA, NodeGUID: mad.GUID(end.NodeGUID), NumPorts: mad.NoRoute - 1}
-				nodes[end.NodeGUID] = f.Add(info)
-				nodes[end.NodeGUID].Description = new(mad.MakeText(end.Name))
-			}
-			if p := nodes[end.NodeGUID].AddPort(end.Port); p != nil {
-				p.GUID = mad.GUID(end.PortGUID)
-			}
-		}
-	}
-	f.Index()
-	return f
 }

@@ -113,6 +113,9 @@ func (l List) WriteText(w io.Writer, style report.Style, now time.Time) {
 		} else {
 			p.Aside("back", subjectOf(e))
 		}
+		for _, a := range e.Earlier {
+			p.Aside("", "isolated earlier, "+describe(&a))
+		}
 		for i, a := range []*ledger.Act{e.Isolated, e.Restored} {
 			if a != nil {
 				p.Aside("", []string{"isolated", "restored"}[i]+" "+describe(a))

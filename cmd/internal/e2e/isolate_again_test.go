@@ -1,0 +1,43 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ibkit/cmd/internal/labtest"
+	"ibkit/internal/fabrictest"
+	"ibkit/umad/mad"
+)
+
+func TestCommandsAfterAnIsolation(t *testing.T) {
+	tree := fabrictest.FatTree(fabrictest.Options{Samples: 2})
+	tree.Manage()
+	leaf := tree.Leaves[1]
+	tree.Unplug(leaf.Port(2))
+	leaf.Port(2).Info.PhysState = mad.PhysDisabled
+	// run has a ledger in which a port of the leaf is out, with a host behind it.
+	run := func(port, host int, line string, status int, says string) {
+		t.Helper()
+		text := fmt.Sprintf(`{"version": 1, "entries": [{"port": {"node_guid": "%s", "port": %d},
+			"peer": {"name": %q, "node_guid": "%s", "port": 1},
+			"isolated": {"time": "2020-01-01T00:00:00Z", "reason": "ticket 4711", "confirmed": true}}]}`,
+			leaf.GUID(), port, tree.Hosts[host].Name(), tree.Hosts[host].GUID())
+		path := filepath.Join(t.TempDir(), "ledger.json")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		r := labtest.InProcess(tree, line+" --ledger "+path)
+		if r.Status != status || !strings.Contains(r.Stdout+r.Stderr, says) {
+			t.Errorf("%s: want %q and status %d, got %d:\n%s%s", line, says, status, r.Status, r.Stdout, r.Stderr)
+		}
+	}
+	run(2, 5, "reach --interval 1ms node0002 node0006", 1, "ticket 4711")
+	run(2, 5, "isolate --dry-run node0006 --reason again", 1, "is out already")
+	// node0007 has moved from the disabled port to another.
+	run(2, 6, "isolate --dry-run node0007 --reason again", 0, "leaf002[3] would be disabled")
+	// The port is enabled again, and the first reason is kept.
+	run(3, 6, "isolate --dry-run --json node0007 --reason again", 0, "ticket 4711")
+}
