@@ -37,10 +37,20 @@ func saysSpare(cell string) bool {
 	return len(cell) <= longest && slices.Contains(marks, strings.ToLower(cell))
 }
 
+// isFormulaError reports whether a cell holds what a spreadsheet shows for a formula that failed.
+func isFormulaError(cell string) bool {
+	return slices.Contains([]string{"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}, cell)
+}
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
 func (c endCells) all() []string { return []string{c.name, c.guid, c.port, c.adapter} }
 
 // isEmpty reports whether nothing is plugged in at this end.
 func (c endCells) isEmpty() bool {
+	if saysSpare(c.name) && isBlank(c.guid) { // its port may have been filled in beforehand
+		return true
+	}
 	return !slices.ContainsFunc(c.all(), func(cell string) bool { return !isBlank(cell) && !saysSpare(cell) })
 }
 
@@ -51,7 +61,8 @@ func (c endCells) parse() (End, error) {
 	}
 	if !isBlank(c.adapter) {
 		// A column of adapters may hold their models, or their slots. The host then stands for all of its adapters.
-		if end.setAdapter(c.adapter) && isBlank(c.port) {
+		known := end.setAdapter(c.adapter)
+		if isBlank(c.port) && (known || isDigits(c.adapter)) {
 			return end, nil
 		}
 		if c.port == "" {
@@ -70,8 +81,12 @@ func (c endCells) node() (End, error) {
 	if id, nameIsGUID := parseGUID(c.name); nameIsGUID && !hasGUID {
 		return End{GUID: id}, nil
 	}
-	if c.name == "" && id == 0 {
+	switch {
+	case hasGUID:
+	case isBlank(c.name), saysSpare(c.name):
 		return End{}, errors.New("an end of the cable has neither a name nor a GUID (a merged cell is saved only in its first row)")
+	case isFormulaError(c.name):
+		return End{}, fmt.Errorf("%s is not the name of a node, but the result of a formula that failed", c.name)
 	}
 	return End{Name: c.name, GUID: id}, nil
 }
@@ -142,8 +157,16 @@ func (e *End) setAdapter(text string) bool {
 	if number, isNumbered := strings.CutPrefix(strings.ToLower(adapter), "hca"); isNumbered {
 		adapter = "HCA-" + strings.TrimLeft(number, " _-")
 	}
-	e.addToName(" " + adapter)
+	if !e.hasOtherNameFor(adapter) {
+		e.addToName(" " + adapter)
+	}
 	return m[2] == "" || e.setNumber(m[2])
+}
+
+// hasOtherNameFor reports whether the name ends with an adapter that is named in another way, as "n1 HCA-1" does for mlx5_0.
+func (e *End) hasOtherNameFor(adapter string) bool {
+	_, own, _ := strings.Cut(e.Name, " ")
+	return portForms().adapter.MatchString(own) && !strings.EqualFold(own[:1], adapter[:1])
 }
 
 // addToName narrows a host or a director down to one of its nodes, unless the name does that already.

@@ -74,7 +74,7 @@ func findTable(text string, columns Columns) (*table, error) {
 		t := &table{text: text, separator: separator, columns: columns}
 		err := t.findHeader()
 		if t.header != nil {
-			return t, nil
+			return t, t.checkTitles()
 		}
 		if faulty == nil {
 			faulty = err
@@ -122,6 +122,27 @@ func (t *table) findHeader() (faulty error) {
 	return faulty
 }
 
+// checkTitles finds cables above the header, where sorting a sheet may have put them. One such row is taken for a
+// title, since "Pod,1,Revision,3" reads as a cable too.
+func (t *table) checkTitles() error {
+	var lines []int
+	headerLine := t.firstLine - 1
+	for line, cells := range rows(t.text, t.separator) {
+		if line >= headerLine {
+			break
+		}
+		if _, err := t.layout.cable(cells); err == nil && !t.layout.isComment(cells, true) {
+			lines = append(lines, line)
+		}
+	}
+	if len(lines) < 2 {
+		return nil
+	}
+	return fault.New(fault.BadInput, "line %d: %d rows read as cables, but are above the header in line %d",
+		lines[0], len(lines), headerLine).
+		Advise("move the header above them, or start them with # if they are titles")
+}
+
 // asHeader returns nil unless the row is meant as a header.
 func (t *table) asHeader(cells []string) *header {
 	h := newHeader(cells, t.columns)
@@ -147,7 +168,7 @@ func (t *table) findFirstCable() bool {
 		}
 		filled := lists.Count(cells, func(cell string) bool { return !isBlank(cell) })
 		hasDigits := strings.ContainsAny(strings.Join(cells, ""), "0123456789")
-		isNote := strings.HasPrefix(cells[0], "#") && !isCableNumber(cells[0])
+		isNote := strings.HasPrefix(cells[0], "#") && !isCableNumber(cells[0]) && !isFormulaError(cells[0])
 		if filled < 2 || !hasDigits || isNote {
 			continue
 		}
@@ -214,15 +235,15 @@ func (t *table) checkQuotes(cells []string) error {
 
 func isCableNumber(cell string) bool {
 	digits, found := strings.CutPrefix(cell, "#")
-	return found && digits != "" && strings.Trim(digits, "0123456789") == ""
+	return found && isDigits(digits)
 }
 
-// isComment tells "#leaf1,1,..." from "#5,leaf1,1,...", and from a label such as "#A5".
+// isComment tells "#leaf1,1,..." from "#5,leaf1,1,...", from a label such as "#A5", and from "#N/A".
 func (l layout) isComment(cells []string, readsAsCable bool) bool {
 	first := cells[0]
 	isLabel := readsAsCable && l.label == 0 && !strings.HasPrefix(first, "# ")
 	isNumbered := isCableNumber(first) && len(cells) > 1
-	return strings.HasPrefix(first, "#") && !isLabel && !isNumbered
+	return strings.HasPrefix(first, "#") && !isLabel && !isNumbered && !isFormulaError(first)
 }
 
 func cellAt(cells []string, i int) string {

@@ -1,0 +1,26 @@
+package cables
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestRowsAreNeitherLostNorInvented(t *testing.T) {
+	const top = "Switch,Port,Host,Port\n"
+	for text, want := range map[string]string{
+		top + "sw,1,spare,1\nsw,2,Reserved,mlx5_0\nsw,3,a,1": "sw[3]a[1]",
+		top + "sw,1,a,1\n-,2,b,1":                            "line 3: an end of the cable has neither",
+		top + "#REF!,1,a,1\nsw,2,b,1":                        "line 2: #REF! is not the name",
+		top + "sw,1,#N/A,1":                                  "line 2: #N/A is not the name",
+		"#N/A,1,a,1\nsw,2,b,1":                               "found no table",
+		"Rack," + top + "#N/A,sw,1,a,1":                      "sw[1]a[1]",
+		"sw,1,a,1\nsw,2,b,1\n" + top + "tor,1,c,1":           "line 1: 2 rows read as cables, but are above the header in line 3",
+		"#sw,1,a,1\n#sw,2,b,1\n" + top + "tor,1,c,1":         "tor[1]c[1]",
+		"Host,NIC,Switch,Port\na,0,sw,1\na,2,sw,2":           "a[0]sw[1]; a[0]sw[2]",
+		top + "sw,1,a HCA-1,mlx5_0/2":                        "sw[1]a HCA-1[2]",
+	} {
+		if got := parsed(t, text, ""); !strings.HasPrefix(got, want) {
+			t.Errorf("%q: %s", text, got)
+		}
+	}
+}
