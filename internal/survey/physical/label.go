@@ -67,6 +67,9 @@ func (c chip) label(p *fabric.Port) Label {
 	if c.cages == 0 || !p.Node.IsSwitch() || p.Number == 0 || p.Internal() {
 		return Label{}
 	}
+	if inDirector(p.Node) {
+		return Label{} // its boards number their sockets in their own way
+	}
 	var label Label
 	position := int(p.Number) - 1
 	if splitReady := int(p.Node.Info.NumPorts) > c.cages*c.halves+1; splitReady {
@@ -83,6 +86,15 @@ func (c chip) label(p *fabric.Port) Label {
 		return Label{}
 	}
 	return label
+}
+
+func inDirector(n *fabric.Node) bool {
+	for p := range n.Ports() {
+		if p.Internal() && p.Peer != nil && p.Peer.Node.IsSwitch() {
+			return true
+		}
+	}
+	return false
 }
 
 func labelFromPanel(panel register.PanelLabel) Label {

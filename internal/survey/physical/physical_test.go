@@ -295,3 +295,14 @@ func TestSnapshotHoldsItAllAndAnonymizesSerials(t *testing.T) {
 		}
 	}
 }
+
+func TestTheChipOfADirectorHasNoLabels(t *testing.T) {
+	f := new(fabric.Fabric)
+	info := mad.NodeInfo{NodeType: mad.NodeSwitch, DeviceID: quantum2, NumPorts: 65, SystemImageGUID: 7}
+	board := f.Add(info)
+	fabric.Connect(board.Port(40), f.Add(info).Port(1))
+	var unread *physical.Reading
+	if label, twins := unread.Label(board.Port(3)), unread.Twins(board.Port(3)); label.String() != "" || twins != nil {
+		t.Errorf("%s, with the twins %v", label, twins)
+	}
+}

@@ -40,14 +40,14 @@ func (c *comparison) cables() {
 	}
 	var replaced []*fabric.Port
 	untold := 0
-	for _, old := range c.old.Fabric.CabledPorts() {
+	for old := range c.old.Fabric.Ports() { // a cable is mostly replaced because its link was down
 		now := c.match.LaterPort(old)
 		if now == nil || now.Peer == nil {
 			continue
 		}
 		was, is := serialOf(c.old.Physical, old), serialOf(c.now.Physical, now)
 		switch {
-		case was == is:
+		case was == is, was == "" && old.Peer == nil:
 		case was == "" || is == "":
 			untold++
 		default:

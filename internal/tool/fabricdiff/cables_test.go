@@ -41,6 +41,17 @@ func TestReplacedCables(t *testing.T) {
 		}
 	}
 
+	unlinked := stateOf(t, func(t *tree) {
+		fabrictest.PlantRegisters(t.Capture)
+		for _, p := range bothEnds(t) {
+			fabrictest.ChangePort(t.Capture, p, register.ModuleOf, func(m *register.Module) { fabrictest.SetText(m.Serial[:], "A1") })
+		}
+		t.Unplug(t.Leaves[1].Port(6))
+	})
+	if r := Compare(unlinked, with(0xd2f0, "B2", bothEnds), namemap.Map{}); r.Summary[CableReplaced] != 1 {
+		t.Errorf("replaced while its link was down: %s", texts(r))
+	}
+
 	r := Compare(stateOf(t, func(*tree) {}), with(0xd2f0, "A1", bothEnds), namemap.Map{})
 	if !r.Same || !slices.Contains(r.NotCompared, "the serial numbers of cables, which one side does not hold") {
 		t.Errorf("with a side that has no registers: %+v", r)
