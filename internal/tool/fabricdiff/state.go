@@ -61,7 +61,7 @@ func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *S
 		s.Firmware = firmware
 	}
 	if earlier == nil || earlier.hasSerials() {
-		reading, err := physical.Read(ctx, client, f, physical.Options{Options: options, Ports: f.CabledPorts()})
+		reading, err := physical.Read(ctx, client, f, physical.Options{Options: options, Ports: slices.Collect(f.Ports())})
 		if err != nil {
 			return s, err
 		}
