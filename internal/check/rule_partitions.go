@@ -20,10 +20,9 @@ var (
 	NoSharedPartition = report.Kind{Name: "no_shared_partition", Rank: report.RankRoutes + 45, Parts: report.ByPlace}
 )
 
-const (
-	quantityPartitions report.Quantity = "partitions"
-	partitionSettings                  = "the subnet manager's settings (for OpenSM: partitions.conf, then pkill -HUP opensm)"
-)
+const quantityPartitions report.Quantity = "partitions"
+
+const partitionSettings = "the subnet manager's settings (for OpenSM: partitions.conf, then pkill -HUP opensm)"
 
 var topicPartitions = report.Topic{Name: "partitions"}
 

@@ -12,16 +12,14 @@ import (
 func TestLabIsolate(t *testing.T) {
 	labtest.Run(t, labtest.Options{Flags: []string{"--opensm", "-s 0"}}, func(l *labtest.Lab) {
 		const ledger = " --ledger $SCRATCH/ledger.json"
-		// sets runs a line, and returns the Sets that it sent.
-		sets := func(line string, status, count int, texts ...string) []labtest.Traced {
+		// sets runs a line, which must send that many Sets.
+		sets := func(line string, status, count int, texts ...string) {
 			t.Helper()
 			l.Trace()
 			l.Expect(line, status, texts...)
-			sent := l.Sets()
-			if len(sent) != count {
+			if sent := l.Sets(); len(sent) != count {
 				t.Fatalf("%s sent %d Sets, want %d", line, len(sent), count)
 			}
-			return sent
 		}
 		wantState := func(route, port, state string) {
 			t.Helper()

@@ -147,8 +147,7 @@ func keysAreRotated(l *labtest.Lab, dir string) {
 	if err != nil {
 		l.T.Fatal(err)
 	}
-	defer exporter.Wait()
-	defer exporter.Process.Kill()
+	defer func() { _, _ = exporter.Process.Kill(), exporter.Wait() }()
 	sweeps := bufio.NewScanner(out)
 	sweeps.Scan()
 	secure(l, "keys", 2)

@@ -135,7 +135,7 @@ func (a *Analysis) AmongUplinks(p *fabric.Port) bool {
 	}
 	before, after := a.Beside(p)
 	besideHost := before == site.ToHost || after == site.ToHost
-	return (before == site.Up || after == site.Up) && !(a.railCount > 0 && besideHost)
+	return (before == site.Up || after == site.Up) && (a.railCount == 0 || !besideHost)
 }
 
 // MayBeUplink reports whether p, a port of a switch whose other end is not known, seems to be meant for an uplink.

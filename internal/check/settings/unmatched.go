@@ -88,7 +88,7 @@ func (p place) lastPort() mad.PortNum {
 	if p.at == nil || p.at.Info.NumPorts == 0 {
 		return math.MaxUint8
 	}
-	return mad.PortNum(p.at.Info.NumPorts)
+	return p.at.Info.NumPorts
 }
 
 // namesOf lists the names that a silence would use: a host's, where a node has one.

@@ -193,7 +193,7 @@ func (f Finder) namedPort(n *fabric.Node, text string) (*fabric.Port, error) {
 	if p := n.Port(number); p != nil && number != 0 {
 		return p, nil
 	}
-	if number == 0 || number > mad.PortNum(n.Info.NumPorts) {
+	if number == 0 || number > n.Info.NumPorts {
 		return nil, fault.New(fault.NotFound, "%s has no port %d that takes a cable", f.Names.Short(n), number).
 			Advise("its ports are 1 to %d", n.Info.NumPorts)
 	}

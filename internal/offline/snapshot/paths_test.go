@@ -16,7 +16,7 @@ import (
 func TestAnAnonymousSnapshotKeepsLevelsAndMembers(t *testing.T) {
 	ring := fabrictest.Ring(5)
 	ring.Manage()
-	ring.SetLevel(func(from, to *fabric.Port) mad.SL { return mad.SL(from.LID() % 2) })
+	ring.SetLevel(func(from, _ *fabric.Port) mad.SL { return mad.SL(from.LID() % 2) })
 	ring.Copy(ring.Hosts[3].Port(1).Peer, false)
 	ring.Tables = map[mad.AttributeID]replay.Table{mad.ClassPortInfoID: {}}
 	capture, _, err := snapshot.Take(t.Context(), ring, ring.Client(t), snapshot.Options{})

@@ -32,45 +32,49 @@ func read(t *testing.T, tree *fabrictest.Tree) *multicast.Map {
 
 func TestCuts(t *testing.T) {
 	type ports = []*fabric.Port
-	for name, plant := range map[string]func(*fabrictest.Tree) (cutOff int, omitted, idle ports){
-		"sound": func(*fabrictest.Tree) (int, ports, ports) { return 0, nil, nil },
-		"a leaf is not heard": func(tree *fabrictest.Tree) (int, ports, ports) {
-			return 4, ports{tree.CutMulticast(tree.Leaves[1])}, nil
+	type cut struct {
+		cutOff        int
+		omitted, idle ports
+	}
+	for name, plant := range map[string]func(*fabrictest.Tree) cut{
+		"sound": func(*fabrictest.Tree) cut { return cut{} },
+		"a leaf is not heard": func(tree *fabrictest.Tree) cut {
+			return cut{cutOff: 4, omitted: ports{tree.CutMulticast(tree.Leaves[1])}}
 		},
-		"a leaf does not hear": func(tree *fabrictest.Tree) (int, ports, ports) {
+		"a leaf does not hear": func(tree *fabrictest.Tree) cut {
 			tree.Copy(tree.Spines[0].Port(2), false)
-			return 4, ports{tree.Spines[0].Port(2)}, nil
+			return cut{cutOff: 4, omitted: ports{tree.Spines[0].Port(2)}}
 		},
-		"a link is lost": func(tree *fabrictest.Tree) (int, ports, ports) {
+		"a link is lost": func(tree *fabrictest.Tree) cut {
 			tree.Unplug(tree.Leaves[1].Port(5))
 			tree.Fabric.Index()
-			return 4, nil, ports{tree.Leaves[1].Port(5)}
+			return cut{cutOff: 4, idle: ports{tree.Leaves[1].Port(5)}}
 		},
-		"a member is left out": func(tree *fabrictest.Tree) (int, ports, ports) {
+		"a member is left out": func(tree *fabrictest.Tree) cut {
 			tree.Copy(tree.Leaves[1].Port(2), false)
-			return 1, ports{tree.Leaves[1].Port(2)}, nil
+			return cut{cutOff: 1, omitted: ports{tree.Leaves[1].Port(2)}}
 		},
-		"a host has not joined": func(tree *fabrictest.Tree) (int, ports, ports) {
+		"a host has not joined": func(tree *fabrictest.Tree) cut {
 			tree.Copy(tree.Leaves[1].Port(2), false)
 			question := inquiry.AskMembership(mad.DefaultPKey, survey.GIDOf(tree.Leaves[1].Port(2).Peer))
 			tree.PutInquiry(question, replay.Answer{Status: mad.StatusSANoRecords})
-			return 0, nil, nil
+			return cut{}
 		},
-		"the root is silent": func(tree *fabrictest.Tree) (int, ports, ports) {
+		"the root is silent": func(tree *fabrictest.Tree) cut {
 			tree.Silence(tree.Spines[0])
-			return 0, nil, nil
+			return cut{}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree := managed()
-			cutOff, omitted, idle := plant(tree)
+			want := plant(tree)
 			loops, cuts := read(t, tree).Inspect()
-			if loops != nil || len(cuts) != min(cutOff, 1) {
+			if loops != nil || len(cuts) != min(want.cutOff, 1) {
 				t.Fatalf("%+v, %+v", loops, cuts)
 			}
-			for _, cut := range cuts {
-				if cut.Members != 12 || len(cut.CutOff) != cutOff || !slices.Equal(cut.Omitted, omitted) || !slices.Equal(cut.Idle, idle) {
-					t.Errorf("%+v", cut)
+			for _, got := range cuts {
+				if got.Members != 12 || len(got.CutOff) != want.cutOff || !slices.Equal(got.Omitted, want.omitted) || !slices.Equal(got.Idle, want.idle) {
+					t.Errorf("%+v", got)
 				}
 			}
 		})

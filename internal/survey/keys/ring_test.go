@@ -32,7 +32,7 @@ func newBench(t *testing.T, local mad.GUID, options Options, config umad.Config)
 	ring.now, config.Gate = func() time.Time { return b.clock }, ring.Gate
 	port := umad.LocalPort{Device: "mlx5_0", Number: 1, GID: mad.MakeGID(mad.DefaultPrefix, local), State: mad.PortActive, LID: 1}
 	b.client = umad.NewClient(umad.TransportFunc(b.answer), port, config)
-	t.Cleanup(func() { b.client.Close() })
+	t.Cleanup(func() { _ = b.client.Close() })
 	return b
 }
 
@@ -64,7 +64,13 @@ func (b *bench) wantKey(class mad.Class, to umad.Address, want mad.Key) {
 	}
 }
 
-func (b *bench) wantAttempts(class mad.Class, to umad.Address, want int) error {
+func (b *bench) wantAttempts(class mad.Class, to umad.Address, want int) {
+	b.Helper()
+	_ = b.errorAfter(class, to, want)
+}
+
+// errorAfter returns what came of a request, which must take that many attempts.
+func (b *bench) errorAfter(class mad.Class, to umad.Address, want int) error {
 	b.Helper()
 	keys, err := b.ask(class, to)
 	if len(keys) != want {
@@ -137,7 +143,7 @@ func TestASilentPortIsAskedOnceAMinute(t *testing.T) {
 	b, host := newBench(t, 0x11, Options{Folders: []string{sampleFolder(t)}}, umad.Config{}), umad.ByLID(4)
 	b.ignore = func(umad.Packet) bool { return true }
 	for _, attempts := range []int{3, 0} {
-		if err := b.wantAttempts(mad.ClassSubnet, host, attempts); !MayBeLocked(err) || !errors.Is(err, umad.ErrTimeout) {
+		if err := b.errorAfter(mad.ClassSubnet, host, attempts); !MayBeLocked(err) || !errors.Is(err, umad.ErrTimeout) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -160,7 +166,7 @@ func TestAClassThatNobodyAnswersIsClosed(t *testing.T) {
 		for lid := range mad.LID(manySilent) {
 			b.wantAttempts(mad.ClassPerformance, umad.ByLID(100+lid), 3)
 		}
-		if err := b.wantAttempts(mad.ClassPerformance, umad.ByLID(200), c.attempts); !MayBeLocked(err) {
+		if err := b.errorAfter(mad.ClassPerformance, umad.ByLID(200), c.attempts); !MayBeLocked(err) {
 			t.Errorf("%s: got %v", name, err)
 		}
 		b.wantAttempts(mad.ClassSubnet, umad.ByLID(200), 3)
@@ -172,7 +178,7 @@ func TestLossIsNotTakenForALock(t *testing.T) {
 	b.ignore = func(umad.Packet) bool { return len(b.sent) < 2 }
 	b.wantAttempts(mad.ClassSubnet, umad.ByLID(2), 2)
 	b.ignore = func(umad.Packet) bool { return len(b.sent) < 7 }
-	if err := b.wantAttempts(mad.ClassSubnet, umad.ByLID(4), 7); err != nil {
+	if err := b.errorAfter(mad.ClassSubnet, umad.ByLID(4), 7); err != nil {
 		t.Error(err)
 	}
 }
@@ -181,7 +187,7 @@ func TestAnOpenFabricIsAskedAsOftenAsWanted(t *testing.T) {
 	b := newBench(t, 0x11, Options{}, umad.Config{})
 	b.ignore = func(umad.Packet) bool { return true }
 	for range 2 {
-		if err := b.wantAttempts(mad.ClassSubnet, umad.ByLID(4), 3); MayBeLocked(err) {
+		if err := b.errorAfter(mad.ClassSubnet, umad.ByLID(4), 3); MayBeLocked(err) {
 			t.Errorf("got %v", err)
 		}
 	}

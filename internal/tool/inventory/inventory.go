@@ -150,7 +150,7 @@ func chipOf(n *fabric.Node) string {
 
 // sum keeps the versions of one model together.
 func sum(nodes []Node) []Sum {
-	keys, nodesOf := lists.GroupBy(nodes, func(n Node) [4]string { return [4]string(n.Kind.cells()) })
+	keys, nodesOf := lists.GroupBy(nodes, func(n Node) [4]string { return [4]string(n.cells()) })
 	slices.SortFunc(keys, func(a, b [4]string) int {
 		return cmp.Or(cmp.Compare(b[0], a[0]), slices.CompareFunc(a[:], b[:], natural.Compare))
 	})
