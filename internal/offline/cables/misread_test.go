@@ -24,3 +24,13 @@ func TestRowsAreNeitherLostNorInvented(t *testing.T) {
 		}
 	}
 }
+
+func TestARowOutsideItsColumnsIsNotDropped(t *testing.T) {
+	const table = "node_a,port_a,node_b,port_b,rack\nleaf1,1,spine1,1,R1\n"
+	if list, err := Parse(table+",,,,R2\n", nil); err != nil || len(list) != 1 {
+		t.Errorf("a row with only a rack: %v, %v", list, err)
+	}
+	if _, err := Parse(table+",,,,leaf1,2,spine1,2\n", nil); err == nil || !strings.Contains(err.Error(), "line 3") {
+		t.Errorf("a cable to the right of the columns: %v", err)
+	}
+}

@@ -270,7 +270,18 @@ func (l layout) isSpare(cells []string) bool {
 			return false
 		}
 	}
-	return empty > 0
+	return empty == 1 || empty == len(l.ends) && !holdsCable(cells)
+}
+
+// holdsCable reports whether any four cells in a row read as a cable, as in a row that has slipped out of its columns.
+func holdsCable(cells []string) bool {
+	const width = 4
+	for i := 0; i+width <= len(cells); i++ {
+		if _, err := plainLayout.cable(cells[i : i+width]); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (l layout) cable(cells []string) (c Cable, err error) {

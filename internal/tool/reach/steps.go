@@ -35,7 +35,7 @@ func (s Step) advise(advice string) Step {
 
 func (t *trial) states() Step {
 	if t.Listing() {
-		return Unknown.because("a listing holds only cables, rates and LIDs").advise("'ibkit snapshot' saves the rest")
+		return Unknown.because("a listing holds little but cables, rates and LIDs").advise("'ibkit snapshot' saves the rest")
 	}
 	for _, p := range lists.FlatMap(t.ends[:], site.Ends) {
 		switch {
