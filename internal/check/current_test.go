@@ -170,7 +170,7 @@ func TestLeavesAndHostsThatLackLinks(t *testing.T) {
 				n.Port(1).Info.LinkSpeedExtSupported = 3
 			}
 		}, report.Warning, "missing_uplinks", "leaf004: has 3 of 4"},
-		{name: "a leaf whose two uplinks carry its slower hosts", plant: func(r *rig) {
+		{"a leaf whose two uplinks carry its slower hosts", 0, func(r *rig) {
 			r.Unplug(r.Leaves[3].Port(7))
 			r.Unplug(r.Leaves[3].Port(8))
 			for _, n := range r.Hosts[12:16] {
@@ -178,7 +178,7 @@ func TestLeavesAndHostsThatLackLinks(t *testing.T) {
 				n.Port(1).Info.LinkSpeedExtSupported = 3
 			}
 			r.asListing()
-		}},
+		}, report.Info, "link_degraded", "4 to adapters run at 4x EDR of a possible 4x HDR"},
 		{"a host with all its adapters on one leaf", 0, func(r *rig) {
 			for i, n := range r.Hosts {
 				rename(n, fmt.Sprintf("gpu%02d mlx5_%d", i/4+1, i%4))

@@ -38,6 +38,7 @@ func (d *driver) narrow() {
 			continue
 		case f.Pairs != nil: // its rule has counted the pairs among these hosts
 		case f.Kind.WholeSubnet:
+		case len(d.Job.absent) > 0 && d.cabling.MayHideHosts(f):
 		case slices.ContainsFunc(absentHosts(f), func(key string) bool { return d.Job.keys[key] }):
 		case routesUnknown && len(own) == 0 && slices.ContainsFunc(places[i], d.mayJoinSwitches):
 			f.Evidence = slices.Insert(f.Evidence, 0, "these hosts may use it; not all their routes could be followed")

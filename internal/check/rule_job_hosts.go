@@ -42,9 +42,13 @@ var jobHostsRule = &rule{
 			shortHosts(p, expectedHosts(p), namedBy, evidence)
 			return
 		}
+		ofAbsent := slices.Clone(evidence)
+		if slices.ContainsFunc(p.Found, p.Cabling.MayHideHosts) {
+			ofAbsent = append(ofAbsent, "a switch is missing or cut off, which may be the cause: begin with that finding")
+		}
 		causes, hostsOf := lists.GroupBy(p.Job.absent, func(name string) *report.Finding { return namedBy[p.Hosts.Key(name)] })
 		for _, cause := range causes {
-			missingHosts(p, hostsOf[cause], cause, evidence)
+			missingHosts(p, hostsOf[cause], cause, ofAbsent)
 		}
 		shortHosts(p, p.Job.hosts, namedBy, evidence)
 	},

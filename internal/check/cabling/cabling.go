@@ -5,6 +5,7 @@ package cabling
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"ibkit/fabric"
@@ -95,6 +96,15 @@ func (a *Analysis) WhyNoLink(p *fabric.Port) *report.Finding {
 		return a.lostTrunk[p.Node]
 	}
 	return nil
+}
+
+// MayHideHosts reports whether a finding tells of a lost switch, behind which hosts that cannot be named may lie.
+func (a *Analysis) MayHideHosts(f *report.Finding) bool {
+	if a == nil {
+		return false
+	}
+	leadsDown := func(p report.Port) bool { return !a.MayBeUplink(p.At) }
+	return f == a.CutOff || f.Kind == MissingSwitch && slices.ContainsFunc(f.Ports, leadsDown)
 }
 
 // vacant reports whether p is a switch's port that has no link, for no known reason. p may be nil.

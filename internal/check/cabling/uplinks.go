@@ -62,6 +62,7 @@ func (a *Analysis) uplinks(rails []missingRail) {
 			}
 		}
 	}
+	a.noteThinLeaves(rows)
 }
 
 func (a *Analysis) shortfalls(r *row) (list []*shortfall) {

@@ -41,7 +41,7 @@ func boxes(s *site.Site, findings []*report.Finding, inUse func(*fabric.Port) bo
 		f.Summary = fmt.Sprintf("%d of its %d links %s", len(parts), all, box.kind.OnMostLinks)
 		f.Advice = "so many at once point to " + f.Subject + " itself, or to its rack" + forEachLink + f.Advice
 		if box.IsSwitch() {
-			f.LinksOfSwitch = len(parts)
+			f.LinksOfSwitch, f.Example = len(parts), f.Evidence[0]
 		}
 		if box.Node != nil {
 			f.Nodes = append(s.Nodes(box.Node), f.Nodes...)

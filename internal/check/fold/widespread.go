@@ -2,6 +2,7 @@ package fold
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"ibkit/internal/check/report"
@@ -30,6 +31,9 @@ func widespread(findings []*report.Finding) []*report.Finding {
 		}
 		f := merge(parts)
 		f.Subject, f.Summary = words.Count(links, "link", "links"), "they "+kind.OnMostLinks
+		if example := parts[0].Example; example != "" {
+			f.Evidence = slices.Insert(f.Evidence, 0, "for example, "+example)
+		}
 		_, forEach, _ := strings.Cut(f.Advice, forEachLink)
 		f.Advice = "so many at once point to a common cause, such as a setting or the subnet manager" +
 			forEachLink + cmp.Or(forEach, f.Advice)

@@ -16,9 +16,15 @@ func (a *analysis) note(sound []link) *report.Finding {
 	for _, l := range a.links {
 		bySupport.Add(l.supported, l.actual)
 	}
+	if a.Listing() {
+		sound = lists.Map(sound, a.withSupportOfOthers)
+	}
 	slow := lists.Filter(sound, func(l link) bool {
 		if l.actual.Gbps() >= l.supported.Gbps() || l.near.Internal() {
 			return false
+		}
+		if a.Listing() {
+			return a.byModels[l.models][l.actual] >= 2
 		}
 		guessedCard := a.mayBeHalfRateCard(l) && a.cards.boardOf(l).name == ""
 		belowEnabled := l.actual.Gbps() < l.enabled.Gbps() && isMajority(a.byEnabled[l.enabled], l.actual)
@@ -33,6 +39,9 @@ func (a *analysis) note(sound []link) *report.Finding {
 		Summary: "they run below what both ends support, and so many alike are taken for the design",
 		Advice:  "if the cables and cards are meant to be so, nothing; --expect, or a rate column in the plan, says what is meant",
 	}
+	if a.Listing() {
+		f.Summary = "they run slower than others between the same models, and so many alike are taken for the design"
+	}
 	for _, line := range lines {
 		first := linksOf[line][0]
 		f.Evidence = append(f.Evidence,
@@ -41,6 +50,17 @@ func (a *analysis) note(sound []link) *report.Finding {
 		f.Measures = append(f.Measures, a.slowerThan(first, first.supported.Rate, "", "").Measures...)
 	}
 	return f
+}
+
+// withSupportOfOthers is for a listing, which does not say what ports support. The fastest links between the same models
+// show it.
+func (a *analysis) withSupportOfOthers(l link) link {
+	for rate := range a.byModels[l.models] {
+		if rate.Compare(l.supported.Rate) > 0 {
+			l.supported.Rate = rate
+		}
+	}
+	return l
 }
 
 func (a *analysis) describe(l link) string {

@@ -40,6 +40,8 @@ type Finding struct {
 	Unconfigured []*fabric.Node `json:"-"`
 	// LinksOfSwitch counts the links, if the faults of most links of a switch were folded into this one.
 	LinksOfSwitch int `json:"-"`
+	// Example is then the fault of the worst of those links, in one line.
+	Example string `json:"-"`
 	// Cause names the finding that this one follows from, and is folded into.
 	Cause Cause `json:"-"`
 	// Replaces is the findings that this one takes the place of, since it knows better.
