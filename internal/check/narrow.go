@@ -107,10 +107,20 @@ func (d *driver) burdened(f *report.Finding) []*fabric.Port {
 			short = append(short, p.Node)
 		}
 	}
+	for _, p := range lists.FlatMap(place, site.Ends) {
+		if d.isIdleUplink(p) {
+			short = append(short, p.Node)
+		}
+	}
 	if len(short) == 0 && f.Kind == cabling.PortDisabled && len(unlinked) > 0 && d.Facing(unlinked[0]) == site.Down {
 		return append(place, d.Cabled(unlinked[0].Node, site.Down)...) // it may be any of the switches below
 	}
 	return append(place, lists.FlatMap(lists.Distinct(short), d.Tiers.Uplinks)...)
+}
+
+// isIdleUplink reports whether p is an uplink that is stuck, and that the routes go round as if it were missing.
+func (d *driver) isIdleUplink(p *fabric.Port) bool {
+	return site.BetweenSwitches(p) && site.Stuck(p) && d.Facing(p) == site.Up && cabling.RoutedThrough(p) == 0
 }
 
 // mostCrossedFirst puts faults before notes, and within each, what only adaptive routing meets last. An error or a

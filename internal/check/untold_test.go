@@ -58,3 +58,21 @@ func TestACutOffLeafGivesItsGUID(t *testing.T) {
 	}
 	wantOnly(t, r.check(t), report.Error, "missing_uplinks", r.Leaves[0].GUID().String())
 }
+
+func TestAJobSeesAStuckUplinkThatTheRoutesAvoid(t *testing.T) {
+	tree := routedTree()
+	uplink, spine := tree.Leaves[0].Port(5), tree.Leaves[0].Port(5).Peer
+	tree.Unplug(uplink)
+	tree.Fabric.Index()
+	fabrictest.Route(tree.Fabric)
+	(&rig{Tree: tree}).plug(uplink, spine)
+	holdInInit(uplink)
+	tree.Fabric.Index()
+	o := &Observations{Fabric: tree.Fabric, Routed: true}
+	if got := ranking(judgeJob(t, o, "node[0001,0005]")); got != "link_stuck leaf001[5] - spine001[1] 2" {
+		t.Error(got)
+	}
+	if got := ranking(judgeJob(t, o, "node[0005,0009]")); got != "" {
+		t.Errorf("a job on other leaves sees %s", got)
+	}
+}

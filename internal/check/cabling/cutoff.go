@@ -59,6 +59,6 @@ func (a *Analysis) formerUplinks(n *fabric.Node) []*fabric.Port {
 		if !a.vacant(p) || p.Info == nil {
 			return false
 		}
-		return routedThrough(p) > p.LMC().Count() || a.in.Used[p] && setForTrunk(p.Info.HOQLife)
+		return RoutedThrough(p) > p.LMC().Count() || a.in.Used[p] && setForTrunk(p.Info.HOQLife)
 	})
 }

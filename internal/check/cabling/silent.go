@@ -107,7 +107,7 @@ func (a *Analysis) towardsSwitch(p *fabric.Port) site.Direction {
 			return site.Up
 		}
 		return site.Down
-	case routedThrough(p) > p.LMC().Count():
+	case RoutedThrough(p) > p.LMC().Count():
 		return site.Up
 	}
 	// No leaf has a known cable in this seat. Hosts do not fall silent in the same seat of every leaf.
@@ -123,8 +123,8 @@ func (a *Analysis) towardsSwitch(p *fabric.Port) site.Direction {
 	return site.Unknown
 }
 
-// routedThrough counts the LIDs that p's switch sends out of it.
-func routedThrough(p *fabric.Port) (lids int) {
+// RoutedThrough counts the LIDs that p's switch sends out of it.
+func RoutedThrough(p *fabric.Port) (lids int) {
 	if p.Node.Unicast == nil || p.Node.Switch == nil {
 		return 0
 	}
