@@ -179,7 +179,7 @@ const checkFirmware = "-noise 0a:0017 -patch 0a:0017:10:101b -patch 0a:0017:76:0
 func TestLabCheckOddNodes(t *testing.T) {
 	for name, c := range map[string]struct{ patch, ref, shows, kind, measures string }{
 		"firmware": {"0a:0017:80:0000001f@lid20", "vendstat -N 20", "20.31.1036", "firmware_outlier", "[{firmware 0 20.31.1036 20.39.1036}]"},
-		"mtu":      {"01:0015:36:20@lid65535+0103", "smpquery -D pi 0,1,3", "..512", "link_mismatch", "[{mtu 2048  } {mtu 512  }]"},
+		"mtu":      {"01:0015:36:20@lid65535+0103", "smpquery -D pi 0,1,3", "..512", "link_mismatch", "[{mtu 2048  } {mtu 512  } {group_mtu 512  }]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			// rdma-core asks for ClassPortInfo first, and all boards need one PSID.

@@ -113,9 +113,10 @@ func TestLabCheckPageInABrowser(t *testing.T) {
 	b := openPage(t, path)
 
 	b.want(`[all("img").length, all("script").length, performance.getEntriesByType("resource").length]`, "0,1,0")
-	b.want(`[all("article").length, all(".slot").length, all(".box").length]`, fmt.Sprintf("1,4400,%d", len(tree.Fabric.Switches())))
-	b.want(`all("h2")[0].textContent.slice(9).split("[")[0]`, hostile)
-	b.want(`all(".slot.error title").map(e => e.textContent)`, hostile+"\non port 2")
+	// The second article is the note that no subnet manager stands by. The two nodes share the hostile name.
+	b.want(`[all("article").length, all(".slot").length, all(".box").length]`, fmt.Sprintf("2,4400,%d", len(tree.Fabric.Switches())))
+	b.want(`all("h2")[0].textContent.slice(9).split("[")[0]`, hostile+" "+sick.Port(1).Peer.Node.GUID().String())
+	b.want(`all(".slot.error title").map(e => e.textContent)`, hostile+" "+sick.GUID().String()+"\non port 2")
 
 	// Each name is legible and inside its box, no box covers another, and nothing is off to the side.
 	b.want(`all("g").filter(g => { const box = g.children[0].getBoundingClientRect(), name = g.children[1].getBoundingClientRect();
