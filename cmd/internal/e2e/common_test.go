@@ -77,7 +77,7 @@ func TestCommonOptionsReachEveryPacket(t *testing.T) {
 		"smpquery pkeys 7", "smpquery ni -G 8", "smpdump 7 0x11", "sminfo", "ibaddr", "ibportstate 7 1 reset", "perfquery -a 7", "saquery -c",
 		"ibccquery SP 7", "ibccconfig CS 7 0 3 150 1 0 0", "vendstat -N 7", "ibping -c1 7", "ibsysstat 7", "ibidsverify", "check_lft_balance",
 		"ibnetdiscover", "iblinkinfo", "ibqueryerrors", "ibhosts", "ibswitches", "ibrouters", "ibnodes", "ibfindnodesusing 8 1",
-		"blame --interval 1ms testdata/pairs.csv", "reach 7 8", "partitions",
+		"blame --interval 1ms testdata/pairs.csv", "reach 7 8", "partitions", "cable", "inventory",
 		"isolate --dry-run 7 --reason test", "restore --dry-run 7 --reason test",
 		"ibroute 7", "dump_fts", "dump_lfts", "dump_mfts", "ibtracert 7 8",
 		"check --interval 1ms", "diff " + demoFile, "snapshot " + filepath.Join(t.TempDir(), "file"), "top -i 1ms -n 1", "exporter --once", "topology",
@@ -123,7 +123,7 @@ func TestNoWriteGuessesItsSubnet(t *testing.T) {
 		"ibqueryerrors -k --skip-sl",
 	}
 	for _, c := range commands.All() {
-		hasOwnTest := c.Name == "isolate" || c.Name == "restore"
+		hasOwnTest := c.Name == "isolate" || c.Name == "restore" || c.Name == "cable"
 		if c.Is(app.Writes) && !hasOwnTest && !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, c.Name+" ") }) {
 			t.Errorf("%s writes, and has no line here", c.Name)
 		}
@@ -149,6 +149,14 @@ func TestNoWriteGuessesItsSubnet(t *testing.T) {
 				t.Errorf("%s %s, separate %v: %d Sets, exit status %d, %s", line, c.flags, c.separate, host.sets(), r.Status, r.Stderr)
 			}
 		}
+	}
+}
+
+func TestBlinkDoesNotGuessItsSubnet(t *testing.T) {
+	host := newRails(true)
+	r := labtest.InProcess(host, "cable 7 --blink 5s")
+	if r.Status == 0 || host.sets() > 0 || !strings.Contains(r.Stderr, "name the adapter to write through with -C") {
+		t.Errorf("%d Sets, %+v", host.sets(), r)
 	}
 }
 
