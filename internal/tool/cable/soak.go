@@ -142,12 +142,12 @@ func (s *soaker) watch(ctx context.Context, progress func(*Soak)) error {
 		if err := s.Client.Wait(ctx, min(soakStep, s.Asked-s.Watched)); err != nil {
 			return err
 		}
-		timeIsUp := time.Since(began) >= s.Asked
+		timeIsUp, watchedBefore := time.Since(began) >= s.Asked, s.Watched
 		changed, err := s.readStep(ctx)
 		if err != nil {
 			return err
 		}
-		isLast := s.Watched >= s.Asked || timeIsUp && !s.current
+		isLast := s.Watched >= s.Asked || timeIsUp && s.Watched <= watchedBefore
 		if isLast || step%stepsToRegisters == 0 {
 			changed, err = true, s.readSignals(ctx, isLast)
 		}
