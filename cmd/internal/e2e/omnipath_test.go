@@ -112,7 +112,7 @@ func TestOmniPathRefusals(t *testing.T) {
 	for _, c := range commands.All() {
 		operands := strings.Join(c.Synopsis, "")
 		if c.Is(app.Sweeps) && !c.Is(app.Endless) && c.Name != "check" && (operands == "" || operands[0] == '[') {
-			lines = append(lines, c.Name)
+			lines = append(lines, strings.Replace(c.Name, "blame", "blame testdata/pairs.csv", 1))
 		}
 	}
 	for _, line := range lines {
