@@ -120,3 +120,14 @@ func TestABroadcastGroupPastTheFirstOnesIsFollowed(t *testing.T) {
 		t.Errorf("%+v, %+v", m, cuts)
 	}
 }
+
+func TestAnEmptyTreeWithMembersIsAskedAboutInFull(t *testing.T) {
+	tree := fabrictest.FatTree(fabrictest.Options{Hosts: 100})
+	tree.Manage()
+	for _, n := range tree.Hosts {
+		tree.Copy(n.Port(1).Peer, false)
+	}
+	if got := read(t, tree).Broadcasts[0].OffTree; len(got) != len(tree.Hosts) {
+		t.Errorf("%d members are off the tree", len(got))
+	}
+}

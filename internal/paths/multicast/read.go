@@ -21,6 +21,8 @@ const (
 	MaxGroups = 256
 	// MaxAsked is the most ports of one broadcast group about which the SA is asked.
 	MaxAsked = 8192
+	// sampleOfUnused is how many ports the SA is asked about first, if no port at all is on a group's tree.
+	sampleOfUnused = 64
 )
 
 // Options says how to read.
@@ -98,18 +100,20 @@ func (r *reader) readMembers(ctx context.Context) error {
 	for i := range r.Broadcasts {
 		b := &r.Broadcasts[i]
 		all := lists.Filter(b.Ports, func(p *fabric.Port) bool { return p == p.FirstPlane() && offTree(p, b.MLID) && !b.Refuses(p) })
-		ports := survey.Spread(all, MaxAsked)
-		r.Unasked += len(all) - len(ports)
-		joined := map[*fabric.Port]bool{}
-		err := r.askSA(ctx, len(ports), func(i int) fabric.Question {
-			p := ports[i]
-			return survey.RecordQuestion(p, inquiry.AskMembership(b.PKey, survey.GIDOf(p)), func(mad.MCMemberRecord) { joined[p] = true })
-		})
+		unused, err := r.isUnused(ctx, b, all)
 		if err != nil {
 			return err
 		}
-		b.OffTree = lists.Filter(ports, func(p *fabric.Port) bool { return joined[p] })
-		found = found || len(joined) > 0
+		if unused {
+			continue
+		}
+		ports := survey.Spread(all, MaxAsked)
+		r.Unasked += len(all) - len(ports)
+		b.OffTree, err = r.membersAmong(ctx, b, ports)
+		if err != nil {
+			return err
+		}
+		found = found || len(b.OffTree) > 0
 	}
 	if !found {
 		return nil
@@ -121,6 +125,26 @@ func (r *reader) readMembers(ctx context.Context) error {
 		b.OffTree = lists.Filter(b.OffTree, func(p *fabric.Port) bool { return offTree(p, b.MLID) })
 	}
 	return err
+}
+
+// isUnused spares the SA a question for every port on a large fabric without IPoIB: no port is on the group's tree, and
+// none of a sample has joined it.
+func (r *reader) isUnused(ctx context.Context, b *Broadcast, candidates []*fabric.Port) (bool, error) {
+	if len(candidates) <= sampleOfUnused || !lists.All(b.Ports, func(p *fabric.Port) bool { return offTree(p, b.MLID) }) {
+		return false, nil
+	}
+	members, err := r.membersAmong(ctx, b, survey.Spread(candidates, sampleOfUnused))
+	return len(members) == 0, err
+}
+
+// membersAmong asks the SA which of the ports have joined a group.
+func (r *reader) membersAmong(ctx context.Context, b *Broadcast, ports []*fabric.Port) ([]*fabric.Port, error) {
+	joined := map[*fabric.Port]bool{}
+	err := r.askSA(ctx, len(ports), func(i int) fabric.Question {
+		p := ports[i]
+		return survey.RecordQuestion(p, inquiry.AskMembership(b.PKey, survey.GIDOf(p)), func(mad.MCMemberRecord) { joined[p] = true })
+	})
+	return lists.Filter(ports, func(p *fabric.Port) bool { return joined[p] }), err
 }
 
 // offTree reports whether the switches of an adapter's port are known not to copy a group's packets to it.
