@@ -112,7 +112,8 @@ func TestOmniPathRefusals(t *testing.T) {
 	for _, c := range commands.All() {
 		operands := strings.Join(c.Synopsis, "")
 		if c.Is(app.Sweeps) && !c.Is(app.Endless) && c.Name != "check" && (operands == "" || operands[0] == '[') {
-			lines = append(lines, strings.Replace(c.Name, "blame", "blame testdata/pairs.csv", 1))
+			input := map[string]string{"blame": " testdata/pairs.csv"}[c.Name] // without any, it does not look at the fabric
+			lines = append(lines, c.Name+input)
 		}
 	}
 	for _, line := range lines {

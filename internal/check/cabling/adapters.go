@@ -82,7 +82,9 @@ func (a *Analysis) accountedFor(h host, usual int, leaves []*fabric.Node) bool {
 }
 
 func (a *Analysis) unnamedOn(leaf *fabric.Node) int {
-	return lists.Count(site.CabledPortsOf(leaf), func(p *fabric.Port) bool { return p.Peer.Node.IsHost() && a.Hosts.Name(p.Peer.Node) == "" })
+	return lists.Count(site.CabledPortsOf(leaf), func(p *fabric.Port) bool {
+		return p.Peer.Node.IsHost() && a.Hosts.Name(p.Peer.Node) == ""
+	})
 }
 
 // mayHide reports whether a leaf has a silent or disabled port that may lead to an adapter of the host.

@@ -42,6 +42,7 @@ type locator struct {
 	addresses Addresses
 	hosts     map[string][]*fabric.Port
 	found     map[joblog.End]location
+	byName    map[string][]*fabric.Port // what portsOf has found
 }
 
 type location struct {
@@ -52,7 +53,7 @@ type location struct {
 func newLocator(s Scene) *locator {
 	l := &locator{
 		graphs: []*fabric.Fabric{s.Fabric}, names: s.Names, known: s.Names.Hosts(s.Fabric, s.Before), addresses: s.Addresses,
-		hosts: map[string][]*fabric.Port{}, found: map[joblog.End]location{},
+		hosts: map[string][]*fabric.Port{}, found: map[joblog.End]location{}, byName: map[string][]*fabric.Port{},
 	}
 	if s.Before != nil {
 		l.graphs = append(l.graphs, s.Before)
@@ -158,7 +159,12 @@ func (l *locator) onHost(end joblog.End) location {
 }
 
 func (l *locator) portsOf(host string) []*fabric.Port {
-	return lists.Filter(l.hosts[namemap.HostKey(host)], func(p *fabric.Port) bool { return l.known.Means(host, p.Node) })
+	ports, known := l.byName[host]
+	if !known {
+		ports = lists.Filter(l.hosts[namemap.HostKey(host)], func(p *fabric.Port) bool { return l.known.Means(host, p.Node) })
+		l.byName[host] = ports
+	}
+	return ports
 }
 
 func family(adapter string) string { return strings.ToLower(strings.TrimRight(adapter, "0123456789")) }
