@@ -31,13 +31,13 @@ func (r *rig) withBoards(boardOf func(host int) string) {
 }
 
 func TestRatesThatAreAndAreNotTheDesign(t *testing.T) {
-	allAt := func(r *rig, ports []*fabric.Port, width mad.Width, speed mad.Speed) {
+	allAt := func(ports []*fabric.Port, width mad.Width, speed mad.Speed) {
 		for _, p := range ports {
 			setRate(p, width, speed)
 		}
 	}
 	halfRate := func(r *rig, hosts ...int) {
-		allAt(r, lists.Map(hosts, func(i int) *fabric.Port { return r.Hosts[i].Port(1) }), mad.Width2x, mad.HDR)
+		allAt(lists.Map(hosts, func(i int) *fabric.Port { return r.Hosts[i].Port(1) }), mad.Width2x, mad.HDR)
 	}
 	stated := func(r *rig, gbps float64) {
 		r.options.Plan = planOf(r.Fabric)
@@ -46,18 +46,18 @@ func TestRatesThatAreAndAreNotTheDesign(t *testing.T) {
 		}
 	}
 	plantEach(t, []planted{
-		{"every uplink on one lane", 0, func(r *rig) { allAt(r, r.trunks(), mad.Width1x, mad.HDR) },
+		{"every uplink on one lane", 0, func(r *rig) { allAt(r.trunks(), mad.Width1x, mad.HDR) },
 			report.Warning, "link_degraded", "32 links: they run below their rate"},
 		{"one lane, though the plan was made so", 0, func(r *rig) {
 			setRate(r.Hosts[5].Port(1), mad.Width1x, mad.HDR)
 			stated(r, 50)
 		}, report.Warning, "link_degraded", "1x HDR"},
 		{"EDR uplinks where HDR is expected", 0, func(r *rig) {
-			allAt(r, r.trunks(), mad.Width4x, mad.EDR)
+			allAt(r.trunks(), mad.Width4x, mad.EDR)
 			r.options.Expected = &Expectation{Gbps: 200}
 		}, report.Warning, "link_degraded", "32 links"},
 		{"EDR uplinks where the plan has HDR", 0, func(r *rig) {
-			allAt(r, r.trunks(), mad.Width4x, mad.EDR)
+			allAt(r.trunks(), mad.Width4x, mad.EDR)
 			stated(r, 200)
 		}, report.Warning, "link_degraded", "32 links"},
 		{name: "an EDR cable that the plan has", plant: func(r *rig) {

@@ -23,7 +23,7 @@ func TestLabRouteScripts(t *testing.T) {
 		}
 		l.Expect("ibfindnodesusing leaf001 9", 0, `("leaf001" base)  ==>>`, "spine001")
 		l.Expect("ibfindnodesusing leaf008 8", 1, "no cable")
-		l.Expect("ibfindnodesusing 0x1234 1", 1, "no switch")
+		l.Expect("ibfindnodesusing 0x1234 1", 1, "no port has")
 		l.SameLive("ibidsverify.pl -R")
 
 		l.Must("ref dump_lfts.sh >$SCRATCH/tables && ref ibnetdiscover --cache $SCRATCH/cache")

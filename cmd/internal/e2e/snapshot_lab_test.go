@@ -18,7 +18,7 @@ import (
 	"ibkit/umad/mad"
 )
 
-// What a snapshot must repeat. In these lines SWITCH is the LID of leaf001, and HOST that of node0007.
+// What a snapshot must repeat. In these lines SWITCH is the LID of leaf001, HOST that of node0007, and PAIRS a table of tests.
 var (
 	replayedNodes = []string{
 		"ibaddr", "ibaddr -g HOST", "ibaddr -G 0x0002c90300000071", "ibaddr -D 0,1,5", "ibaddr 'node0007 HCA-1'",
@@ -52,8 +52,12 @@ var (
 		"ibccquery CS HOST", "ibccquery CT HOST", "ibccquery TI SWITCH",
 	}
 	// The JSON of these is full of times and rates.
-	replayedWatches = []string{"check --interval 100ms", "top -n 1 -i 100ms --sort name"}
-	replayedSample  = []string{"exporter --once"} // it goes on to a second sample if there is one
+	replayedWatches = []string{
+		"check --interval 100ms", "top -n 1 -i 100ms --sort name", "cable --interval 100ms", "inventory", "partitions",
+		"reach --interval 100ms node0002 node0007", "blame --interval 100ms PAIRS",
+		"isolate --dry-run SWITCH 5 --reason test", "restore --dry-run SWITCH 5 --reason test",
+	}
+	replayedSample = []string{"exporter --once"} // it goes on to a second sample if there is one
 	// Without the kernel the SA's tables are cut short, so only answers of one record can be compared.
 	replayedRecords = []string{
 		"saquery CPI", "saquery NR HOST", "saquery NR 999", "saquery PIR HOST/1", "saquery LR SWITCH/5", "saquery SWIR SWITCH", "saquery SMIR",
@@ -88,6 +92,7 @@ var replayMoving = []labtest.Filter{
 	{Pattern: `(activity count |ActCount\W+|"act\w*_count": )\d+`, Replacement: "$1"},
 	{Pattern: `(# Topology file: generated on |"\w*time": |"interval": |^watched ).*`, Replacement: "$1"},
 	{Pattern: `^(seen +at) \S+ \S+`, Replacement: "$1"},
+	labtest.Drop(`^  \S+ +path: `), // a snapshot holds the SA's paths only from the local port
 }
 
 type replayLab struct {
@@ -109,7 +114,8 @@ func replayTake(l *labtest.Lab, options string) replayLab {
 		}
 	}
 	lid := func(route string) string { return strings.Fields(l.Must("ibkit ibaddr -L -D " + route))[2] }
-	r.names = strings.NewReplacer("SWITCH", lid("0,1"), "HOST", lid("0,1,5,2,3"))
+	l.Must(`printf 'from,to,result\nnode0001,node0007,fail\nnode0001,node0003,pass\n' >$SCRATCH/pairs.csv`)
+	r.names = strings.NewReplacer("PAIRS", filepath.Join(l.Dir, "pairs.csv"), "SWITCH", lid("0,1"), "HOST", lid("0,1,5,2,3"))
 	return r
 }
 

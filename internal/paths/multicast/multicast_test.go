@@ -36,8 +36,9 @@ func TestCuts(t *testing.T) {
 		cutOff        int
 		omitted, idle ports
 	}
+	var none cut
 	for name, plant := range map[string]func(*fabrictest.Tree) cut{
-		"sound": func(*fabrictest.Tree) cut { return cut{} },
+		"sound": func(*fabrictest.Tree) cut { return none },
 		"a leaf is not heard": func(tree *fabrictest.Tree) cut {
 			return cut{cutOff: 4, omitted: ports{tree.CutMulticast(tree.Leaves[1])}}
 		},
@@ -58,11 +59,11 @@ func TestCuts(t *testing.T) {
 			tree.Copy(tree.Leaves[1].Port(2), false)
 			question := inquiry.AskMembership(mad.DefaultPKey, survey.GIDOf(tree.Leaves[1].Port(2).Peer))
 			tree.PutInquiry(question, replay.Answer{Status: mad.StatusSANoRecords})
-			return cut{}
+			return none
 		},
 		"the root is silent": func(tree *fabrictest.Tree) cut {
 			tree.Silence(tree.Spines[0])
-			return cut{}
+			return none
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
