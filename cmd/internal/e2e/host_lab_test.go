@@ -78,13 +78,12 @@ func randomReplies(seed uint64) verbs.Replies {
 }
 
 // nobody runs a command as a user who can open nothing in /dev/infiniband.
-const nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups $SCRATCH/ibkit "
+const nobody = labtest.Nobody + "$SCRATCH/ibkit "
 
 func TestLabHostOnKernel(t *testing.T) {
 	labtest.Run(t, labtest.Options{Kernel: true}, func(l *labtest.Lab) {
-		l.Must(`ip link set lo up && ip link add v0 type veth peer name v1 && ip address add 192.0.2.1/24 dev v0 &&
-			ip address add 2001:db8::1/64 dev v0 nodad && ip link set v0 up && ip link set v1 up && rdma link add a_rxe type rxe netdev v0 &&
-			chmod 600 /dev/infiniband/uverbs* && chmod 755 $SCRATCH $SCRATCH/.. && cp $(command -v ibkit) $SCRATCH`)
+		l.SoftRoCE("a_rxe")
+		l.Must("chmod 600 /dev/infiniband/uverbs* && chmod 755 $SCRATCH $SCRATCH/.. && cp $(command -v ibkit) $SCRATCH")
 		classicHostCommands(l)
 		gidsOnRoCE(l)
 		resourcesOfRping(l)

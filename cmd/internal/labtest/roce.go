@@ -1,0 +1,20 @@
+package labtest
+
+// The addresses of the device that SoftRoCE adds. Nothing else in their networks answers.
+const (
+	RoCEAddress  = "192.0.2.1"
+	RoCEAddress6 = "2001:db8::1"
+)
+
+// SoftRoCE adds a RoCE device of that name to the virtual machine, on the end v0 of the veth pair v0 and v1.
+// Its GID 1 is RoCEAddress. A client and a server on it reach each other at either address.
+func (l *Lab) SoftRoCE(device string) {
+	l.T.Helper()
+	l.Must(`ip link set lo up && ip link add v0 type veth peer name v1 &&
+		ip address add ` + RoCEAddress + `/24 dev v0 && ip address add ` + RoCEAddress6 + `/64 dev v0 nodad &&
+		ip link set v0 up && ip link set v1 up && rdma link add ` + device + ` type rxe netdev v0`)
+}
+
+// Nobody begins a command line that runs without privilege. The guest has no udev, so a test must itself open
+// the nodes of /dev/infiniband to that user.
+const Nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups "
