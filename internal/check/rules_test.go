@@ -76,7 +76,7 @@ func manual(t *testing.T, pattern string) string {
 }
 
 func TestEveryKindHasItsEntryItsRuleAndItsRow(t *testing.T) {
-	declared, text := lists.CensusOf(declaredKinds(t)), manual(t, "checks.md")
+	declared, text := lists.CensusOf(declaredKinds(t)), manual(t, "checks.md")+manual(t, "host.md")
 	listed, ranks := map[string]bool{}, map[report.Rank]string{}
 	for _, kind := range Kinds() {
 		listed[kind.Name] = true
@@ -88,7 +88,7 @@ func TestEveryKindHasItsEntryItsRuleAndItsRow(t *testing.T) {
 		}
 		ranks[kind.Rank] = kind.Name
 		if !strings.Contains(text, "\n| `"+kind.Name+"` |") {
-			t.Errorf("docs/checks.md has no row for %s", kind)
+			t.Errorf("neither docs/checks.md nor docs/host.md has a row for %s", kind)
 		}
 	}
 	for name := range declared {
@@ -98,7 +98,7 @@ func TestEveryKindHasItsEntryItsRuleAndItsRow(t *testing.T) {
 	}
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (?:error|warning|info)").FindAllStringSubmatch(text, -1) {
 		if !listed[row[1]] {
-			t.Errorf("docs/checks.md has a row for %s, which is no kind", row[1])
+			t.Errorf("the manual has a row for %s, which is no kind", row[1])
 		}
 	}
 }

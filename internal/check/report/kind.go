@@ -3,7 +3,7 @@ package report
 // Kind is what sort of finding one is, with all that the rest of the check must know of it. It is declared once,
 // beside the rule that reports it.
 type Kind struct {
-	// Name is released, and never changes. docs/checks.md has a row for each.
+	// Name is released, and never changes. docs/checks.md or docs/host.md has a row for each.
 	Name string
 	Rank Rank
 	// Parts says what a silence must name to hide a finding that gathers several things.
