@@ -104,7 +104,7 @@ func TestEveryKindHasItsEntryItsRuleAndItsRow(t *testing.T) {
 }
 
 func TestEveryTopicAndThresholdIsInTheManual(t *testing.T) {
-	text := manual(t, "*.md")
+	text := manual(t, "*.md") + manual(t, "reference/*.md")
 	names := lists.Map(vocabulary().Thresholds, func(t settings.Threshold) string { return t.Name })
 	for _, r := range rules {
 		if len(r.Needs) > 0 && r.Topic.Name == "" {

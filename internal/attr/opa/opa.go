@@ -1,5 +1,5 @@
 // Package opa reads Omni-Path host ports. Their MADs share InfiniBand's common header, but are longer
-// and place their attributes elsewhere. The layouts follow Linux's hfi1 driver; see docs/omni-path.md.
+// and place their attributes elsewhere. The layouts follow Linux's hfi1 driver; see docs/reference/omni-path.md.
 package opa
 
 import (

@@ -97,7 +97,7 @@ var planters = []planter{
 var notOnFabrics = []string{"pcie_degraded"}
 
 // undecidable lists the faults that are not planted together, because what is seen would fit one of them alone.
-// docs/scorecard.md has the same list.
+// docs/dev/scorecard.md has the same list.
 var undecidable = []struct{ one, others []string }{
 	// Nothing else can be seen.
 	{one: []string{"local port down"}},

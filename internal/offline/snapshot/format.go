@@ -1,5 +1,5 @@
 // Package snapshot captures a fabric and the local adapters, and keeps the capture in a file.
-// docs/snapshots.md describes the format.
+// docs/reference/snapshot-format.md describes the format.
 package snapshot
 
 import (
