@@ -66,10 +66,9 @@ func (r *CounterReader) Read(ctx context.Context, client *umad.Client, ports []*
 	}
 	groups := groupByAgent(samples)
 	totals := make([]Sample, len(groups))
-	shared := sharedLIDs(groups)
 	for i, group := range groups {
 		totals[i].Port = group[0].Port.Base()
-		c.ask(group, &totals[i], shared[group[0].Port.LID()])
+		c.ask(group, &totals[i])
 	}
 	gaps, err := c.Run(ctx)
 	if err != nil {
@@ -94,19 +93,6 @@ func groupByAgent(samples []Sample) (groups [][]Sample) {
 	return groups
 }
 
-// sharedLIDs returns the LIDs that more than one agent claims.
-func sharedLIDs(groups [][]Sample) map[mad.LID]bool {
-	owners, shared := make(map[mad.LID]*Port, len(groups)), map[mad.LID]bool{}
-	for _, group := range groups {
-		p := group[0].Port.Base()
-		if owner := owners[p.LID()]; owner != nil && !owner.SharesAddress(p) {
-			shared[p.LID()] = true
-		}
-		owners[p.LID()] = p
-	}
-	return shared
-}
-
 type counterSweep struct {
 	*CounterReader
 	*Sweep
@@ -114,10 +100,10 @@ type counterSweep struct {
 }
 
 // ask finds out what one agent can do, and then fills in its samples.
-func (c *counterSweep) ask(samples []Sample, total *Sample, sharedLID bool) {
+func (c *counterSweep) ask(samples []Sample, total *Sample) {
 	base := total.Port
 	request := umad.ClassPortInfoRequest(c.Address(base), mad.ClassPerformance)
-	if err := unaddressable(base, sharedLID); err != nil {
+	if err := unaddressable(base); err != nil {
 		gap := gapOf(request, err)
 		gap.Node, gap.Port = base.Node, base
 		c.gaps = append(c.gaps, gap)
@@ -140,14 +126,14 @@ func (c *counterSweep) ask(samples []Sample, total *Sample, sharedLID bool) {
 	}})
 }
 
-func unaddressable(p *Port, sharedLID bool) error {
+func unaddressable(p *Port) error {
 	switch {
 	case p.Info == nil:
 		return fault.New(fault.Incomplete, "its counters cannot be read, because its LID is not known")
 	case !p.LID().Unicast():
 		return fault.New(fault.NoSM, "its counters cannot be read, because it has no LID").
 			Advise("check with 'sminfo' that a subnet manager runs")
-	case sharedLID:
+	case p.lidIsShared:
 		return fault.New(fault.Ambiguous, "its counters cannot be read, because another port also has LID %d", p.LID())
 	}
 	return nil

@@ -54,11 +54,15 @@ func (f *Fabric) Index() {
 	slices.SortStableFunc(f.Nodes, compareNodes)
 	f.byPortGUID = make(map[mad.GUID]*Port, len(f.Nodes))
 	f.byLID = nil
+	shared := map[mad.LID]bool{}
 	for p := range f.EndPorts() {
 		if f.byPortGUID[p.GUID] == nil {
 			f.byPortGUID[p.GUID] = p
 		}
-		f.indexLIDs(p)
+		f.indexLIDs(p, shared)
+	}
+	for p := range f.EndPorts() {
+		p.lidIsShared = shared[p.LID()]
 	}
 }
 
@@ -69,7 +73,8 @@ func compareNodes(a, b *Node) int {
 	return cmp.Or(cmp.Compare(a.Hops, b.Hops), cmp.Compare(a.Route.Path, b.Route.Path))
 }
 
-func (f *Fabric) indexLIDs(p *Port) {
+// indexLIDs adds to shared the LIDs of p that another port has too.
+func (f *Fabric) indexLIDs(p *Port, shared map[mad.LID]bool) {
 	if !p.LID().Unicast() {
 		return
 	}
@@ -79,6 +84,9 @@ func (f *Fabric) indexLIDs(p *Port) {
 	}
 	for lid := int(p.LID()); lid < end; lid++ {
 		f.byLID[lid] = cmp.Or(f.byLID[lid], p)
+		if !p.SharesAddress(f.byLID[lid]) {
+			shared[mad.LID(lid)] = true
+		}
 	}
 }
 

@@ -122,6 +122,8 @@ type Port struct {
 
 	Info   *mad.PortInfo        // nil if not read; discovery leaves out the M_Key
 	Vendor *mad.MlnxExtPortInfo // nil if not read; discovery reads it only where the link may be FDR10
+
+	lidIsShared bool // another port answers to its LID, as of the last Index
 }
 
 // Connect records a cable between two ports, in place of any that they had.
