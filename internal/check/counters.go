@@ -71,7 +71,7 @@ func waitOf(s *fabric.Sample) (ticks [2]uint64) {
 
 // sampleTwice takes no second sample if a recording has only one, or if the scope has the first and wants no wait.
 func sampleTwice(r *reader, counters *fabric.CounterReader) error {
-	first, err := counters.Read(r.ctx, r.client, r.Fabric.CabledPorts())
+	first, err := firstSample(r, counters)
 	if err != nil {
 		return err
 	}
@@ -93,6 +93,27 @@ func sampleTwice(r *reader, counters *fabric.CounterReader) error {
 	second.Gaps = slices.Concat(first.Gaps, second.Gaps)
 	r.Earlier, r.Counters = cmp.Or(r.Earlier, first), second
 	return nil
+}
+
+// firstSample reads the watched ports. A link that has often gone down is judged by the other links of its switches,
+// so those are read too.
+func firstSample(r *reader, counters *fabric.CounterReader) (*fabric.Reading, error) {
+	watched := r.watchedPorts()
+	reading, err := counters.Read(r.ctx, r.client, watched)
+	if err != nil || r.JobPaths == nil {
+		return reading, err
+	}
+	var others []*fabric.Port
+	for _, s := range reading.Samples {
+		if downs, _ := counts.Compare(nil, s.Counters(), 0).Downs(); downs >= fewestDowns && site.BetweenSwitches(s.Port) {
+			others = append(others, lists.FlatMap(site.Ends(s.Port), otherSwitchLinks)...)
+		}
+	}
+	if len(others) == 0 {
+		return reading, nil
+	}
+	wanted := lists.Set(append(watched, lists.FlatMap(others, site.Ends)...))
+	return counters.Read(r.ctx, r.client, lists.Filter(r.Fabric.CabledPorts(), func(p *fabric.Port) bool { return wanted[p] }))
 }
 
 // historiesOf compares the samples of each port.

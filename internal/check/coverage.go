@@ -33,15 +33,19 @@ func (d *driver) cover(found []*report.Finding) {
 		physicalUnread = lists.Set(d.Physical.Unread)
 	}
 	for _, p := range d.Fabric.CabledPorts() {
+		if d.NearEnd(p) == p {
+			c.Links++
+		}
+		if !d.Seen.isWatched(p) {
+			c.PortsOffPaths++
+			continue
+		}
 		c.PortsKnown++
 		if p.Info != nil && !physicalUnread[p] && (len(d.histories) == 0 || d.histories[p] != nil) {
 			c.PortsRead++
 		}
 		if p.Peer == nil {
 			c.PortsKnown++
-		}
-		if d.NearEnd(p) == p {
-			c.Links++
 		}
 	}
 	c.Interval, c.BERBound = watched(d.histories)

@@ -42,6 +42,8 @@ type Observations struct {
 
 	// Routed means that the unicast tables of the switches were read.
 	Routed bool
+	// JobPaths, unless it is nil, has the only ports whose counters and signals were wanted: those on the paths of a job.
+	JobPaths map[*fabric.Port]bool
 	// Lanes is the service levels and virtual lanes of those routes, and Multicast the groups.
 	Lanes     *lanes.Map
 	Multicast *multicast.Map
@@ -73,6 +75,9 @@ type Scope struct {
 	Before  *fabric.Fabric // see Observations
 	// NoPhysical leaves the physical layer out.
 	NoPhysical bool
+	// Job, if set, leaves out the counters and signals off its paths. It and StaticRoutes are as in [Options].
+	Job          *Job
+	StaticRoutes bool
 }
 
 // reader is what a need is read with.

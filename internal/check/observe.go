@@ -12,13 +12,15 @@ import (
 )
 
 // Observe discovers a fabric and gathers what the rules need. If a link goes down meanwhile, the observations would
-// describe two states, in which sound nodes seem silent. It then starts again, but only once.
-func Observe(ctx context.Context, client *umad.Client, discover func() (*fabric.Fabric, error), scope Scope) (*Observations, error) {
+// describe two states, in which sound nodes seem silent. It then starts again, but only once. discover also finds
+// the job in the graph, if there is one.
+func Observe(ctx context.Context, client *umad.Client, discover func() (*fabric.Fabric, *Job, error), scope Scope) (*Observations, error) {
 	observe := func() (*Observations, error) {
-		f, err := discover()
+		f, job, err := discover()
 		if err != nil {
 			return nil, err
 		}
+		scope.Job = job
 		return Gather(ctx, client, f, scope)
 	}
 	o, err := observe()

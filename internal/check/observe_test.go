@@ -36,7 +36,10 @@ func observeLive(t *testing.T, tree *fabrictest.Tree, before func(sent int, h ma
 		return []umad.Packet{reply}
 	}), local, umad.Config{})
 	defer client.Close()
-	discover := func() (*fabric.Fabric, error) { return fabric.Discover(t.Context(), client, fabric.DiscoverOptions{}) }
+	discover := func() (*fabric.Fabric, *Job, error) {
+		f, err := fabric.Discover(t.Context(), client, fabric.DiscoverOptions{})
+		return f, nil, err
+	}
 	o, err := Observe(t.Context(), client, discover, Scope{})
 	if err != nil {
 		t.Fatal(err)

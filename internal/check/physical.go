@@ -19,7 +19,9 @@ var needPhysical = &need{
 		if r.scope.NoPhysical || r.notInFile() != "" {
 			return nil
 		}
-		r.Physical, err = physical.Read(r.ctx, r.client, r.Fabric, physical.Routine(r.Fabric, r.scope.Options))
+		options := physical.Routine(r.Fabric, r.scope.Options)
+		options.Ports, options.Nodes = lists.Filter(options.Ports, r.isWatched), lists.Filter(options.Nodes, r.hasWatchedPort)
+		r.Physical, err = physical.Read(r.ctx, r.client, r.Fabric, options)
 		if err == nil {
 			r.keep(r.Physical.Gaps)
 		}

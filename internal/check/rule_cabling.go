@@ -21,7 +21,7 @@ var (
 
 // cablingRule says why ports have no link, or the wrong one. A rule that follows it may ask the analysis.
 var cablingRule = &rule{
-	Uses: []*need{needOccupants, needUsedPorts, needRoutes},
+	Uses: []*need{needOccupants, needUsedPorts, needRoutes, needJobPaths},
 	Kinds: []report.Kind{
 		cabling.SilentNode, cabling.PortDisabled, cabling.MissingSwitch, cabling.MissingUplinks, cabling.UnevenUplinks,
 		cabling.SameTierLink, cabling.WrongRail, cabling.LostPlane, report.MissingAdapter,

@@ -75,11 +75,20 @@ func (t traffic) finding(bottleneck *fabric.Port, waiting []*fabric.Port) report
 		f.Summary = fmt.Sprintf("full, at %.0f of %.0f Gb/s", sent, rate)
 		f.Advice = "this is load, not damage; 'ibkit top' shows who sends"
 	}
+	if t.mayGoOnUnseen(bottleneck) && t.load(bottleneck) < fullLink {
+		f.Advice = "the cause may lie off the paths of these hosts; run check without --hosts"
+	}
 	f.Summary += fmt.Sprintf("; %s up to %.0f%% of the time", words.Count(len(waiting), "port waits", "ports wait"), 100*f.Weight)
 	if 100*f.Weight >= t.Settings.Value(congestionWarning) {
 		f.Severity = report.Warning
 	}
 	return f
+}
+
+// mayGoOnUnseen reports whether p leads to a switch with ports whose counters were left out.
+func (t traffic) mayGoOnUnseen(p *fabric.Port) bool {
+	isLeftOut := func(q *fabric.Port) bool { return q.Peer != nil && !t.Seen.isWatched(q) }
+	return p.Peer != nil && p.Peer.Node.IsSwitch() && len(site.PortsOf(p.Peer.Node, isLeftOut)) > 0
 }
 
 // stalled returns the share of the time in which p had data and no credit to send it.

@@ -33,18 +33,20 @@ var oldCountsRule = &rule{
 	},
 }
 
+// fewestDowns is how often a link must have gone down before it is compared with others.
+const fewestDowns = 10
+
 // oftenDown reports a link between switches that has gone down far more often than the others of those switches.
 // A host takes its link down at every restart, but a switch takes down all of its links at once.
 func oftenDown(p *pass, near *fabric.Port, cable counts.Cable) *report.Finding {
-	const fewest, byChance = 10, 3
+	const byChance = 3
 	total, lately := p.downsOf(near)
-	if !site.BetweenSwitches(near) || total < fewest || lately > 0 {
+	if !site.BetweenSwitches(near) || total < fewestDowns || lately > 0 {
 		return nil
 	}
 	var usual uint64
 	for _, end := range site.Ends(near) {
-		others := site.PortsOf(end.Node, func(port *fabric.Port) bool { return site.BetweenSwitches(port) && port != end })
-		downs := lists.Map(others, func(port *fabric.Port) uint64 {
+		downs := lists.Map(otherSwitchLinks(end), func(port *fabric.Port) uint64 {
 			total, _ := p.downsOf(port)
 			return total
 		})
@@ -66,6 +68,11 @@ func oftenDown(p *pass, near *fabric.Port, cable counts.Cable) *report.Finding {
 		Summary: "the link has gone down " + words.Times(total) + " since " + since,
 		Advice:  "reseat or replace the cable; then clear both ends, as with 'perfquery -R " + site.Operands(near) + "'",
 	}
+}
+
+// otherSwitchLinks returns the other ports of a port's switch that lead to switches.
+func otherSwitchLinks(own *fabric.Port) []*fabric.Port {
+	return site.PortsOf(own.Node, func(port *fabric.Port) bool { return site.BetweenSwitches(port) && port != own })
 }
 
 // downsOf returns how often a port's link has gone down, in all and between the samples, by the end that counted more.

@@ -59,7 +59,7 @@ var limitedRule = &rule{
 		for port := range p.Histories {
 			read[port.Base().FirstPlane()] = true
 		}
-		unasked := lists.Filter(p.Seen.Partitions.Deaf(p.Fabric), func(port *fabric.Port) bool { return !read[port] })
+		unasked := lists.Filter(p.Seen.Partitions.Deaf(p.Fabric), func(port *fabric.Port) bool { return !read[port] && p.Seen.hasWatchedPort(port.Node) })
 		if len(unasked) > 0 {
 			p.Skip(partition.Limitation(unasked) + "; " + partition.UseFullMember)
 		}

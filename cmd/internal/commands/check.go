@@ -203,7 +203,7 @@ func (c *checkRun) parseExpectation() error {
 // readFiles comes before the sweep, so that a slip in a file costs the fabric nothing.
 func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.Options, scope check.Scope, err error) {
 	options.Names, scope.Options, scope.Interval = env.Names(), env.SweepOptions(), c.interval
-	scope.NoPhysical = c.noPhysical
+	scope.NoPhysical, scope.StaticRoutes = c.noPhysical, c.views.static
 	if c.interval == 0 && (c.since == nil || env.Offline()) {
 		scope.Interval = checkInterval
 	}
@@ -242,12 +242,12 @@ func (c *checkRun) observe(ctx context.Context, env *app.Env, scope check.Scope)
 	if err != nil {
 		return nil, err
 	}
-	discover := func() (*fabric.Fabric, error) {
+	discover := func() (*fabric.Fabric, *check.Job, error) {
 		f, err := env.DiscoverQuietly(ctx, fabric.DiscoverOptions{})
-		if err != nil {
-			return nil, err
+		if err == nil {
+			err = c.views.findJob(env, f)
 		}
-		return f, c.views.findJob(env, f)
+		return f, c.views.job, err
 	}
 	seen, err := check.Observe(ctx, client, discover, scope)
 	if err != nil {

@@ -34,6 +34,9 @@ type Coverage struct {
 	// them that answered all that they were asked.
 	PortsKnown int
 	PortsRead  int
+	// PortsOffPaths counts the ports whose counters and signals were not wanted, because no path among the hosts of
+	// --hosts uses them. They are not among PortsKnown.
+	PortsOffPaths int
 	// Interval is the shortest time between a port's two samples; nil if there were not two.
 	Interval *time.Duration
 	// BERBound is the symbol error rate that every link without errors is below, at 95% confidence.

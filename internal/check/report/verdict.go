@@ -61,6 +61,9 @@ func (p Printer) Summary(r *Report) {
 	if r.Focus != nil {
 		p.Aside("among", r.Focus.String())
 	}
+	if c.PortsOffPaths > 0 {
+		p.Aside("left out", "the counters and signals of "+words.Count(c.PortsOffPaths, "port", "ports")+" off their paths")
+	}
 	if c.Interval != nil {
 		text := "counters for " + words.Duration(*c.Interval)
 		if c.BERBound != nil {

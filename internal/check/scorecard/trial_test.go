@@ -105,7 +105,7 @@ func (t *trial) check(tb testing.TB) *report.Report {
 		tb.Fatal(err)
 	}
 	defer client.Close()
-	t.scope.Interval = fabrictest.Interval
+	t.scope.Interval, t.scope.Job, t.scope.StaticRoutes = fabrictest.Interval, t.options.Job, t.options.StaticRoutes
 	seen, err := check.Gather(tb.Context(), client, f, t.scope)
 	if err != nil {
 		tb.Fatal(err)

@@ -1,0 +1,41 @@
+package check
+
+import (
+	"slices"
+
+	"ibkit/fabric"
+	"ibkit/internal/check/site"
+	"ibkit/internal/lists"
+	"ibkit/internal/paths"
+)
+
+// needJobPaths finds the cables that a job can use, so that the counters and signals of the others are not read. It
+// must be named after needRoutes.
+var needJobPaths = &need{Read: func(r *reader) error {
+	job := r.scope.Job
+	if job == nil || len(job.ports) == 0 {
+		return nil
+	}
+	ends := job.among(paths.Ends(r.Fabric))
+	used, known := paths.Taken(r.Fabric, ends)
+	switch {
+	case !known:
+		used = append(used, lists.Filter(r.Fabric.CabledPorts(), site.BetweenSwitches)...)
+	case !r.scope.StaticRoutes:
+		used = append(used, paths.TakenShortest(r.Fabric, ends)...)
+	}
+	used = append(used, job.among(r.Fabric.CabledPorts())...)
+	r.JobPaths = lists.Set(lists.FlatMap(used, site.Ends))
+	return nil
+}}
+
+// isWatched reports whether the counters and the signal of a port with a link are wanted.
+func (o *Observations) isWatched(p *fabric.Port) bool { return o.JobPaths == nil || o.JobPaths[p] }
+
+func (o *Observations) watchedPorts() []*fabric.Port {
+	return lists.Filter(o.Fabric.CabledPorts(), o.isWatched)
+}
+
+func (o *Observations) hasWatchedPort(n *fabric.Node) bool {
+	return slices.ContainsFunc(slices.Collect(n.Ports()), o.isWatched)
+}
