@@ -173,7 +173,7 @@ func TestLabCheckHosts(t *testing.T) {
 			t.Fatal("no pair crosses the link")
 		}
 		wantOneFault(l, "--hosts 'node[0001-0006]'", "counter_saturated", fmt.Sprintf("on the paths of %d of 30", pairs))
-		l.Expect("check --interval 1ms --hosts 'node[0005-0012]'", 0, "1 finding lies off their paths")
+		l.Expect("check --interval 1ms --hosts 'node[0005-0012]'", 0, "ports off their paths")
 		// Two hosts have one route each way, so most such jobs meet the link only under adaptive routing.
 		adaptive := 0
 		for host := 1; host <= 4; host++ {
