@@ -213,13 +213,14 @@ func TestNamesInOtherFiles(t *testing.T) {
 		}
 		return string(data)
 	}
-	manual, declared := read("../../../docs/monitoring.md"), map[string]bool{}
+	manual, declared := read("../../../docs/reference/metrics.md"), map[string]bool{}
 	for _, match := range regexp.MustCompile(`family\{"(\w+)"`).FindAllStringSubmatch(read("metrics.go"), -1) {
 		if declared[prefix+match[1]] = true; !strings.Contains(manual, "`"+match[1]+"`") {
 			t.Errorf("the manual lacks %s", match[1])
 		}
 	}
-	others := manual + read("../../../packaging/prometheus/ibkit.rules.yml") + read("../../../packaging/grafana/ibkit-fabric.json")
+	others := manual + read("../../../docs/monitoring.md") +
+		read("../../../packaging/prometheus/ibkit.rules.yml") + read("../../../packaging/grafana/ibkit-fabric.json")
 	for _, name := range regexp.MustCompile(`\binfiniband_\w+`).FindAllString(others, -1) {
 		if !declared[name] {
 			t.Errorf("there is no %s", name)

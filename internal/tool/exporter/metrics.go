@@ -1,6 +1,6 @@
 package exporter
 
-// The metrics. A released name never changes; docs/monitoring.md lists them.
+// The metrics. A released name never changes; docs/reference/metrics.md lists them.
 var (
 	buildInfo = family{"exporter_build_info", "The version of ibkit."}
 
