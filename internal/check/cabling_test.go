@@ -30,12 +30,13 @@ func (r *rig) asListing() {
 func TestCablingFaults(t *testing.T) {
 	plantEach(t, []planted{
 		{"an uplink out", 0, func(r *rig) { r.Unplug(r.Leaves[2].Port(6)) },
-			report.Warning, "missing_uplinks", "leaf003: has 3 of 4 uplinks, and lacks 1 to spine002 (missing_uplinks)\n         going by the other switches, leaf003[6] should be cabled to spine002[3]"},
+			report.Warning, "missing_uplinks", "leaf003: has 3 of 4 uplinks, " +
+				"and is missing 1 to spine002 (missing_uplinks)\n         judging by the other switches, leaf003[6] should be cabled to spine002[3]"},
 		{"a spine that has lost most", 0, func(r *rig) {
 			for n := range mad.PortNum(5) {
 				r.Unplug(r.Spines[3].Port(n + 2))
 			}
-		}, report.Warning, "missing_uplinks", "spine004: lacks cables to 5 of the 8"},
+		}, report.Warning, "missing_uplinks", "spine004: is missing cables to 5 of the 8"},
 		{name: "hosts that are off", plant: func(r *rig) {
 			for _, n := range r.Hosts[3:10] {
 				r.powerOff(n)

@@ -36,7 +36,7 @@ var needTwoSamples = &need{
 			return "there is only one sample of the counters; give --since, or take the snapshot with --interval"
 		}
 		if !slices.ContainsFunc(o.Counters.Since(o.Earlier), func(c fabric.Change) bool { return c.Elapsed() > 0 }) {
-			return "no port has an earlier sample; is the first one older, and of this fabric?"
+			return "no port has an earlier sample; check that the first sample is older and is of this fabric"
 		}
 		return ""
 	},

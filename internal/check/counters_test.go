@@ -39,7 +39,8 @@ func TestCounterFaults(t *testing.T) {
 	}
 	plantEach(t, []planted{
 		// 10 s at 200 Gb/s are 2e12 bits.
-		{"a dirty cable", 0, func(r *rig) { r.raise(symbols(50), r.Spines[1].Port(3)) }, report.Error, "link_errors", "leaf003[6] - spine002[3]: the link takes errors, at a symbol BER of 2.5e-11"},
+		{"a dirty cable", 0, func(r *rig) { r.raise(symbols(50), r.Spines[1].Port(3)) }, report.Error, "link_errors",
+			"leaf003[6] - spine002[3]: the link has errors, at a symbol BER of 2.5e-11"},
 		{"one symbol error", 0, func(r *rig) { r.raise(symbols(1), r.Hosts[2].Port(1)) }, report.Info, "link_errors", "watch for 2 min"},
 		{"within a threshold", 0, func(r *rig) {
 			r.raise(symbols(50), r.Hosts[2].Port(1))
@@ -76,12 +77,13 @@ func TestCounterFaults(t *testing.T) {
 		{"saturated", 0, func(r *rig) { r.always(symbols(math.MaxUint64), r.Hosts[2].Port(1)) }, report.Warning, "counter_saturated", "'perfquery -R 3 1'"},
 		{"old counts", 0, func(r *rig) { r.always(symbols(700), r.Hosts[2].Port(1), r.Spines[0].Port(1), r.Spines[1].Port(2)) }, report.Info, "old_errors", "3 links"},
 		{name: "old restarts", plant: func(r *rig) { r.always(downs(3), r.Leaves[0].Port(2)) }},
-		{"an incast", 0, incast, report.Info, "congestion", "leaf008[1] > node0029 HCA-1[1]: full, at 192 of 200 Gb/s; 3 ports wait up to 60%"},
+		{"an incast", 0, incast, report.Info, "congestion", "leaf008[1] > node0029 HCA-1[1]: the link is full, at 192 of 200 Gb/s; " +
+			"3 ports wait up to 60%"},
 		{"an incast over a threshold", 0, func(r *rig) {
 			incast(r)
 			r.options.Settings = mustParse(t, "threshold congestion_warning 50%")
 		}, report.Warning, "congestion", ""},
-		{"a slow receiver", 0, func(r *rig) { r.waitFor(0.8, r.Leaves[7].Port(1)) }, report.Info, "congestion", "takes only 32 of 200 Gb/s"},
+		{"a slow receiver", 0, func(r *rig) { r.waitFor(0.8, r.Leaves[7].Port(1)) }, report.Info, "congestion", "accepts only 32 of 200 Gb/s"},
 		{name: "a little waiting", plant: func(r *rig) { r.waitFor(0.02, r.Leaves[7].Port(1)) }},
 	})
 }

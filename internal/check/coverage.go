@@ -100,7 +100,7 @@ func (d *driver) whyUnread(g fabric.Gap) string {
 	switch fault.KindOf(g.Err) {
 	case fault.Timeout:
 		if d.cabling != nil && d.cabling.HasSilentSwitch && !g.Kind.Class.SMP() {
-			return "no answer, perhaps because the way there is through a silent switch"
+			return "no answer, perhaps because the path to it leads through a switch that does not answer"
 		}
 		if cabling.Secured(d.Fabric) && g.Kind.Class != mad.ClassSA {
 			return "no answer, perhaps because the key for it is missing or wrong (--keys)"

@@ -56,7 +56,7 @@ func TestRatesThatAreAndAreNotTheDesign(t *testing.T) {
 			allAt(r.trunks(), mad.Width4x, mad.EDR)
 			r.options.Expected = &Expectation{Gbps: 200}
 		}, report.Warning, "link_degraded", "32 links"},
-		{"EDR uplinks where the plan has HDR", 0, func(r *rig) {
+		{"EDR uplinks but the plan has HDR", 0, func(r *rig) {
 			allAt(r.trunks(), mad.Width4x, mad.EDR)
 			stated(r, 200)
 		}, report.Warning, "link_degraded", "32 links"},
@@ -79,7 +79,7 @@ func TestRatesThatAreAndAreNotTheDesign(t *testing.T) {
 			rename(r.Hosts[31], "login mlx5_0")
 			r.options.Expected = &Expectation{Ports: 4}
 			r.options.Settings = mustParse(t, "silence missing_adapter gpu*")
-		}, report.Warning, "missing_adapter", "login: has 1 port in the fabric, where --expect asks for 4"},
+		}, report.Warning, "missing_adapter", "login: has 1 port in the fabric, but --expect asks for 4"},
 	})
 }
 
@@ -105,7 +105,7 @@ func TestCountsAreJudgedBeyondChance(t *testing.T) {
 		}, report.Warning, "packets_dropped", ""},
 		{"one error on each of many links", 0, func(r *rig) {
 			r.raise(func(c *counters) { c.SymbolErrorCounter, c.PortRcvErrors = 1, 1 }, r.trunks()...)
-		}, report.Info, "link_errors", "32 links: a few errors"},
+		}, report.Info, "link_errors", "32 links: they have a few errors"},
 		{"an uplink that went down ten times", 0, func(r *rig) {
 			r.always(downs(2), r.trunks()...)
 			r.always(downs(10), site.Ends(r.Leaves[2].Port(6))...)
@@ -142,7 +142,7 @@ func TestOneCauseIsOneFinding(t *testing.T) {
 		r.Unplug(n.Port(21))
 	}
 	rep := withoutStandbyNote(Judge(&Observations{Fabric: r.Fabric}, Options{}))
-	wantOnly(t, rep, report.Warning, "missing_uplinks", "spine003: lacks cables to 13 of the 30", "leaf006[21] and spine003[6]")
+	wantOnly(t, rep, report.Warning, "missing_uplinks", "spine003: is missing cables to 13 of the 30", "leaf006[21] and spine003[6]")
 }
 
 // hoqLifetimes sets the lifetimes that OpenSM does.
@@ -196,7 +196,7 @@ func TestLeavesAndHostsThatLackLinks(t *testing.T) {
 			r.asListing()
 		}, report.Warning, "missing_switch", "gpu[05-08]: 4 hosts have no mlx5_2 on the fabric"},
 		{"two uplinks that changed places", 0, func(r *rig) { r.exchange(r.Leaves[2].Port(5), r.Leaves[5].Port(6)) },
-			report.Warning, "uneven_uplinks", "swap 1 cable of leaf003 at spine002 with as many of leaf006 at spine001"},
+			report.Warning, "uneven_uplinks", "swap 1 cable of leaf003 at spine002 with the same number of leaf006 at spine001"},
 	})
 }
 
@@ -271,7 +271,8 @@ func TestADirectorIsOneSwitch(t *testing.T) {
 		wantNothing(t, Judge(&Observations{Fabric: f}, Options{}))
 		p := leaves[2].Port(14)
 		p.Peer.Peer, p.Peer = nil, nil
-		wantOnly(t, Judge(&Observations{Fabric: f}, Options{}), report.Warning, "missing_uplinks", "leaf2: has 7 of 8 uplinks, and lacks 1 to core1 ")
+		wantOnly(t, Judge(&Observations{Fabric: f}, Options{}), report.Warning, "missing_uplinks",
+			"leaf2: has 7 of 8 uplinks, and is missing 1 to core1 ")
 	}
 }
 

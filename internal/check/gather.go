@@ -156,7 +156,7 @@ func (o *Observations) SeenFrom(at time.Time, used umad.LocalPort, all []umad.Lo
 
 // Why checks cannot run on the files of ibnetdiscover.
 const (
-	notInListing = "a listing holds little but cables, rates and LIDs; 'ibkit snapshot' saves the rest"
+	notInListing = "a listing holds only cables, rates and LIDs; 'ibkit snapshot' saves the rest"
 	notInCache   = "a cache file holds only nodes, ports and cables; 'ibkit snapshot' saves the rest"
 )
 

@@ -58,7 +58,7 @@ func TestAJobReadsOnlyTheCountersOnItsPaths(t *testing.T) {
 		if len(asked) != want || got.PortsRead != want || got.PortsKnown != want || got.PortsOffPaths != all-want {
 			t.Errorf("%s: %d ports were asked, want %d; %+v", name, len(asked), want, got)
 		}
-		if text := textOf(rep); rep.Verdict != report.Healthy || !strings.Contains(text, "ports off their paths") {
+		if text := textOf(rep); rep.Verdict != report.Healthy || !strings.Contains(text, "ports outside their paths") {
 			t.Errorf("%s:\n%s", name, text)
 		}
 	}

@@ -111,5 +111,5 @@ func TestAdaptiveRouting(t *testing.T) {
 	}
 
 	r.options.StaticRoutes = true
-	wantOnly(t, r.checkHosts(t, "node0002", "node0006"), report.Warning, "link_degraded", "2 findings lie off their paths")
+	wantOnly(t, r.checkHosts(t, "node0002", "node0006"), report.Warning, "link_degraded", "2 findings are not on their paths")
 }

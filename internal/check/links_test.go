@@ -111,7 +111,7 @@ func TestNodeFaults(t *testing.T) {
 					p.Info.PortState, p.Peer.Info.PortState, p.Peer.Info.LID = mad.PortInit, mad.PortInit, 0
 				}
 			}
-		}, report.Error, "missing_lid", "8 links of it carry no data"},
+		}, report.Error, "missing_lid", "8 of its links carry no data"},
 		{"the master has gone", 0, func(r *rig) { r.Fabric.Start.Info.CapabilityMask &^= mad.CapIsSM }, report.Error, "no_master_sm", "the last one ran on node0001"},
 		{"only a standby", 0, func(r *rig) { master(r, r.Fabric.Start, mad.SMStandby) }, report.Error, "no_master_sm", "is in the state Standby"},
 		{"never a master", 0, func(r *rig) {
@@ -121,7 +121,8 @@ func TestNodeFaults(t *testing.T) {
 		}, report.Error, "no_master_sm", "64 links wait"},
 		{"two masters", 0, func(r *rig) { master(r, r.Spines[0].Port(0), mad.SMMaster) }, report.Error, "several_master_sms", "has priority 3"},
 		{name: "a master and a standby", plant: func(r *rig) { master(r, r.Hosts[9].Port(1), mad.SMStandby) }},
-		{"old firmware", 0, firmware(mlnx.Version{20, 31, 1014}), report.Warning, "firmware_outlier", "node0005 HCA-1 and node0008 HCA-1: firmware 20.31.1014, where 30 boards"},
+		{"old firmware", 0, firmware(mlnx.Version{20, 31, 1014}), report.Warning, "firmware_outlier",
+			"node0005 HCA-1 and node0008 HCA-1: has firmware 20.31.1014, but 30 boards"},
 		{"new firmware", 0, firmware(mlnx.Version{20, 40, 1}), report.Info, "firmware_outlier", ""},
 	})
 }

@@ -91,10 +91,11 @@ func TestWhatIsLostSinceASnapshot(t *testing.T) {
 			rename(r.Hosts[31], "node0007 HCA-1")
 			r.plug(r.Hosts[31].Port(1), r.Leaves[7].Port(4))
 		})},
-		{"a disabled port", 0, since(nil, func(r *rig) { r.disable(r.Leaves[1].Port(3)) }), report.Warning, "port_disabled", "cuts its link to node0007"},
+		{"a disabled port", 0, since(nil, func(r *rig) { r.disable(r.Leaves[1].Port(3)) }), report.Warning, "port_disabled",
+			"takes down its link to node0007"},
 		{"a silent leaf", 0, since(nil, func(r *rig) { r.Silence(r.Leaves[3]) }), report.Error, "silent_node", "leaf004: its 4 links are up"},
 		{"the local port", 0, since(nil, off(0)), report.Error, "local_port_down", "node0001"},
-		{"an uplink of the plan", 0, since(plan, uplink), report.Warning, "missing_cable", "of the plan"},
+		{"an uplink of the plan", 0, since(plan, uplink), report.Warning, "missing_cable", "is in the plan"},
 		{"a host of the plan", 0, since(plan, off(6)), report.Warning, "missing_node", "in the plan"},
 		{"a host beside a plan of trunks", 0, since(partial(true), off(6)), report.Warning, "missing_node", "in the snapshot"},
 		{"a leaf beside a plan of trunks", 0, since(partial(true), leaf), report.Warning, "missing_node", "in the plan"},
@@ -118,7 +119,7 @@ func TestALostUplinkDoesNotHideAnOlderOne(t *testing.T) {
 	got := lists.Map(rep.Findings, func(f *report.Finding) string { return f.Subject + ": " + f.Summary + "; " + f.Evidence[0] })
 	if !slices.Equal(got, []string{
 		"leaf003[6] - spine002[3]: the link was up in the snapshot, and is down; leaf003 is left with 2 of 4 uplinks",
-		"leaf003: has 2 of 4 uplinks, and lacks 1 to spine001; going by the other switches, leaf003[5] should be cabled to spine001[3]",
+		"leaf003: has 2 of 4 uplinks, and is missing 1 to spine001; judging by the other switches, leaf003[5] should be cabled to spine001[3]",
 	}) {
 		t.Error(textOf(rep))
 	}

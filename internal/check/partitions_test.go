@@ -70,7 +70,7 @@ func TestPartitions(t *testing.T) {
 		}, 0, "", ""},
 		{"an adapter's table is empty", 0, func(r *rig) {
 			r.SetPKeys(r.Hosts[6].Port(1))
-		}, report.Error, "partition_mismatch", "no partition in which to talk"},
+		}, report.Error, "partition_mismatch", "no partition in which it can talk"},
 		{"alone in a partition", 0, func(r *rig) {
 			r.SetPartitions(r.Hosts[6].Port(1), compute)
 		}, report.Error, "no_shared_partition", "node0007 HCA-1[1]: shares no partition"},
@@ -80,7 +80,7 @@ func TestPartitions(t *testing.T) {
 		}, report.Warning, "pkey_violations", "50 P_Key violations at node0007 HCA-1[1], 45 of them new"},
 		{"old violations", 0, func(r *rig) {
 			r.CountViolations(r.Hosts[6].Port(1), 500, 501)
-		}, report.Info, "pkey_violations", "not seen to go on"},
+		}, report.Info, "pkey_violations", "no new drops were seen"},
 		{"violations of a mismatch", 0, func(r *rig) {
 			r.SetPKeys(r.Hosts[6].Port(1).Peer, mad.DefaultPKey, compute)
 			r.CountViolations(r.Hosts[6].Port(1), 5, 50)

@@ -108,9 +108,9 @@ func (p *pass) repair(suspect *fabric.Port, transmitter bool) string {
 	case hasTransceiver && transmitter:
 		return "replace the transceiver in " + place
 	case hasTransceiver:
-		return "clean the fibre's connectors, first in " + place + "; if that does not help, replace that transceiver, then the fibre"
+		return "clean the fibre's connectors, starting with " + place + "; if that does not help, replace that transceiver, then the fibre"
 	case transmitter:
-		return "replace the cable, whose plug in " + place + " is failing"
+		return "replace the cable, because its plug in " + place + " is failing"
 	}
 	return "reseat the cable, first in " + place + "; if that does not help, replace it"
 }

@@ -72,7 +72,7 @@ func TestSignalAndLight(t *testing.T) {
 		{name: "weak", plant: single(func(r *rig, p *fabric.Port) { r.weaken(p.Peer) }), severity: warning, kind: "weak_signal",
 			text: "reseat the cable, first in cage 2 of spine002"},
 		{name: "weak at both ends", plant: single(func(r *rig, p *fabric.Port) { r.weaken(p, p.Peer) }), severity: warning, kind: "weak_signal",
-			text: "the other way is weak too: the effective BER at spine002[2] is 3e-11 over 9 h"},
+			text: "the other direction is weak too: the effective BER at spine002[2] is 3e-11 over 9 h"},
 		{name: "weak because the far end is dim", severity: warning, kind: "weak_signal", plant: single(func(r *rig, p *fabric.Port) {
 			r.weaken(p)
 			r.changeModule(func(m *register.Module) { m.Transmit[1] = 250 }, p.Peer)

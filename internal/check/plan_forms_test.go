@@ -64,7 +64,7 @@ func TestPlansAsInstallersWriteThem(t *testing.T) {
 		"another domain":    {trunk + n1 + "C3,leaf,33,n2.west.example,2\n", `cable_misplaced`},
 		"another adapter":   {trunk + n1 + "C3,leaf,33,n2,HCA-2\n", `labels the cable "C3"`},
 		"the other half":    {trunk + n1 + "C3,leaf,17/2,n2,HCA-1\n", `move the plug in leaf[33] to leaf[34]`},
-		"no such cage":      {trunk + n1 + "C3,leaf,40/1,n2,HCA-1\n", `where the plan has leaf[40/1]`},
+		"no such cage":      {trunk + n1 + "C3,leaf,40/1,n2,HCA-1\n", `but the plan has leaf[40/1]`},
 		"adapters swapped":  {trunk + "C1,leaf,4,n1,mlx5_0\nC2,leaf,3,n1,mlx5_1\n" + n2, `labels the cables "C1" and "C2"`},
 		"a cable is absent": {trunk + n1 + n2 + "C9,leaf,2,core,L01/U1/P2\n", `labels the cable "C9"`},
 	} {

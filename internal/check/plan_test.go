@@ -36,7 +36,8 @@ func TestPlanFaults(t *testing.T) {
 		{"a missing spine", 0, func(r *rig) { r.powerOff(r.Spines[1]) }, report.Warning, "missing_node", "spine002: it is in the plan"},
 		{"a silent leaf", 0, func(r *rig) { r.Silence(r.Leaves[6]) }, report.Error, "silent_node", "leaf007: its 4 links are up"},
 		{"a silent host", 0, func(r *rig) { r.Silence(r.Hosts[6]) }, report.Error, "silent_node", "leaf002[3] - node0007 HCA-1"},
-		{"a disabled uplink", 0, func(r *rig) { r.disable(r.Leaves[2].Port(6)) }, report.Warning, "port_disabled", "cuts its link to spine002"},
+		{"a disabled uplink", 0, func(r *rig) { r.disable(r.Leaves[2].Port(6)) }, report.Warning, "port_disabled",
+			"takes down its link to spine002"},
 		{"swapped at a leaf", 0, func(r *rig) { r.exchange(r.Leaves[2].Port(5), r.Leaves[2].Port(8)) },
 			report.Warning, "cables_swapped", "swap these two: the plugs in leaf003[5] and leaf003[8]"},
 		{"swapped at a spine", 0, func(r *rig) { r.exchange(r.Spines[2].Port(2), r.Spines[2].Port(7)) },
@@ -47,7 +48,8 @@ func TestPlanFaults(t *testing.T) {
 			report.Warning, "cable_misplaced", "move the plug in leaf009[2] to leaf002[2]"},
 		{"an extra cable", 34, func(r *rig) { r.plug(r.Leaves[8].Port(4), r.Spines[8].Port(4)) }, report.Warning, "extra_cable", "leaf009[4] - spine009[4]"},
 		{"a new host", 0, func(r *rig) { dropFromPlan(r, "node0009") }, report.Warning, "extra_cable", "node0009"},
-		{"a new leaf", 33, func(r *rig) { dropFromPlan(r, "leaf009") }, report.Warning, "extra_cable", "not in the plan, with 5 cables"},
+		{"a new leaf", 33, func(r *rig) { dropFromPlan(r, "leaf009") }, report.Warning, "extra_cable",
+			"it has 5 cables, but is not in the plan"},
 		{name: "only the trunks", plant: func(r *rig) { dropFromPlan(r, "node") }},
 		{"only the hosts", 0, func(r *rig) {
 			dropFromPlan(r, "spine")
@@ -64,7 +66,7 @@ func TestPlanFaults(t *testing.T) {
 		{"another host in its place", 0, func(r *rig) {
 			r.Hosts[6].Info.NodeGUID += 1 << 32
 			rename(r.Hosts[6], "other HCA-1")
-		}, report.Warning, "cable_misplaced", "leads to other HCA-1[1], where the plan has node0007 HCA-1[1]"},
+		}, report.Warning, "cable_misplaced", "leads to other HCA-1[1], but the plan has node0007 HCA-1[1]"},
 		{name: "an adapter without a name, replaced", plant: func(r *rig) {
 			for _, n := range r.Hosts {
 				rename(n, "localhost HCA-1")
@@ -105,7 +107,7 @@ func TestAPlanOfAnotherFabricIsOneFinding(t *testing.T) {
 		c.A.Name, c.B.Name = "x"+c.A.Name, "x"+c.B.Name
 		return c
 	})
-	wantOnly(t, r.check(t), report.Warning, "missing_node", "check that the plan is of this fabric")
+	wantOnly(t, r.check(t), report.Warning, "missing_node", "check that the plan is for this fabric")
 }
 
 func TestTheAdvisedSwapRestoresThePlan(t *testing.T) {

@@ -20,7 +20,7 @@ func TestEachFaultOfPlanesIsOneFinding(t *testing.T) {
 		{"lost_plane", "spine02: only 3 of its 4 planes are on the fabric", func(s site, r *rig) { r.powerOff(s.Spines[4]) }},
 		{"lost_plane", "leaf03: only 3 of its 4 planes are on the fabric", func(s site, r *rig) { r.powerOff(s.Leaves[10]) }},
 		{"silent_node", "leaf03: only 3 of its 4 planes answer", func(s site, r *rig) { r.Silence(s.Leaves[10]) }},
-		{"missing_uplinks", "lacks 1 to spine01, and likewise in 3 more planes", func(s site, r *rig) {
+		{"missing_uplinks", "is missing 1 to spine01; the same is true in 3 more planes", func(s site, r *rig) {
 			for _, p := range s.Trunks[0] {
 				r.Unplug(p)
 			}

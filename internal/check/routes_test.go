@@ -32,9 +32,9 @@ func TestEachRouteFaultIsOneFinding(t *testing.T) {
 		text  string
 	}{
 		"one entry": {func(tree *fabrictest.Tree) { setRoute(tree.Leaves[0], tree.Hosts[31], mad.NoRoute) },
-			"unreachable", "leaf001: no route to node0032 HCA-1, which cuts 4 of 992"},
+			"unreachable", "leaf001: no route to node0032 HCA-1, which disconnects 4 of 992"},
 		"an empty table": {func(tree *fabrictest.Tree) { tree.Spines[1].Switch.LinearFDBTop = 0 },
-			"unreachable", "and 4 more, which cuts 224 of 992"},
+			"unreachable", "and 4 more, which disconnects 224 of 992"},
 		"a host that no switch knows": {func(tree *fabrictest.Tree) {
 			for _, n := range tree.Fabric.Switches() {
 				setRoute(n, tree.Hosts[9], mad.NoRoute)
@@ -46,7 +46,7 @@ func TestEachRouteFaultIsOneFinding(t *testing.T) {
 		"a route into an empty cage": {func(tree *fabrictest.Tree) {
 			tree.Unplug(tree.Leaves[0].Port(4))
 			setRoute(tree.Leaves[0], tree.Hosts[31], 4)
-		}, "unreachable", "leaf001[4]: routes lead into 1 port that is down, which cuts 3 of 930"},
+		}, "unreachable", "leaf001[4]: routes lead into 1 port that is down, which disconnects 3 of 930"},
 		"routes into a stuck link": {func(tree *fabrictest.Tree) {
 			p := tree.Leaves[1].Port(5)
 			p.Info.PortState, p.Peer.Info.PortState = mad.PortInit, mad.PortInit
@@ -58,7 +58,7 @@ func TestEachRouteFaultIsOneFinding(t *testing.T) {
 			for _, host := range tree.Hosts[4:] {
 				setRoute(tree.Leaves[0], host, 7)
 			}
-		}, "unbalanced_routes", "leaf001[7] - spine003[1] carries 28 destinations, where its share is 7; unused uplinks: 3 of 4"},
+		}, "unbalanced_routes", "leaf001[7] - spine003[1] carries 28 destinations, but an even share is 7; unused uplinks: 3 of 4"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree := routedTree()

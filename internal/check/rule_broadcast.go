@@ -44,9 +44,9 @@ func (p *pass) unseenBroadcasts() {
 	m, tables := p.Seen.Multicast, p.Seen.Partitions
 	switch {
 	case errors.Is(m.SAError, umad.ErrNotCaptured):
-		p.SkipPart(topicMulticast, "the snapshot lacks what the SA says of the IPoIB broadcast groups or their members")
+		p.SkipPart(topicMulticast, "the snapshot does not have the SA's records of the IPoIB broadcast groups or their members")
 	case m.SAError != nil || p.Seen.lacksSA():
-		p.SkipPart(topicMulticast, "the SA did not tell of the IPoIB broadcast groups or their members")
+		p.SkipPart(topicMulticast, "the SA did not report the IPoIB broadcast groups or their members")
 	case m.Unasked > 0:
 		ports := words.Count(m.Unasked, "port has", "ports have")
 		p.SkipPart(topicMulticast, "the SA was not asked whether "+ports+" joined a broadcast group")

@@ -108,7 +108,7 @@ func (c chassis) heat(failedFans *report.Finding) {
 	c.found(report.Finding{
 		Kind: SwitchHot, Severity: report.Warning, Weight: float64(t.Now), Summary: summary,
 		Measures: []report.Measure{report.Compared(c.AtNode(c.node), quantityTemperature, float64(t.Now), float64(limit))},
-		Advice:   "check its cooling, and that nothing blocks its air; a switch that gets hotter still shuts down",
+		Advice:   "check its cooling, and that nothing blocks the air flow; the switch will shut down if it gets much hotter",
 		Cause:    report.Cause{Finding: failedFans, Evidence: []string{"also: " + summary}, Separate: true},
 	})
 }
@@ -125,6 +125,6 @@ func (c chassis) supplies() {
 	faults := lists.Map(faulty, func(s physical.Supply) string { return fmt.Sprintf("supply %d (%s)", s.Number, s.Fault()) })
 	c.found(report.Finding{
 		Kind: SupplyFault, Summary: "there seems to be a fault in power " + words.Series(faults),
-		Advice: "look at the supply's LED and its power cord; NVIDIA does not document these states, so they may be misread",
+		Advice: "look at the supply's LED and its power cord; NVIDIA does not document these states, so ibkit may read them wrongly",
 	})
 }

@@ -41,7 +41,7 @@ var congestionRule = &rule{
 			return h != nil && h.Waited > 0 && p.Seen.Ticks.Seconds(port) == 0
 		})
 		if untimed > 0 {
-			p.Skip(words.Count(untimed, "port has", "ports have") + " waited, but not said how long a tick of PortXmitWait is")
+			p.Skip(words.Count(untimed, "port has", "ports have") + " waited to send, but the length of a PortXmitWait tick is not known")
 		}
 		waiting := lists.Filter(p.Fabric.CabledPorts(), func(port *fabric.Port) bool { return t.stalled(port) >= t.longWait })
 		slices.SortStableFunc(waiting, func(a, b *fabric.Port) int { return cmp.Compare(t.stalled(b), t.stalled(a)) })
@@ -65,15 +65,15 @@ func (t traffic) finding(bottleneck *fabric.Port, waiting []*fabric.Port) report
 		Kind: Congestion, Ports: t.Ports(site.Ends(bottleneck)...), Weight: t.stalled(waiting[0]),
 		Subject:  strings.Join(lists.Map(site.Ends(bottleneck), t.Label), " > "),
 		Measures: []report.Measure{report.Compared(t.AtPort(bottleneck), "transmit_gbps", sent, rate)},
-		Summary:  fmt.Sprintf("its far end takes only %.0f of %.0f Gb/s", sent, rate),
+		Summary:  fmt.Sprintf("the receiver accepts only %.0f of %.0f Gb/s", sent, rate),
 		Advice:   "no cable is at fault; look at the receiver's load and its PCIe link",
 	}
 	for _, port := range waiting {
 		f.Measures = append(f.Measures, report.Figure(t.AtPort(port), "stalled", t.stalled(port)))
 	}
 	if t.load(bottleneck) >= fullLink {
-		f.Summary = fmt.Sprintf("full, at %.0f of %.0f Gb/s", sent, rate)
-		f.Advice = "this is load, not damage; 'ibkit top' shows who sends"
+		f.Summary = fmt.Sprintf("the link is full, at %.0f of %.0f Gb/s", sent, rate)
+		f.Advice = "the cause is heavy traffic, not a faulty cable; 'ibkit top' shows which ports are sending"
 	}
 	if t.mayGoOnUnseen(bottleneck) && t.load(bottleneck) < fullLink {
 		f.Advice = "the cause may lie off the paths of these hosts; run check without --hosts"

@@ -30,15 +30,16 @@ var creditRule = &rule{
 			p.creditLoop(credit.Loop)
 		case credit.Doubt != lanes.NoDoubt:
 			switches := words.Sorted(lists.Map(lists.Distinct(lists.Map(credit.Suspect, site.NodeOf)), p.Name))
-			p.Skip(fmt.Sprintf("the routes through %s make a loop unless lanes keep them apart, and %s", switches, doubts[credit.Doubt]))
+			p.Skip(fmt.Sprintf("the routes through %s make a loop unless they use different virtual lanes, and %s",
+				switches, doubts[credit.Doubt]))
 		}
 	},
 }
 
 var doubts = map[lanes.Doubt]string{
 	lanes.TooManyPairs: "more than " + words.Thousands(lanes.MaxPairs) + " pairs would have to be looked up in the SA",
-	lanes.NoLevels:     "the service levels of their paths could not be had",
-	lanes.NoTables:     "not all their SL to VL tables could be had",
+	lanes.NoLevels:     "the service levels of their paths could not be read",
+	lanes.NoTables:     "not all their SL to VL tables could be read",
 }
 
 func (p *pass) creditLoop(loop []lanes.Buffer) {

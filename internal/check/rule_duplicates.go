@@ -70,7 +70,7 @@ func sharedLID(p *pass, ports []*fabric.Port, failures setupFailures) {
 	f := report.Finding{
 		Kind: DuplicateLID, Severity: report.Error, Subject: words.Series(lists.Map(ports, p.Label)), Ports: lists.FlatMap(ports, p.Cable),
 		Summary: fmt.Sprintf("%d ports answer to LID %d, and at most one gets its packets", len(ports), ports[1].LID()),
-		Advice:  "check that only one subnet manager is master, and have it sweep; OpenSM's -r assigns all LIDs afresh",
+		Advice:  "check that only one subnet manager is master, and make it sweep; OpenSM's -r assigns all LIDs again",
 	}
 	f.Cause.Evidence = []string{fmt.Sprintf("%s share LID %d", f.Subject, ports[1].LID())}
 	for _, port := range ports {

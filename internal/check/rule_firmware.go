@@ -23,10 +23,10 @@ var needFirmware = &need{
 	},
 	Lacks: func(o *Observations) string {
 		if o.notInFile() == "" && len(o.Firmware) == 0 && cabling.Secured(o.Fabric) {
-			return "no device told its version; on a secured fabric they may want their VS_Key (--keys)"
+			return "no device reported its version; on a secured fabric the devices may need their VS_Key (--keys)"
 		}
 		if o.notInFile() == "" && len(o.Firmware) == 0 {
-			return "only Mellanox devices tell their versions, and none did"
+			return "only Mellanox devices report their versions, and none did"
 		}
 		return o.notInFile()
 	},
@@ -43,7 +43,7 @@ var firmwareRule = &rule{
 			return told
 		})
 		if n := lists.Count(unread, func(n *fabric.Node) bool { return !n.IsAggregationNode() }); n > 0 {
-			p.SkipPart(p.rule.Topic, words.Count(n, "node did not tell its version", "nodes did not tell their versions"))
+			p.SkipPart(p.rule.Topic, words.Count(n, "node did not report its version", "nodes did not report their versions"))
 		}
 		boards, nodesOf := lists.GroupBy(nodes, p.boardOf)
 		for _, b := range boards {
@@ -71,8 +71,8 @@ func oddVersions(p *pass, b board, nodes []*fabric.Node) {
 		}
 		f := report.Finding{
 			Kind: FirmwareOutlier, Nodes: p.Nodes(nodesOf[version]...), Subject: p.NameList(nodesOf[version]),
-			Summary: fmt.Sprintf("firmware %s, where %d boards of the same type have %s", version, seen[usual], usual),
-			Advice:  "nothing, if an upgrade is under way",
+			Summary: fmt.Sprintf("has firmware %s, but %d boards of the same type have %s", version, seen[usual], usual),
+			Advice:  "no action is needed if an upgrade is in progress",
 			Measures: lists.Map(nodesOf[version], func(n *fabric.Node) report.Measure {
 				return report.ComparedText(p.AtNode(n), "firmware", version.String(), usual.String())
 			}),

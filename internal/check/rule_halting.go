@@ -26,8 +26,8 @@ var haltingRule = &rule{
 			g := gapsOf[n][0]
 			f := report.Finding{
 				Kind: cabling.SilentNode, Severity: report.Warning, Nodes: p.Nodes(n), Subject: p.Name(n), Unconfigured: []*fabric.Node{n},
-				Summary: "it said who it is, but did not answer for " + g.Attribute,
-				Advice:  "check again; if it stays, its management agent is overloaded or has hung, or it wants an M_Key (-y, --keys)",
+				Summary: "the node answered at first, but did not answer the request for " + g.Attribute,
+				Advice:  "check again; if this continues, its management agent is overloaded or has hung, or it needs an M_Key (-y, --keys)",
 			}
 			if g.Via != nil {
 				f.Ports, f.Evidence = p.Cable(g.Via), []string{"it is connected to " + p.Label(g.Via)}

@@ -54,7 +54,7 @@ func reportIsolated(p *pass, e *ledger.Entry, port *fabric.Port) {
 	})
 	if !site.Disabled(port) {
 		f.Kind, f.Severity, f.Summary = IsolationLost, report.Warning, "the port is enabled, though it was "+story
-		f.Advice = "if the cable is mended, record that with 'ibkit restore " + operands + "'; otherwise isolate it again"
+		f.Advice = "if the cable is repaired, record that with 'ibkit restore " + operands + "'; otherwise isolate it again"
 		p.Report(f)
 		return
 	}

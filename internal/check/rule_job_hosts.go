@@ -35,7 +35,7 @@ var jobHostsRule = &rule{
 		var evidence []string
 		if silent := lists.Filter(p.Found, isUnknownSilentNode); len(silent) > 0 {
 			subjects := lists.Map(silent, func(f *report.Finding) string { return f.Subject })
-			evidence = []string{"it may be the silent node behind " + words.Series(subjects)}
+			evidence = []string{"it may be the node that does not answer behind " + words.Series(subjects)}
 		}
 		if p.Job == nil {
 			p.NotAsked(MissingHost)
@@ -91,7 +91,7 @@ func missingHosts(p *pass, hosts []string, cause *report.Finding, evidence []str
 		Kind: MissingHost, Severity: report.Error, Subject: hostlist.Compress(hosts), Cause: report.Cause{Finding: cause, Separate: true},
 		Nodes:   lists.Map(hosts, func(name string) report.Node { return report.Node{Name: name} }),
 		Summary: words.Count(len(hosts), "host has", "hosts have") + " no adapter that answers in this fabric", Evidence: evidence,
-		Advice: "run 'ibkit check --local' there; if its ports are active, see that its adapters' descriptions begin with its name",
+		Advice: "run 'ibkit check --local' there; if its ports are active, check that its adapters' descriptions begin with its name",
 	})
 }
 
@@ -109,7 +109,7 @@ func shortHosts(p *pass, hosts []jobHost, namedBy map[string]*report.Finding, ev
 		p.Report(report.Finding{
 			Kind: report.MissingAdapter, Severity: report.Warning, Subject: h.name,
 			Nodes: []report.Node{{Name: h.name}}, Evidence: evidence,
-			Summary:  fmt.Sprintf("has %s in the fabric, where %s %d", words.Count(h.ports, "port", "ports"), who, want),
+			Summary:  fmt.Sprintf("has %s in the fabric, but %s %d", words.Count(h.ports, "port", "ports"), who, want),
 			Advice:   fmt.Sprintf("run 'ibkit check --local --expect %d' there", want),
 			Measures: []report.Measure{report.Compared(&report.Place{Name: h.name}, report.QuantityPorts, h.ports, want)},
 		})

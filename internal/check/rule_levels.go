@@ -53,7 +53,7 @@ var levelsRule = &rule{
 			if notCaptured(unread[0]) {
 				p.SkipPart(p.rule.Topic, "the snapshot lacks the SL to VL tables of "+nodes+"; a new one has them")
 			} else {
-				p.SkipPart(p.rule.Topic, nodes+" did not give the SL to VL tables")
+				p.SkipPart(p.rule.Topic, nodes+" did not report the SL to VL tables")
 			}
 		}
 		type reason struct {
@@ -89,7 +89,7 @@ func (p *pass) drops() []lanes.Drop {
 		drops = m.Drops(lanes.AllLevels)
 	}
 	if len(drops) == 0 && m.InUse == 0 && len(m.Tables) > 1 {
-		p.SkipPart(p.rule.Topic, "the SA gave no path, so SL 0 is taken to be the one in use")
+		p.SkipPart(p.rule.Topic, "the SA gave no path, so ibkit assumes that SL 0 is in use")
 	}
 	return drops
 }
@@ -102,7 +102,7 @@ func (p *pass) droppedLevels(drops []lanes.Drop) report.Finding {
 	f := report.Finding{
 		Kind: SLDropped, Severity: report.Error, Subject: p.Labels(ports), Ports: p.Ports(ports...), Weight: float64(len(ports)),
 		Advice: "correct the subnet manager's SL to VL settings (for OpenSM: qos, qos_sl2vl and max_op_vls), " +
-			"and have it sweep; 'smpquery sl2vl' shows a table",
+			"and make it sweep; 'smpquery sl2vl' shows a table",
 	}
 	var all lanes.Levels
 	for i, d := range drops {

@@ -110,7 +110,7 @@ func standby(p *pass, master *fabric.Port) {
 	if !slices.ContainsFunc(managerPorts(p.Fabric), mayTakeOver) {
 		p.Report(report.Finding{
 			Kind: NoStandby, Subject: p.Label(master), Ports: p.Ports(master),
-			Summary: "no other subnet manager stands by to take over from this one",
+			Summary: "there is no standby subnet manager to take over if this one stops",
 			Advice:  "start a second one on another host or switch, unless something else would restart it",
 		})
 	}
@@ -120,11 +120,11 @@ func severalMasters(p *pass, masters []*fabric.Port) {
 	f := report.Finding{
 		Kind: ManyMasters, Severity: report.Error, Subject: words.Series(lists.Map(masters, p.Label)), Ports: p.Ports(masters...),
 		Summary: fmt.Sprintf("%d subnet managers act as master, and undo each other's work", len(masters)),
-		Advice:  "stop all but one; they settle it themselves only if they share the SM_Key and can reach each other",
+		Advice:  "stop all except one; they agree on one master only if they share the SM_Key and can reach each other",
 	}
 	followers := followersOf(p.Fabric)
 	for _, port := range masters {
-		line := fmt.Sprintf("%s (LID %d) is followed by %s", p.Label(port), port.LID(), words.Count(followers[port.LID()], "port", "ports"))
+		line := fmt.Sprintf("%s (LID %d) is the master of %s", p.Label(port), port.LID(), words.Count(followers[port.LID()], "port", "ports"))
 		if info, ok := p.Seen.Managers[port]; ok {
 			line += fmt.Sprintf(", and has priority %d", info.Priority)
 		}
@@ -138,8 +138,8 @@ func noMaster(p *pass, last *fabric.Port) {
 	candidates := managerPorts(p.Fabric)
 	f := report.Finding{
 		Kind: NoMaster, Severity: report.Error, Subject: "the subnet", Ports: p.Ports(candidates...),
-		Summary: "no subnet manager is master, so no link that comes up is set up, and none that fails is routed round",
-		Advice:  "start one, such as opensm; if one runs, read its log",
+		Summary: "no subnet manager is master, so new links are not set up, and routes do not avoid links that fail",
+		Advice:  "start a subnet manager, such as opensm; if one is running, read its log",
 	}
 	if last == nil {
 		f.Cause = report.Cause{Finding: p.Cabling.CutOff, Evidence: []string{"the subnet manager is on the other side"}, Separate: true}
@@ -149,7 +149,7 @@ func noMaster(p *pass, last *fabric.Port) {
 		if info, ok := p.Seen.Managers[port]; ok {
 			state = "is in the state " + info.State.String()
 		} else if p.Seen.Managers == nil {
-			state = "is followed by no port"
+			state = "is not the master of any port"
 		}
 		f.Evidence = append(f.Evidence, "the one on "+p.Label(port)+" "+state)
 	}

@@ -29,7 +29,7 @@ var missingLIDsRule = &rule{
 		all := slices.Collect(p.Fabric.EndPorts())
 		ports := lists.Filter(all, lacksLID)
 		if p.Listing() && 2*len(ports) > len(all) {
-			p.Skip("the listing has hardly any, so it is a plan or no subnet manager ran")
+			p.Skip("the listing has almost no LIDs, so it is a plan or no subnet manager was running")
 			return
 		}
 		failures := setupFailuresIn(p.Found)
@@ -44,7 +44,7 @@ var missingLIDsRule = &rule{
 		for _, port := range adapters {
 			p.ReportCable(port, report.Finding{
 				Kind: MissingLID, Severity: report.Error, Cause: failures.at(port), Advice: lidAdvice(port),
-				Summary: fmt.Sprintf("%s has no LID (it reports %d), so nothing can address it", p.Name(port.Node), port.LID()),
+				Summary: fmt.Sprintf("%s has no LID (it reports %d), so no packet can be sent to it", p.Name(port.Node), port.LID()),
 			})
 		}
 	},
@@ -55,7 +55,7 @@ func lacksLID(p *fabric.Port) bool {
 }
 
 func lidAdvice(p *fabric.Port) string {
-	return "if it is still so after the subnet manager's next sweep, look for GUID " + p.GUID.String() + " in its log"
+	return "if this continues after the subnet manager's next sweep, look for GUID " + p.GUID.String() + " in its log"
 }
 
 // switchWithoutLID lets a switch account for its idle links, and for the adapters behind it.
@@ -67,7 +67,7 @@ func switchWithoutLID(p *pass, base *fabric.Port, cause report.Cause) *report.Fi
 		Summary: fmt.Sprintf("the switch has no LID (it reports %d), so no subnet manager has set it up", base.LID()),
 	}
 	if len(idle) > 0 {
-		f.Evidence = []string{words.Count(len(idle), "link of it carries", "links of it carry") + " no data"}
+		f.Evidence = []string{words.Count(len(idle), "of its links carries", "of its links carry") + " no data"}
 	}
 	return p.Report(f)
 }
@@ -84,8 +84,8 @@ func manyWithoutLIDs(p *pass, ports []*fabric.Port) *report.Finding {
 	f := report.Finding{
 		Kind: MissingLID, Severity: report.Error, Nodes: p.Nodes(nodes...), Unconfigured: nodes, Weight: float64(len(ports)),
 		Subject: p.NameList(nodes),
-		Summary: words.Count(len(ports), "port has", "ports have") + " no LID, so nothing can address them",
-		Advice: "so many at once point to the subnet manager: see that its sweeps finish, and look in its log for GUID " +
+		Summary: words.Count(len(ports), "port has", "ports have") + " no LID, so no packet can be sent to them",
+		Advice: "the subnet manager is the likely cause; check that its sweeps finish, and look in its log for GUID " +
 			ports[0].GUID.String() + " and for a lack of free LIDs",
 	}
 	if len(switches) > 0 {

@@ -16,7 +16,7 @@ import (
 // The kinds of a module that is beyond its own limits. They rank before the errors that they cause.
 var (
 	LightOutOfRange = report.Kind{
-		Name: "light_out_of_range", Rank: report.RankLinks + 30, OnMostLinks: "have light beyond the limits", OfModule: true,
+		Name: "light_out_of_range", Rank: report.RankLinks + 30, OnMostLinks: "have a light level outside the limits", OfModule: true,
 	}
 	ModuleTemperature = report.Kind{
 		Name: "module_temperature", Rank: report.RankLinks + 35, OnMostLinks: "have a module that is too hot or too cold", OfModule: true,
@@ -145,7 +145,7 @@ func badTemperature(p *pass, end *fabric.Port) {
 		Summary:  fmt.Sprintf("the module in %s is at %s", place, b),
 		Evidence: []string{site.BeginIn + p.Plug(end)},
 		Measures: []report.Measure{report.Compared(p.AtPort(end), quantityTemperature, float64(b.reading), float64(b.limit))},
-		Advice:   "check the flow of air at " + place + "; if its neighbours are not like it, replace the module",
+		Advice:   "check the flow of air at " + place + "; if the modules next to it have a normal temperature, replace the module",
 	}
 	p.ReportCable(end, f)
 }

@@ -20,7 +20,7 @@ var (
 	MulticastUnreachable = report.Kind{Name: "multicast_unreachable", Rank: report.RankRoutes + 60}
 )
 
-const rebuildTrees = reroute + "; if it stays, read its log, and compare with 'ibroute -M'"
+const rebuildTrees = reroute + "; if this continues, read its log, and compare with 'ibroute -M'"
 
 var topicMulticast = report.Topic{Name: "multicast"}
 
@@ -85,8 +85,8 @@ func (p *pass) multicastLoop(loops []multicast.Loop) {
 		Kind: MulticastLoop, Severity: report.Error, Weight: float64(len(loops)), Advice: rebuildTrees,
 		Subject:  words.Sorted(lists.Map(lists.Distinct(lists.Map(exits, site.NodeOf)), p.Name)),
 		Ports:    p.Ports(lists.FlatMap(exits, site.Ends)...),
-		Summary:  "packets of " + groups + " are copied round a circle, which can flood the fabric",
-		Evidence: []string{"they circle " + p.circle(loops[0].Exits) + " (there may be other loops)"},
+		Summary:  "packets of " + groups + " are copied in a loop, which can flood the fabric",
+		Evidence: []string{"they loop through " + p.circle(loops[0].Exits) + " (there may be other loops)"},
 	})
 }
 

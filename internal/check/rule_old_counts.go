@@ -66,7 +66,8 @@ func oftenDown(p *pass, near *fabric.Port, cable counts.Cable) *report.Finding {
 	return &report.Finding{
 		Kind: counts.LinkFlapping, Severity: report.Warning, Counters: cable.DownCounts(), Evidence: []string{evidence},
 		Summary: "the link has gone down " + words.Times(total) + " since " + since,
-		Advice:  "reseat or replace the cable; then clear both ends, as with 'perfquery -R " + site.Operands(near) + "'",
+		Advice: "reseat or replace the cable; then clear the counters at both ends, " +
+			"for example with 'perfquery -R " + site.Operands(near) + "'",
 	}
 }
 

@@ -78,7 +78,7 @@ var partitionsRule = &rule{
 			return !read && partition.Capacity(port) > 0
 		}
 		if n := lists.Count(partition.Ports(p.Fabric), lacksTable); n > 0 {
-			p.SkipPart(topicPartitions, words.Count(n, "port did not give its P_Key table", "ports did not give their P_Key tables"))
+			p.SkipPart(topicPartitions, words.Count(n, "port did not report its P_Key table", "ports did not report their P_Key tables"))
 		}
 		ends := paths.Ends(p.Fabric)
 		r.mismatches(ends)
@@ -112,7 +112,7 @@ func (p *partitions) mismatches(ends []*fabric.Port) {
 			Measures: lists.Map(adapters, func(port *fabric.Port) report.Measure {
 				return report.ComparedText(p.AtPort(port), quantityPartitions, p.tables[port].String(), p.tables[port.Peer].String())
 			}),
-			Advice: "have the subnet manager write both tables again (for OpenSM: pkill -HUP opensm); if it stays, read its log",
+			Advice: "make the subnet manager write both tables again (for OpenSM: pkill -HUP opensm); if this continues, read its log",
 		}
 		if len(groups[summary][0].Dropped) > 0 {
 			f.Severity = report.Error
@@ -227,7 +227,7 @@ func (p *partitions) isolated(ends []*fabric.Port) {
 // unshared begins a finding on ports that share no partition with others.
 func (p *partitions) unshared(ports []*fabric.Port, cause *report.Finding) report.Finding {
 	f := report.Finding{Kind: NoSharedPartition, Severity: report.Error, Ports: p.Ports(ports...), Weight: float64(len(ports))}
-	f.Cause = report.Cause{Finding: cause, Separate: true, Evidence: []string{"that leaves it no partition in which to talk"}}
+	f.Cause = report.Cause{Finding: cause, Separate: true, Evidence: []string{"as a result, it has no partition in which it can talk"}}
 	for _, port := range ports {
 		p.reported[port] = true
 		table := p.tables[port].String()

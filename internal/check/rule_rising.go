@@ -69,11 +69,12 @@ func restarted(p *pass, box site.Box, ports []*fabric.Port) {
 		Kind: NodeRestarted, Subject: p.BoxName(box), Ports: lists.FlatMap(ports, p.Cable),
 		Nodes:    p.Nodes(lists.Distinct(lists.Map(ports, site.NodeOf))...),
 		Counters: lists.FlatMap(ports, func(port *fabric.Port) []report.Count { return p.countersOf(port).DownCounts() }),
-		Summary:  "it seems to have restarted: its counters began again, and " + words.Count(len(ports), "link", "links") + " went down",
-		Advice:   "nothing, if that was meant",
+		Summary: "it seems to have restarted: its counters started again from zero, and " + words.Count(len(ports), "link",
+			"links") + " went down",
+		Advice: "no action is needed if the restart was planned",
 	}
 	if box.IsSwitch() {
-		f.Severity, f.Advice = report.Warning, "unless that was meant, read the switch's log and check its power"
+		f.Severity, f.Advice = report.Warning, "if the restart was not planned, read the switch's log and check its power"
 	}
 	p.Report(f)
 }

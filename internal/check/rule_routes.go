@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	reroute       = "have the subnet manager route again (for OpenSM: pkill -HUP opensm)"
+	reroute       = "make the subnet manager calculate the routes again (for OpenSM: pkill -HUP opensm)"
 	routesNotRead = "the forwarding tables were not read"
 )
 
@@ -58,7 +58,8 @@ func (p routes) run() {
 		audit = paths.Inspect(p.Fabric, p.Tiers, p.Job.among(ends))
 	}
 	if audit.Unknown > 0 {
-		p.SkipPart(p.rule.Topic, pairShare(audit.Unknown, audit.Pairs)+" meet a table that was not read or a silent node")
+		p.SkipPart(p.rule.Topic, pairShare(audit.Unknown, audit.Pairs)+" have a route through a table that was not read or a node that "+
+			"does not answer")
 	}
 	for _, b := range audit.Circles {
 		p.routingLoop(b, audit.Pairs)
@@ -86,8 +87,8 @@ func (p routes) deadEnds(ends []paths.DeadEnd, pairs int) {
 		f := report.Finding{
 			Kind: Unreachable, Severity: report.Error, Weight: float64(lost), Pairs: p.jobPairs(lost),
 			Subject: words.Sorted(lists.Map(ports, p.Label)), Ports: p.Ports(ports...),
-			Summary:  fmt.Sprintf("routes lead into %s, which cuts %s", idle, pairShare(lost, pairs)),
-			Advice:   "a subnet manager routes round a lost link within seconds, so check again; if it stays, " + reroute,
+			Summary:  fmt.Sprintf("routes lead into %s, which disconnects %s", idle, pairShare(lost, pairs)),
+			Advice:   "a subnet manager changes the routes within seconds after a link is lost, so check again; if this continues, " + reroute,
 			Measures: []report.Measure{report.Figure(nil, quantityCutPairs, lost)},
 			Cause:    report.Cause{Finding: cause, Separate: true},
 		}
@@ -124,16 +125,16 @@ func pairShare(some, all int) string {
 func (p routes) routingLoop(b paths.Break, pairs int) {
 	f := p.brokenRoutes(b)
 	f.Kind = RoutingLoop
-	f.Summary = fmt.Sprintf("packets for %s go round in a circle, which cuts %s", p.receivers(b), pairShare(b.Pairs, pairs))
-	f.Evidence = append(f.Evidence, p.routeOf(b.Example.Pair)+" circles "+p.circle(b.Example.Exits))
+	f.Summary = fmt.Sprintf("packets for %s travel in a loop, which disconnects %s", p.receivers(b), pairShare(b.Pairs, pairs))
+	f.Evidence = append(f.Evidence, p.routeOf(b.Example.Pair)+" loops through "+p.circle(b.Example.Exits))
 	p.Report(f)
 }
 
 func (p routes) tableHole(b paths.Break, pairs int) {
 	f := p.brokenRoutes(b)
 	f.Kind = Unreachable
-	f.Summary = fmt.Sprintf("no route to %s, which cuts %s", p.receivers(b), pairShare(b.Pairs, pairs))
-	end := " ends at " + p.Name(b.Example.At) + ", whose table has no way on for that LID"
+	f.Summary = fmt.Sprintf("no route to %s, which disconnects %s", p.receivers(b), pairShare(b.Pairs, pairs))
+	end := " ends at " + p.Name(b.Example.At) + ", whose forwarding table has no route for that LID"
 	if len(b.Example.Exits) > 0 {
 		end = " goes to the wrong port, over " + p.CableLabel(b.Example.Exits[0])
 	}
@@ -144,7 +145,7 @@ func (p routes) tableHole(b paths.Break, pairs int) {
 // brokenRoutes begins a finding. It names switches and no cables, since the fault is in their tables.
 func (p routes) brokenRoutes(b paths.Break) report.Finding {
 	f := report.Finding{Severity: report.Error, Weight: float64(b.Pairs), Pairs: p.jobPairs(b.Pairs)}
-	f.Advice = fmt.Sprintf("follow it with 'ibtracert %d %d'; %s, and if it stays, read its log and check its routing engine",
+	f.Advice = fmt.Sprintf("follow it with 'ibtracert %d %d'; %s, and if this continues, read its log and check its routing engine",
 		b.Example.From.LID(), b.Example.LID, reroute)
 	f.Measures = []report.Measure{report.Figure(nil, quantityCutPairs, b.Pairs)}
 	f.Nodes, f.Subject = p.Nodes(b.Switches...), words.Sorted(lists.Map(b.Switches, p.Name))
@@ -184,10 +185,10 @@ func (p routes) unbalanced(spreads []paths.Spread) {
 		spreads = leaves
 	} else {
 		f.Severity = report.Info
-		f.Advice = "minhop and updn do this above the leaves, at a cost in bandwidth; ftree, or OpenSM's scatter_ports, " +
+		f.Advice = "minhop and updn do this above the leaves, which reduces bandwidth; ftree, or OpenSM's scatter_ports, " +
 			"spreads the routes; under adaptive routing this does not matter"
 	}
-	f.Summary = "routes are spread badly over the uplinks of " + words.Count(len(spreads), "switch", "switches")
+	f.Summary = "routes are spread unevenly over the uplinks of " + words.Count(len(spreads), "switch", "switches")
 	var names []string
 	for i, s := range spreads {
 		f.Ports, names = append(f.Ports, p.Cable(s.Worst.Port)...), append(names, p.Name(s.Switch))
@@ -202,7 +203,7 @@ func (p routes) unbalanced(spreads []paths.Spread) {
 }
 
 func (p routes) spread(s paths.Spread) string {
-	text := fmt.Sprintf("%s carries %s, where its share is %.0f",
+	text := fmt.Sprintf("%s carries %s, but an even share is %.0f",
 		p.CableLabel(s.Worst.Port), words.Count(s.Worst.LIDs, "destination", "destinations"), math.Ceil(s.Worst.Fair))
 	idle := 0
 	for _, u := range s.Uplinks {

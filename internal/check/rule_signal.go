@@ -89,7 +89,7 @@ func weakSignal(p *pass, near *fabric.Port, high []highBER) {
 	suspect, transmitter, why := weakEnd(p, worst.at)
 	f.Suspect, f.Evidence = suspect, []string{site.BeginIn + p.Plug(suspect) + ": " + why}
 	if i := slices.IndexFunc(high, func(h highBER) bool { return h.at != worst.at }); i >= 0 {
-		f.Evidence = append(f.Evidence, "the other way is weak too: "+high[i].words(p))
+		f.Evidence = append(f.Evidence, "the other direction is weak too: "+high[i].words(p))
 	}
 	f.Advice = p.repair(suspect, transmitter) + "; then clear the BERs with 'mlxlink --pc'"
 	p.ReportCable(near, f)

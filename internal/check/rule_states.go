@@ -23,7 +23,7 @@ var stuckRule = &rule{
 			p.ReportCable(port, report.Finding{
 				Kind: report.LinkStuck, Severity: report.Error, Cause: failures.at(port),
 				Summary:  fmt.Sprintf("the link is up but stuck in %s, so it carries no data", port.Info.PortState),
-				Advice:   "if it is still so after the subnet manager's next sweep, look for this port in its log",
+				Advice:   "if this continues after the subnet manager's next sweep, look for this port in its log",
 				Measures: []report.Measure{report.NotActive(p.AtPort(port), port.Info.PortState)},
 			})
 		}
@@ -77,8 +77,8 @@ func compareEnds(p *pass, near *fabric.Port) {
 		p.ReportCable(near, report.Finding{
 			Kind: LinkMismatch, Severity: report.Warning, Measures: measures,
 			Summary:  "the two ends disagree on " + words.Series(differences),
-			Evidence: []string{"packets that only one end allows are dropped"},
-			Advice:   "'ibportstate " + site.Operands(near) + " reset' has the subnet manager set both ends again",
+			Evidence: []string{"a packet is dropped unless both ends allow it"},
+			Advice:   "'ibportstate " + site.Operands(near) + " reset' makes the subnet manager set up both ends again",
 		})
 	}
 }

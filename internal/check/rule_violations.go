@@ -48,7 +48,7 @@ var violationsRule = &rule{
 		}
 		if len(standing) > 0 {
 			f := p.violationFinding(standing)
-			f.Summary = "packets were dropped because they had the wrong P_Key, but that is not seen to go on"
+			f.Summary = "packets were dropped because they had the wrong P_Key, but no new drops were seen"
 			p.Report(f)
 		}
 	},

@@ -145,18 +145,18 @@ func TestAPlannedSwitchHasItsShortName(t *testing.T) {
 
 func TestBadSettingsNameTheLineAndTheNextStep(t *testing.T) {
 	for line, want := range map[string]string{
-		"silense *":                       `"silense" is no setting`,
+		"silense *":                       `"silense" is not a setting`,
 		"silence":                         "needs a kind",
 		"silence slow leaf1":              `no kind of finding "slow"`,
-		"silence * gpu[01-04]":            "no port number",
-		"silence * a until 01/02/2026":    "no date",
-		"silence * a[1] unitl 2030-01-31": "lacks the word until",
+		"silence * gpu[01-04]":            "not a port number",
+		"silence * a until 01/02/2026":    "not a date",
+		"silence * a[1] unitl 2030-01-31": "needs the word until",
 		"threshold ber_warning":           "a name and a number",
 		"threshold ber 1":                 "no threshold",
-		"threshold ber_error 12":          "no value",
-		"threshold PortRcvErrors NaN":     "no value",
-		"threshold PortRcvErrors 1,5":     "no value",
-		"threshold congestion_info 1000%": "no value",
+		"threshold ber_error 12":          "not a valid value",
+		"threshold PortRcvErrors NaN":     "not a valid value",
+		"threshold PortRcvErrors 1,5":     "not a valid value",
+		"threshold congestion_info 1000%": "not a valid value",
 	} {
 		_, err := ParseSettings("# a comment\n\n"+line, today())
 		if err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) || fault.AdviceOf(err) == "" {

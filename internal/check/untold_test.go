@@ -47,7 +47,7 @@ func TestAFullLeafWithFewUplinksIsNoted(t *testing.T) {
 		}
 	}
 	r.asListing()
-	wantOnly(t, r.check(t), report.Info, "missing_uplinks", "leaf004 has 3 uplinks, where others have 6")
+	wantOnly(t, r.check(t), report.Info, "missing_uplinks", "leaf004 has 3 uplinks, but others have 6")
 }
 
 func TestACutOffLeafGivesItsGUID(t *testing.T) {

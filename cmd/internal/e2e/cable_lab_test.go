@@ -12,7 +12,8 @@ import (
 
 func TestLabCable(t *testing.T) {
 	labtest.Run(t, labtest.Options{Wire: "-registers " + labtest.Path(t, "lab/example.regs")}, func(l *labtest.Lab) {
-		l.Expect("cable leaf001 2 --interval 10ms -t 5000", 0, "MT2117FT01234", "node0002", "Bad signal integrity", "blames its own end")
+		l.Expect("cable leaf001 2 --interval 10ms -t 5000", 0, "MT2117FT01234", "node0002", "Bad signal integrity",
+			"reports that its own end was the cause")
 		asked := map[string]bool{}
 		for _, r := range l.Trace() {
 			if r.Method == "02" {
@@ -64,7 +65,7 @@ func TestLabSoak(t *testing.T) {
 			}
 			l.Must("rm " + soak.log)
 		}
-		failsOn(counter+"9000", "takes errors")
+		failsOn(counter+"9000", "has errors")
 		failsOn("Unlink "+watchedLeaf+"[5]", "went down")
 		if sets := l.Sets(); len(sets) > 0 {
 			t.Errorf("sent %v", sets)

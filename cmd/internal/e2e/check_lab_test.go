@@ -216,7 +216,7 @@ func TestLabCheckCounters(t *testing.T) {
 		l.Must("ibkit snapshot $SCRATCH/after")
 		l.Expect("check --from $SCRATCH/after "+since, 1, "500 symbol errors")
 		l.Expect("check --from $SCRATCH/after", 3, "only one sample")
-		l.Expect("check --from $SCRATCH/before --since $SCRATCH/after", 3, "is the first one older")
+		l.Expect("check --from $SCRATCH/before --since $SCRATCH/after", 3, "check that the first sample is older")
 
 		before()
 		set(checkLeaf(2), 1, "LinkDownedCounter", 2)

@@ -122,7 +122,7 @@ func TestLabCheckRoutes(t *testing.T) {
 		wantOneFault(l, "", "routing_loop", "leaf008[6]", "spine002[8]", "31 of 992")
 
 		plant(regexp.MustCompile(`leaf003 node00(0[1-8]|1[3-9]|[23].)`), 5)
-		wantOneFault(l, "", "unbalanced_routes", "leaf003[5] - spine001[3] carries 28 destinations, where its share is 7", "3 of 4")
+		wantOneFault(l, "", "unbalanced_routes", "leaf003[5] - spine001[3] carries 28 destinations, but an even share is 7", "3 of 4")
 
 		plant(regexp.MustCompile(`^$`), 0)
 		l.Expect("check --interval 1ms", 0)
@@ -173,7 +173,7 @@ func TestLabCheckHosts(t *testing.T) {
 			t.Fatal("no pair crosses the link")
 		}
 		wantOneFault(l, "--hosts 'node[0001-0006]'", "counter_saturated", fmt.Sprintf("on the paths of %d of 30", pairs))
-		l.Expect("check --interval 1ms --hosts 'node[0005-0012]'", 0, "ports off their paths")
+		l.Expect("check --interval 1ms --hosts 'node[0005-0012]'", 0, "ports outside their paths")
 		// Two hosts have one route each way, so most such jobs meet the link only under adaptive routing.
 		adaptive := 0
 		for host := 1; host <= 4; host++ {

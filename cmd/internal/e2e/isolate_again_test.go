@@ -35,7 +35,7 @@ func TestCommandsAfterAnIsolation(t *testing.T) {
 		}
 	}
 	run(2, 5, "reach --interval 1ms node0002 node0006", 1, "ticket 4711")
-	run(2, 5, "isolate --dry-run node0006 --reason again", 1, "is out already")
+	run(2, 5, "isolate --dry-run node0006 --reason again", 1, "is already isolated")
 	// node0007 has moved from the disabled port to another.
 	run(2, 6, "isolate --dry-run node0007 --reason again", 0, "leaf002[3] would be disabled")
 	// The port is enabled again, and the first reason is kept.

@@ -34,7 +34,7 @@ func TestLabIsolate(t *testing.T) {
 
 		sets("isolate node0003 --reason 'symbol errors'"+ledger, 0, 1, "leaf001[3] is disabled", "cut off  node0003")
 		wantState("0,1", "3", "Disabled")
-		sets("isolate leaf001 3 --reason again"+ledger, 1, 0, "is out already")
+		sets("isolate leaf001 3 --reason again"+ledger, 1, 0, "is already isolated")
 		sets("isolate"+ledger, 0, 0, "leaf001[3] - node0003 HCA-1[1]", "symbol errors")
 		if out := l.Ours("check -v --interval 1ms" + ledger).Stdout; !strings.Contains(out, "port_isolated") || strings.Contains(out, "port_disabled") {
 			t.Errorf("check:\n%s", out)

@@ -15,7 +15,8 @@ func TestReachGivesTheFirstReason(t *testing.T) {
 		status int
 		plant  func(tree *fabrictest.Tree, a, b *fabric.Port)
 	}{
-		"the narrowest is 1x HDR at leaf002[2] - node0006 HCA-1[1], and MTU 2048 at leaf001[2]": {0, func(_ *fabrictest.Tree, a, b *fabric.Port) {
+		"the lowest rate is 1x HDR at leaf002[2] - node0006 HCA-1[1], " +
+			"and MTU 2048 at leaf001[2]": {0, func(_ *fabrictest.Tree, a, b *fabric.Port) {
 			fabrictest.Retrain(b, mad.Width1x, b.Link().Speed)
 			fabrictest.SetMTU(a, mad.MTU2048)
 		}},

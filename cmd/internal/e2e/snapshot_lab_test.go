@@ -207,7 +207,7 @@ func TestLabReplayFirmware(t *testing.T) {
 	labtest.Run(t, labtest.Options{Wire: "-noise 0a:17"}, func(l *labtest.Lab) {
 		r := replayTake(l, "--interval 100ms")
 		r.equal(asText, replayedWatches[:1])
-		if out := l.Ours("check --from " + r.file).Stdout; strings.Contains(out, "did not tell") {
+		if out := l.Ours("check --from " + r.file).Stdout; strings.Contains(out, "did not report") {
 			t.Errorf("a node's version is missing:\n%s", out)
 		}
 	})

@@ -12,7 +12,7 @@ import (
 	"ibkit/umad/mad"
 )
 
-const absentSwitchAdvice = "check that switch's power and cables; if it was taken out for good, silence it with --settings"
+const absentSwitchAdvice = "check that switch's power and cables; if it was removed permanently, silence this finding with --settings"
 
 // missingSwitches finds a switch that is off by the idle ports that it leaves on all its neighbours. It looks from
 // above only for the tiers at which nothing is found from below.
@@ -46,7 +46,7 @@ func (a *Analysis) missingSwitch(tier fabric.Tier, ports []*fabric.Port) *report
 	f := a.add(report.Finding{
 		Kind: MissingSwitch, Severity: report.Warning, Subject: a.NameList(neighbours),
 		Ports: a.Ports(ports...), Weight: float64(len(ports)),
-		Summary:  fmt.Sprintf("each of these %d has lost links at once, so a %s switch seems to be off", len(neighbours), tier),
+		Summary:  fmt.Sprintf("these %d switches have all lost links, so a %s switch seems to be off", len(neighbours), tier),
 		Evidence: []string{a.holeEvidence(ports)},
 		Advice:   absentSwitchAdvice,
 	})
@@ -67,9 +67,9 @@ func (a *Analysis) fill(f *report.Finding, hole []*fabric.Port) {
 
 func (a *Analysis) holeEvidence(ports []*fabric.Port) string {
 	if a.in.Used[ports[0]] {
-		return "down, though their counters show that they were in use: " + a.Labels(ports)
+		return "these ports are down, but their counters show that they were in use: " + a.Labels(ports)
 	}
-	return "down, where the other switches of their tier have cables: " + a.Labels(ports)
+	return "these ports are down, but the other switches of their tier have cables there: " + a.Labels(ports)
 }
 
 // vacantSeats returns, for each port number that is vacant on all of some switches, those ports.

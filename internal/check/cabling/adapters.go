@@ -103,7 +103,7 @@ func (a *Analysis) shortHost(h host, usual, others int) {
 		Kind: report.MissingAdapter, Severity: report.Warning, Subject: h.name,
 		Nodes:    a.Nodes(lists.Distinct(lists.Map(h.ports, site.PeerNode))...),
 		Summary:  fmt.Sprintf("%d of %d adapters are on the fabric", len(h.ports), usual),
-		Evidence: []string{fmt.Sprintf("%s like it have %d", words.Count(others, "host", "hosts"), usual)},
+		Evidence: []string{fmt.Sprintf("%s of the same type have %d", words.Count(others, "host", "hosts"), usual)},
 		Advice:   fmt.Sprintf("run 'ibkit check --local --expect %d' on that host, and check the cable", usual),
 		Measures: []report.Measure{report.Compared(&report.Place{Name: h.name}, report.QuantityPorts, len(h.ports), usual)},
 	})

@@ -95,7 +95,7 @@ func (a *Analysis) swapped(cable plannedCable, wanted map[*fabric.Port]plannedCa
 }
 
 func (a *Analysis) leads(p *fabric.Port, planned string) string {
-	return fmt.Sprintf("%s leads to %s, where the plan has %s", a.Label(p), a.Label(p.Peer), planned)
+	return fmt.Sprintf("%s leads to %s, but the plan has %s", a.Label(p), a.Label(p.Peer), planned)
 }
 
 // misplaced reports a cable that has one end where the plan has it. If both planned ports have cables, the one
@@ -118,7 +118,7 @@ func (a *Analysis) misplaced(cable plannedCable, wanted map[*fabric.Port]planned
 	c.settle(p)
 	f := report.Finding{
 		Kind: CableMisplaced, Severity: report.Warning, Subject: a.Label(p), Ports: a.Cable(p),
-		Summary: fmt.Sprintf("leads to %s, where the plan has %s", a.Label(p.Peer), a.plannedLabel(wrong)),
+		Summary: fmt.Sprintf("leads to %s, but the plan has %s", a.Label(p.Peer), a.plannedLabel(wrong)),
 		Advice:  fmt.Sprintf("move the plug in %s to %s", a.Label(p.Peer), a.plannedLabel(wrong)),
 	}
 	if wrong.node == nil {
@@ -149,7 +149,7 @@ func (a *Analysis) missingCables(list []plannedCable) {
 			a.addPlanned(report.Finding{
 				Kind: MissingCable, Severity: report.Warning, Ports: a.plannedPorts(cable),
 				Subject: a.plannedLabel(cable[0]) + " - " + a.plannedLabel(cable[1]),
-				Summary: "this cable of the plan is not there, or has no link",
+				Summary: "this cable is in the plan, but it is missing or has no link",
 				Advice:  "plug it in, reseat it or replace it",
 			}, cable)
 		}
@@ -181,7 +181,7 @@ func (c *comparison) lostEnds(cable plannedCable) []plannedEnd { return lists.Fi
 func (a *Analysis) missingNode(group []plannedCable) {
 	f := report.Finding{
 		Kind: MissingNode, Severity: report.Warning, Weight: float64(len(group)), Summary: "it is in the plan, but not on the fabric",
-		Advice: "check its power and its cables; if it is gone for good, correct the plan",
+		Advice: "check its power and its cables; if it was removed permanently, correct the plan",
 	}
 	nodes, endsOf := lists.GroupBy(lists.FlatMap(group, a.plan.lostEnds), func(e plannedEnd) plannedNode { return e.plannedNode })
 	slices.SortStableFunc(nodes, func(x, y plannedNode) int { return len(endsOf[y]) - len(endsOf[x]) })
@@ -199,10 +199,10 @@ func (a *Analysis) missingNode(group []plannedCable) {
 	if len(ports) > 0 {
 		f.Evidence = append(f.Evidence, "it should be connected to "+words.Series(ports))
 	} else {
-		f.Advice = "no cable of the plan joins it to a node that is there; check that the plan is of this fabric, and uses its names"
+		f.Advice = "the plan does not connect it to any node that was found; check that the plan is for this fabric and uses the same names"
 	}
 	if len(nodes) > 1 {
-		f.Evidence = append(f.Evidence, "gone with it: "+words.Series(names[1:]))
+		f.Evidence = append(f.Evidence, "also missing: "+words.Series(names[1:]))
 	}
 	added := a.addPlanned(f, group...)
 	for _, n := range nodes {
@@ -238,12 +238,12 @@ func (a *Analysis) extraCables() {
 		}
 		f := report.Finding{
 			Kind: ExtraCable, Severity: report.Warning, Ports: lists.FlatMap(touching, a.Cable),
-			Summary: "this cable is not in the plan", Advice: "take it out, or add it to the plan",
+			Summary: "this cable is not in the plan", Advice: "remove the cable, or add it to the plan",
 		}
 		if len(group) > 1 {
 			nodes := lists.Distinct(lists.FlatMap(slices.Concat(touching, group), unplanned))
 			f.Nodes, f.Subject = a.Nodes(nodes...), a.NameList(nodes)
-			f.Summary = fmt.Sprintf("not in the plan, with %d cables", len(group))
+			f.Summary = fmt.Sprintf("it has %d cables, but is not in the plan", len(group))
 			f.Evidence = lists.Map(touching, a.CableLabel)
 		}
 		a.add(f)

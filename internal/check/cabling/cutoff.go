@@ -26,7 +26,7 @@ func (a *Analysis) cutOff() {
 		Kind: MissingUplinks, Severity: report.Error, Subject: a.Name(n), Nodes: a.Nodes(n), Ports: a.Ports(ports...), Weight: 1,
 		Summary: fmt.Sprintf("has 0 of %d uplinks, so its hosts are cut off, and nothing beyond it can be seen", len(ports)),
 		Evidence: []string{
-			"down, though they were in use and led to switches: " + a.Labels(ports),
+			"these ports are down, but they were in use and led to switches: " + a.Labels(ports),
 			"its GUID is " + n.GUID().String(), // the switches that may share its name are out of sight
 		},
 		Advice:   "check the switches above it and the bundle of cables, and run this check from a host on another leaf",

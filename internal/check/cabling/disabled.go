@@ -16,7 +16,8 @@ func (a *Analysis) disabledPorts() {
 		if !site.Disabled(p) || a.explained[p] != nil {
 			continue
 		}
-		f := a.add(a.OnCable(p, report.Finding{Kind: PortDisabled, Summary: "the port is disabled", Advice: "nothing, if that is meant"}))
+		f := a.add(a.OnCable(p, report.Finding{Kind: PortDisabled, Summary: "the port is disabled",
+			Advice: "no action is needed if it was disabled on purpose"}))
 		a.explain(f, p)
 		used, countersRead := a.in.Used[p]
 		if a.InUse(p) || !countersRead {
@@ -24,7 +25,7 @@ func (a *Analysis) disabledPorts() {
 			f.Advice = "find out who took it out of service and why; 'ibportstate " + site.Operands(p) + " enable' brings it back"
 		}
 		if o, known := a.Occupant(p); known && p.Peer == nil {
-			f.Summary += ", which cuts its link to " + a.occupantName(o)
+			f.Summary += ", which takes down its link to " + a.occupantName(o)
 			if far := a.Fabric.Node(o.GUID); far != nil {
 				a.lostTrunk[far] = f
 			}

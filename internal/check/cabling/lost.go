@@ -192,7 +192,7 @@ func (a *Analysis) lostCables(links []lostLink) report.Finding {
 			near = far
 		}
 		f.Subject, f.Evidence = a.Labels(near), lists.Map(links, a.lossLabel)
-		f.Advice = "so many at once point to the switch, or to a bundle of cables; read its log, then reseat them"
+		f.Advice = "the likely cause is the switch or a bundle of cables; read the switch's log, then reseat the cables"
 	}
 	return f
 }
@@ -205,7 +205,7 @@ func (a *Analysis) lostNodes(links []lostLink, nodes []*fabric.Node) report.Find
 		Subject:  names[0],
 		Summary:  "it was on the fabric in the snapshot, and is gone",
 		Evidence: []string{"it was connected to " + ports},
-		Advice:   "check its power and its cables; if it was meant to go, take a new snapshot",
+		Advice:   "check its power and its cables; if it was removed on purpose, take a new snapshot",
 	}
 	switch {
 	case len(nodes) == 1:

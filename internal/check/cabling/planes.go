@@ -88,7 +88,7 @@ func (a *Analysis) lostPlaneOfCable(p, working *fabric.Port, lacksChip bool) {
 		Subject: a.Label(a.Connector(near)) + " - " + a.Label(a.Connector(near.Peer)),
 		Ports:   a.Ports(ports...), Cables: []*fabric.Port{near},
 		Summary:  fmt.Sprintf("the cable has a link in only %d of its %d planes", len(planes)-len(down), len(planes)),
-		Evidence: []string{"these ports of single chips are down: " + a.chipLabels(ports)},
+		Evidence: []string{"these ports of the switch chips are down: " + a.chipLabels(ports)},
 		Advice:   "clean and reseat the cable at both ends; if the plane stays down, replace it",
 	})
 	if !far.Node.IsSwitch() {

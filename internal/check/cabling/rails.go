@@ -133,7 +133,7 @@ func (a *Analysis) wrongRail(plan railPlan, m *machine, astray []string, homes m
 	for _, adapter := range astray {
 		p := m.ports[adapter]
 		f.Ports = append(f.Ports, a.Cable(p)...)
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%s is on %s, where other hosts have %s", adapter, a.Label(p), plan.rail[p.Node]))
+		f.Evidence = append(f.Evidence, fmt.Sprintf("%s is on %s, but other hosts have %s", adapter, a.Label(p), plan.rail[p.Node]))
 		f.Measures = append(f.Measures, report.ComparedText(a.AtPort(p), "rail", adapter, plan.rail[p.Node]))
 		moves = append(moves, adapter+" to "+a.Name(homes[adapter]))
 	}

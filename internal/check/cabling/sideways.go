@@ -49,7 +49,7 @@ func (a *Analysis) sameTier(tier fabric.Tier, cables []*fabric.Port) {
 		Kind: SameTierLink, Severity: report.Warning, Ports: lists.FlatMap(cables, a.Cable),
 		Summary:  fmt.Sprintf("%s two %s switches", words.Count(len(cables), "cable joins", "cables join"), tier),
 		Evidence: []string{"this stops fat-tree routing, and can close a credit loop"},
-		Advice:   "plug it in where it belongs, or take it out",
+		Advice:   "move the cable to the correct port, or remove it",
 	})
 	for _, p := range cables {
 		a.explain(f, p, p.Peer)
@@ -64,7 +64,7 @@ func (a *Analysis) loopbacks(n *fabric.Node, cables []*fabric.Port) {
 				words.Series(lists.Map(cables, func(p *fabric.Port) string {
 					return fmt.Sprintf("%d to %d", p.Number, p.Peer.Number)
 				})),
-			Advice: "take them out, unless they are there for a test",
+			Advice: "remove these cables, unless they are used for a test",
 		})
 	}
 }

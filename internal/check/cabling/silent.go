@@ -82,11 +82,11 @@ func (a *Analysis) locked(silent []report.Finding) report.Finding {
 		Nodes:    lists.FlatMap(silent, func(f report.Finding) []report.Node { return f.Nodes }),
 		Subject:  a.Labels(ports),
 		Summary:  fmt.Sprintf("these %d links are up, but the nodes behind them do not answer", len(ports)),
-		Evidence: []string{"M_Keys protect this fabric, and a node ignores a request that lacks its own key"},
-		Advice:   "name the subnet manager's current key files: --keys /var/cache/opensm; if you did, see whether the nodes have hung",
+		Evidence: []string{"M_Keys protect this fabric, and a node ignores a request that does not have the node's key"},
+		Advice:   "give the subnet manager's current key files with --keys /var/cache/opensm; if you did, check whether the nodes have hung",
 	}
 	if a.HasSilentSwitch {
-		f.Evidence = append(f.Evidence, "some of them seem to be switches, and whatever is connected only to those is not seen")
+		f.Evidence = append(f.Evidence, "some of them seem to be switches, and nodes that are connected only to them cannot be seen")
 	}
 	return f
 }
@@ -177,7 +177,7 @@ func (a *Analysis) silent(ports []*fabric.Port, isSwitch bool) report.Finding {
 		Kind: SilentNode, Severity: report.Error, Ports: a.Ports(ports...), Cables: ports, Weight: float64(len(ports)),
 		Subject: a.Labels(ports),
 		Summary: "the link is up, but the node behind it does not answer",
-		Advice:  "see whether the host has hung; if not, it may want an M_Key (-y, --keys)",
+		Advice:  "check whether the host has hung; if not, it may need an M_Key (-y, --keys)",
 	}
 	var occupants []Occupant
 	for _, p := range ports {
@@ -201,8 +201,8 @@ func (a *Analysis) silent(ports []*fabric.Port, isSwitch bool) report.Finding {
 	}
 	if isSwitch {
 		a.HasSilentSwitch = true
-		f.Evidence = append(f.Evidence, "whatever is connected only to that switch is not seen")
-		f.Advice = "look at the switch's console, and restart it if it has hung; if it is well, it may want an M_Key (-y, --keys)"
+		f.Evidence = append(f.Evidence, "nodes that are connected only to that switch cannot be seen")
+		f.Advice = "look at the switch's console, and restart it if it has hung; if it is running, it may need an M_Key (-y, --keys)"
 	}
 	return f
 }

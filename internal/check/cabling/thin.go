@@ -14,14 +14,15 @@ import (
 func (a *Analysis) noteThinLeaves(rows []*row) {
 	var leaves []*fabric.Node
 	f := report.Finding{
-		Kind:    MissingUplinks,
-		Summary: "fewer uplinks than other leaves with as many hosts; it is taken for the design, since every switch above has as few",
-		Advice:  "if it is meant to be so, nothing; otherwise plug in what is missing. A plan says what is meant",
+		Kind: MissingUplinks,
+		Summary: "fewer uplinks than other leaves with the same number of hosts; " +
+			"this seems to be the design, because it is the same to every switch above",
+		Advice: "no action is needed if this is the design; if not, plug in the missing cables. A plan (--plan) can state the design",
 	}
 	for _, r := range rows {
 		for _, n := range lists.Filter(r.members, func(n *fabric.Node) bool { return a.isThin(r, n) }) {
 			leaves = append(leaves, n)
-			f.Evidence = append(f.Evidence, fmt.Sprintf("%s has %d uplinks, where others have %d", a.Name(n), r.has(n), r.norm.Total()))
+			f.Evidence = append(f.Evidence, fmt.Sprintf("%s has %d uplinks, but others have %d", a.Name(n), r.has(n), r.norm.Total()))
 			f.Measures = append(f.Measures, report.Compared(a.AtNode(n), QuantityUplinks, r.has(n), r.norm.Total()))
 		}
 	}

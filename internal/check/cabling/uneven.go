@@ -95,7 +95,7 @@ func (a *Analysis) swappedUplinks(r *row, n, partner *fabric.Node) {
 	f.Ports, f.Nodes = append(f.Ports, other.Ports...), append(f.Nodes, other.Nodes...)
 	f.ShortOfUplinks = append(f.ShortOfUplinks, partner)
 	f.Evidence = []string{other.Subject + " has the opposite, so their cables seem to have changed places"}
-	f.Advice = fmt.Sprintf("swap %s of %s at %s with as many of %s at %s", words.Count(r.lacks(n).Total(), "cable", "cables"),
+	f.Advice = fmt.Sprintf("swap %s of %s at %s with the same number of %s at %s", words.Count(r.lacks(n).Total(), "cable", "cables"),
 		f.Subject, a.upperNames(r.surplus(n), n), other.Subject, a.upperNames(r.lacks(n), n))
 	a.add(f)
 }
@@ -119,7 +119,7 @@ func (a *Analysis) misplacedUplinks(r *row, n *fabric.Node, odd []*fabric.Node, 
 			taken[upper] += cables
 		}
 	case len(inTheWay) > 0:
-		f.Advice += ", in place of the spare ones of " + a.NameList(inTheWay)
+		f.Advice += ", in place of the extra cables of " + a.NameList(inTheWay)
 	default:
 		return // the switches above are full, so there was no other way to cable it
 	}

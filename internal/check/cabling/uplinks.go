@@ -156,10 +156,10 @@ func (a *Analysis) shortUpper(upper *fabric.Node, affected []*shortfall) {
 	nodes := lists.Map(affected, func(s *shortfall) *fabric.Node { return s.node })
 	f := a.add(report.Finding{
 		Kind: MissingUplinks, Severity: report.Warning, Nodes: a.Nodes(append([]*fabric.Node{upper}, nodes...)...), Weight: 1,
-		Summary:  fmt.Sprintf("lacks cables to %d of the %d switches below it", len(affected), len(affected[0].row.members)),
+		Summary:  fmt.Sprintf("is missing cables to %d of the %d switches below it", len(affected), len(affected[0].row.members)),
 		Measures: lists.Map(affected, a.measureOf),
-		Evidence: []string{"short of uplinks to it: " + a.NameList(nodes)},
-		Advice: "so many at once point to this switch, or to a bundle of cables; 'iblinkinfo -S " + upper.GUID().String() +
+		Evidence: []string{"these switches have too few uplinks to it: " + a.NameList(nodes)},
+		Advice: "the likely cause is this switch or a bundle of cables; 'iblinkinfo -S " + upper.GUID().String() +
 			"' shows its ports",
 	})
 	for _, s := range affected {
@@ -196,7 +196,7 @@ func (a *Analysis) shortSwitch(s *shortfall) {
 		Kind: MissingUplinks, Severity: report.Warning, Nodes: a.Nodes(n), ShortOfUplinks: []*fabric.Node{n},
 		Weight:  1 - float64(s.has())/float64(s.want),
 		Summary: fmt.Sprintf("has %d of %d uplinks", s.has(), s.want),
-		Advice:  "plug in, reseat or replace what is missing", Measures: []report.Measure{a.measureOf(s)},
+		Advice:  "plug in, reseat or replace the missing cables", Measures: []report.Measure{a.measureOf(s)},
 	})
 	uppers := lists.Filter(a.uppersOf(s.lacks), func(upper *fabric.Node) bool { return s.lacks[upper] > 0 })
 	var there []*fabric.Port
@@ -208,7 +208,7 @@ func (a *Analysis) shortSwitch(s *shortfall) {
 		lacks = append(lacks, fmt.Sprintf("%d to %s", s.lacks[upper], a.upperName(upper, n)))
 	}
 	if s.exact() {
-		f.Summary += ", and lacks " + words.Series(lacks)
+		f.Summary += ", and is missing " + words.Series(lacks)
 	} else {
 		there = nil
 	}
@@ -216,9 +216,9 @@ func (a *Analysis) shortSwitch(s *shortfall) {
 	f.Ports = a.Ports(slices.Concat(here, there)...)
 	switch {
 	case len(here) == 1 && len(there) == 1:
-		f.Evidence = []string{fmt.Sprintf("going by the other switches, %s should be cabled to %s", a.Label(here[0]), a.Label(there[0]))}
+		f.Evidence = []string{fmt.Sprintf("judging by the other switches, %s should be cabled to %s", a.Label(here[0]), a.Label(there[0]))}
 	case len(f.Ports) > 0:
-		f.Evidence = []string{"going by the other switches, these ports should be up: " + a.Labels(slices.Concat(here, there))}
+		f.Evidence = []string{"judging by the other switches, these ports should be up: " + a.Labels(slices.Concat(here, there))}
 	}
 }
 

@@ -57,12 +57,12 @@ var errorCounters = [...]errorCounter{
 	{remoteErrors, noise, noLimit, "packet damaged on an earlier link", "packets damaged on an earlier link"},
 	{"PortRcvSwitchRelayErrors", noise, noLimit, "packet without a route", "packets without a route"},
 	{
-		"PortXmitConstraintErrors", noise, noLimit, "packet barred from leaving by its partition",
-		"packets barred from leaving by their partition",
+		"PortXmitConstraintErrors", noise, noLimit, "packet not sent because of its partition",
+		"packets not sent because of their partition",
 	},
 	{
-		"PortRcvConstraintErrors", noise, noLimit, "packet barred from entering by its partition",
-		"packets barred from entering by their partition",
+		"PortRcvConstraintErrors", noise, noLimit, "packet refused because of its partition",
+		"packets refused because of their partition",
 	},
 	{"VL15Dropped", noise, noLimit, "dropped subnet management packet", "dropped subnet management packets"},
 	{"QP1Dropped", noise, noLimit, "dropped general management packet", "dropped general management packets"},

@@ -15,12 +15,12 @@ import (
 var (
 	LinkFlapping = report.Kind{Name: "link_flapping", Rank: report.RankLinks, OnMostLinks: "went down and came back", OfModule: true}
 	LinkErrors   = report.Kind{
-		Name: "link_errors", Rank: report.RankLinks + 40, OnMostLinks: "take errors", OfModule: true,
-		Notes: &report.Notes{Things: "links", Summary: "a few errors, too few to call a fault"},
+		Name: "link_errors", Rank: report.RankLinks + 40, OnMostLinks: "have errors", OfModule: true,
+		Notes: &report.Notes{Things: "links", Summary: "they have a few errors, but not enough to be a fault"},
 	}
 	PacketDrops = report.Kind{
 		Name: "packets_dropped", Rank: report.RankSymptoms + 10, OnMostLinks: "drop packets",
-		Notes: &report.Notes{Things: "links", Summary: "packets are dropped, too few to call a fault"},
+		Notes: &report.Notes{Things: "links", Summary: "they drop a few packets, but not enough to be a fault"},
 	}
 )
 
@@ -52,7 +52,7 @@ func (c Cable) flapping(downs []tally) report.Finding {
 	f := report.Finding{
 		Kind: LinkFlapping, Severity: report.Error, Weight: float64(most.Value), Counters: figures(downs),
 		Summary: fmt.Sprintf("the link went down %s in %s", words.Times(most.Value), words.Duration(most.end.Elapsed)),
-		Advice:  "reseat the cable at both ends; if it goes on, replace it",
+		Advice:  "reseat the cable at both ends; if this continues, replace it",
 	}
 	if most.counter.Value > most.Value {
 		f.Summary += fmt.Sprintf(", and %s in all", words.Times(most.counter.Value))
@@ -72,21 +72,21 @@ func (c Cable) flapping(downs []tally) report.Finding {
 func (c Cable) linkErrors(errors []tally) report.Finding {
 	f := report.Finding{
 		Kind: LinkErrors, Counters: figures(errors), Evidence: []string{rises(errors)},
-		Summary: "the link takes errors", Advice: "clean and reseat the cable; if errors go on, replace it",
+		Summary: "the link has errors", Advice: "clean and reseat the cable; if the errors continue, replace it",
 	}
 	for _, t := range errors {
 		f.Weight = max(f.Weight, t.ber())
 		f.Severity = max(f.Severity, c.severityOf(t))
 	}
 	if !f.IsFault() && slices.ContainsFunc(errors, c.seemsHigh) {
-		f.Summary, f.Advice = "too few errors to tell their rate", c.watchAdvice(errors)
+		f.Summary, f.Advice = "there are too few errors to measure their rate", c.watchAdvice(errors)
 		return f
 	}
 	if f.Weight > 0 {
 		f.Summary += ", at a symbol BER of " + words.Ratio(f.Weight)
 	}
 	if !f.IsFault() {
-		f.Advice = "nothing yet; it is below the threshold"
+		f.Advice = "no action is needed yet; the error rate is below the threshold"
 	}
 	return f
 }
@@ -94,7 +94,7 @@ func (c Cable) linkErrors(errors []tally) report.Finding {
 func (c Cable) drops(drops []tally) report.Finding {
 	f := report.Finding{
 		Kind: PacketDrops, Summary: rises(drops), Counters: figures(drops),
-		Advice: "nothing, unless jobs suffer; multicast, sweeps and partitions cause these on healthy fabrics",
+		Advice: "no action is needed unless jobs have problems; multicast, sweeps and partitions cause these on healthy fabrics",
 	}
 	if slices.ContainsFunc(drops, c.seemsHigh) {
 		f.Advice = c.watchAdvice(drops)
@@ -103,7 +103,7 @@ func (c Cable) drops(drops []tally) report.Finding {
 		f.Weight += float64(t.Value)
 		if c.severityOf(t) > report.Info {
 			f.Severity = report.Warning
-			f.Advice = "look for a stalled receiver, a link that was down or a wrong MTU; 'perfquery -D " + t.end.Operands + "' tells which"
+			f.Advice = "look for a stalled receiver, a link that was down or a wrong MTU; 'perfquery -D " + t.end.Operands + "' shows the cause"
 		}
 	}
 	return f
@@ -142,11 +142,11 @@ func (c Cable) watchAdvice(tallies []tally) string {
 	})
 	switch wait := slices.Min(waits); {
 	case wait <= time.Hour:
-		return fmt.Sprintf("watch for %s to tell chance from a fault: check again with --interval %s", words.Duration(wait), option(wait))
+		return fmt.Sprintf("watch for %s to know whether this is a fault: check again with --interval %s", words.Duration(wait), option(wait))
 	case c.BeforeJob:
-		return fmt.Sprintf("it takes %s to tell chance from a fault; 'ibkit exporter' watches that long", words.Duration(wait))
+		return fmt.Sprintf("it takes %s to know whether this is a fault; 'ibkit exporter' can watch for that long", words.Duration(wait))
 	default:
-		return fmt.Sprintf("watch for %s to tell chance from a fault: save 'ibkit snapshot FILE', and then check with --since FILE",
+		return fmt.Sprintf("watch for %s to know whether this is a fault: save 'ibkit snapshot FILE', and then check with --since FILE",
 			words.Duration(wait))
 	}
 }

@@ -15,7 +15,7 @@ var (
 	Saturated = report.Kind{Name: "counter_saturated", Rank: report.RankSymptoms + 20, OnMostLinks: "have error counters that are full"}
 	OldErrors = report.Kind{
 		Name: "old_errors", Rank: report.RankSymptoms + 90,
-		Notes: &report.Notes{Things: "links", Summary: "error counts that are not seen to rise"},
+		Notes: &report.Notes{Things: "links", Summary: "they have old errors, and no new errors were seen"},
 	}
 )
 
@@ -40,7 +40,7 @@ func (c Cable) saturated(full []tally) report.Finding {
 	}
 	f := report.Finding{
 		Kind: Saturated, Severity: report.Warning, Weight: float64(len(full)), Counters: figures(full),
-		Summary:  "an error counter is full, and can show no more",
+		Summary:  "an error counter is full, so it cannot show new errors",
 		Evidence: []string{byEnd(full, stopped)},
 		Advice:   "as root, clear the port's counters with 'perfquery -R " + full[0].end.Operands + "', and check again",
 	}
@@ -53,11 +53,11 @@ func (c Cable) saturated(full []tally) report.Finding {
 
 func (c Cable) oldErrors(old []tally) report.Finding {
 	f := report.Finding{
-		Kind: OldErrors, Summary: byEnd(old, tally.total) + ", from before", Counters: figures(old),
-		Advice: "nothing for now; to catch slow errors, save 'ibkit snapshot FILE' and later run 'ibkit check --since FILE'",
+		Kind: OldErrors, Summary: byEnd(old, tally.total) + ", counted before this check", Counters: figures(old),
+		Advice: "no action is needed now; to find rare errors, save 'ibkit snapshot FILE' and later run 'ibkit check --since FILE'",
 	}
 	if c.BeforeJob {
-		f.Advice = "nothing for now; a longer --interval catches slow errors"
+		f.Advice = "no action is needed now; a longer --interval finds rare errors"
 	}
 	for _, t := range old {
 		f.Weight += float64(t.counter.Value)

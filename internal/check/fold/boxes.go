@@ -39,7 +39,7 @@ func boxes(s *site.Site, findings []*report.Finding, inUse func(*fabric.Port) bo
 		f := merge(parts)
 		f.Subject = s.BoxName(box.Box)
 		f.Summary = fmt.Sprintf("%d of its %d links %s", len(parts), all, box.kind.OnMostLinks)
-		f.Advice = "so many at once point to " + f.Subject + " itself, or to its rack" + forEachLink + f.Advice
+		f.Advice = "the likely cause is " + f.Subject + " itself, or its rack" + forEachLink + f.Advice
 		if box.IsSwitch() {
 			f.LinksOfSwitch, f.Example = len(parts), f.Evidence[0]
 		}

@@ -110,7 +110,7 @@ func oneModule(s *site.Site, cage sharedCage, parts []*report.Finding) *report.F
 	}
 	f.Evidence = lists.Distinct(append(f.Evidence, evidence...))
 	if !cage.lost {
-		f.Advice += "; pulling it takes " + links + " down"
+		f.Advice += "; removing it takes " + links + " down"
 	}
 	return f
 }

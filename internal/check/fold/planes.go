@@ -59,7 +59,7 @@ func addPlanes(f *report.Finding, others []*report.Finding) {
 	case lists.All(others, func(other *report.Finding) bool { return other.Summary == f.Summary }):
 		f.Summary += fmt.Sprintf(", in %d planes", len(others)+1)
 	default:
-		f.Summary += ", and likewise in " + words.Count(len(others), "more plane", "more planes")
+		f.Summary += "; the same is true in " + words.Count(len(others), "more plane", "more planes")
 	}
 	for _, other := range others {
 		absorb(f, other)

@@ -35,7 +35,7 @@ func widespread(findings []*report.Finding) []*report.Finding {
 			f.Evidence = slices.Insert(f.Evidence, 0, "for example, "+example)
 		}
 		_, forEach, _ := strings.Cut(f.Advice, forEachLink)
-		f.Advice = "so many at once point to a common cause, such as a setting or the subnet manager" +
+		f.Advice = "these faults probably have one cause, such as a setting or the subnet manager" +
 			forEachLink + cmp.Or(forEach, f.Advice)
 		kept = append(kept, f)
 	}

@@ -103,13 +103,13 @@ func prose(text string) string {
 }
 
 func writeKey(w io.Writer, drawn *picture.Picture) {
-	key := "A box is a switch and a square an adapter; a hollow one does not answer. " +
+	key := "A box is a switch and a square an adapter; an empty shape does not answer. " +
 		"Errors are red and warnings amber, with the number of the finding."
 	if drawn.Chosen != nil {
-		key += " The hosts asked about have the stronger squares."
+		key += " The squares of the hosts in --hosts are highlighted."
 	}
 	if !drawn.ShowsCables() {
-		key += " Sound cables are left out."
+		key += " Cables without a fault are not drawn."
 	}
 	fmt.Fprintf(w, `<div id="key"><input id="find" type="search" placeholder="Find a switch or a host"
 aria-label="Find a switch or a host" hidden>

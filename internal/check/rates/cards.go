@@ -86,5 +86,5 @@ func cardName(l link) string { return fmt.Sprintf("%s%g", l.actual.Speed, l.actu
 
 func halfRateAdvice(l link) string {
 	return "if this is an " + cardName(l) +
-		" card or a split cable, it is sound: say so with --expect, or in a plan; otherwise reseat the cable"
+		" card or a split cable, this is not a fault, and you can state its rate with --expect or in a plan; otherwise reseat the cable"
 }

@@ -36,11 +36,11 @@ func (a *analysis) note(sound []link) *report.Finding {
 	lines, linksOf := lists.GroupBy(slow, a.describe)
 	f := &report.Finding{
 		Kind: report.LinkDegraded, Subject: words.Count(len(slow), "link", "links"),
-		Summary: "they run below what both ends support, and so many alike are taken for the design",
-		Advice:  "if the cables and cards are meant to be so, nothing; --expect, or a rate column in the plan, says what is meant",
+		Summary: "they run slower than both ends support; this seems to be the design, because many links do the same",
+		Advice:  "no action is needed if this is the design; you can state the correct rate with --expect, or in a rate column of the plan",
 	}
 	if a.Listing() {
-		f.Summary = "they run slower than others between the same models, and so many alike are taken for the design"
+		f.Summary = "they run slower than other links between the same models; this seems to be the design, because many links do the same"
 	}
 	for _, line := range lines {
 		first := linksOf[line][0]

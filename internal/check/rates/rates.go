@@ -132,7 +132,7 @@ func (a *analysis) stated(l link) bool {
 	return stated || a.ExpectedGbps > 0
 }
 
-const reseat = "clean and reseat the cable; if it trains no better, replace it"
+const reseat = "clean and reseat the cable; if the link is still slow, replace the cable"
 
 // fault returns nil if the link runs as it should.
 func (a *analysis) fault(l link) *report.Finding {
@@ -155,10 +155,10 @@ func (a *analysis) fault(l link) *report.Finding {
 }
 
 func (a *analysis) belowStated(l link, gbps float64, who string) *report.Finding {
-	f := a.degraded(l, gbps, fmt.Sprintf("where %s %g Gb/s", who, gbps), reseat)
+	f := a.degraded(l, gbps, fmt.Sprintf("but %s %g Gb/s", who, gbps), reseat)
 	switch {
 	case !a.Listing() && l.supported.Nominal() < gbps && l.actual == l.supported.Rate:
-		f.Advice = "one of its ports can do no better; use another port or adapter, or correct the rate that was asked for"
+		f.Advice = "one of its ports does not support a higher rate; use another port or adapter, or correct the rate that was asked for"
 	case !a.Listing() && l.actual == l.enabled.Rate:
 		f.Advice = a.enableAdvice(l, l.supported.Rate)
 	case a.mayBeHalfRateCard(l) && !a.cards.knownFullRate(l):
@@ -200,7 +200,7 @@ func (a *analysis) belowOthers(l link) *report.Finding {
 	if l.actual.Gbps() >= want.Gbps() || !rates.Rare(l.actual, want) || leafIsBuiltSo || a.unable(l, want) {
 		return nil
 	}
-	why := fmt.Sprintf("where %s like it run at %s", words.Count(rates[want], "link", "links"), want)
+	why := fmt.Sprintf("but %s of the same type run at %s", words.Count(rates[want], "link", "links"), want)
 	return a.slowerThan(l, want, why, a.enableAdvice(l, want))
 }
 
@@ -227,7 +227,7 @@ func (a *analysis) enableAdvice(l link, want site.Rate) string {
 	})
 	switch len(limited) {
 	case 0:
-		return "reseat the cable, and check that it and both ports are rated and set for " + want.String()
+		return "reseat the cable, and check that it and both ports support and are set to " + want.String()
 	case 1:
 		return fmt.Sprintf("%s supports %s but has it turned off; ibportstate turns it on", a.Label(limited[0]), want)
 	}

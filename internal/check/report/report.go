@@ -61,7 +61,7 @@ func (f *Focus) String() string {
 	text := fmt.Sprintf("%s with %s and %s",
 		words.Count(f.Hosts, "host", "hosts"), words.Count(f.Ports, "port", "ports"), words.Count(f.Pairs, "pair", "pairs"))
 	if f.Elsewhere > 0 {
-		text += "; " + words.Count(f.Elsewhere, "finding lies", "findings lie") + " off their paths"
+		text += "; " + words.Count(f.Elsewhere, "finding is", "findings are") + " not on their paths"
 	}
 	return text
 }

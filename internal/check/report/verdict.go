@@ -62,12 +62,12 @@ func (p Printer) Summary(r *Report) {
 		p.Aside("among", r.Focus.String())
 	}
 	if c.PortsOffPaths > 0 {
-		p.Aside("left out", "the counters and signals of "+words.Count(c.PortsOffPaths, "port", "ports")+" off their paths")
+		p.Aside("left out", "the counters and signals of "+words.Count(c.PortsOffPaths, "port", "ports")+" outside their paths")
 	}
 	if c.Interval != nil {
 		text := "counters for " + words.Duration(*c.Interval)
 		if c.BERBound != nil {
-			text += ", which shows only that the clean links have a BER below " + words.Ratio(*c.BERBound)
+			text += ", which shows only that the links without errors have a BER below " + words.Ratio(*c.BERBound)
 		}
 		p.Aside("watched", text)
 	}

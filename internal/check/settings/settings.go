@@ -87,7 +87,7 @@ func (v Vocabulary) Parse(text string, now time.Time) (Settings, error) {
 		case "silence":
 			err = s.parseSilence(number, fields[1:], v.Kinds, now)
 		default:
-			err = fault.New(fault.BadInput, "%.40q is no setting", fields[0]).Advise("begin each line with silence, threshold or #")
+			err = fault.New(fault.BadInput, "%.40q is not a setting", fields[0]).Advise("begin each line with silence, threshold or #")
 		}
 		if err != nil {
 			return Settings{}, fmt.Errorf("line %d: %w", number, err)
@@ -109,7 +109,7 @@ func (s *Settings) parseThreshold(fields []string, known []Threshold) error {
 	t := known[i]
 	value, err := strconv.ParseFloat(strings.TrimSuffix(fields[1], t.Unit.Suffix), 64)
 	if err != nil || math.IsNaN(value) || value < 0 || value > t.Unit.Most {
-		return fault.New(fault.BadInput, "%.40q is no value for %s", fields[1], t.Name).Advise("give %s", t.Unit.Example)
+		return fault.New(fault.BadInput, "%.40q is not a valid value for %s", fields[1], t.Name).Advise("give %s", t.Unit.Example)
 	}
 	s.thresholds[t.Name] = value
 	return nil

@@ -64,7 +64,7 @@ func cutDate(fields []string, now time.Time) (rest []string, lapsed bool, err er
 	date := strings.Join(fields[i+1:], " ")
 	day, err := time.ParseInLocation(time.DateOnly, date, now.Location())
 	if err != nil {
-		return nil, false, fault.New(fault.BadInput, "%.40q is no date of the form YYYY-MM-DD", date).Advise(silenceForm)
+		return nil, false, fault.New(fault.BadInput, "%.40q is not a date of the form YYYY-MM-DD", date).Advise(silenceForm)
 	}
 	return fields[:i], !now.Before(day.AddDate(0, 0, 1)), nil
 }
@@ -74,7 +74,7 @@ func (s *silence) parsePlace() error {
 	node := s.place
 	if first, rest, ok := strings.Cut(node, "] "); ok {
 		if _, err := time.Parse(time.DateOnly, lastWord(rest)); err == nil {
-			return fault.New(fault.BadInput, "%.40q lacks the word until before its date", rest).Advise(silenceForm)
+			return fault.New(fault.BadInput, "%.40q needs the word until before its date", rest).Advise(silenceForm)
 		}
 		node = first + "]"
 	}
@@ -82,7 +82,7 @@ func (s *silence) parsePlace() error {
 	if i := strings.LastIndexByte(node, '['); i >= 0 && strings.HasSuffix(node, "]") {
 		number, err := strconv.ParseUint(node[i+1:len(node)-1], 10, 8)
 		if err != nil {
-			return fault.New(fault.BadInput, "%.40q is no port number", node[i:]).
+			return fault.New(fault.BadInput, "%.40q is not a port number", node[i:]).
 				Advise("name one port, like leaf04[9]; in a name, * stands for any text")
 		}
 		node, s.port = strings.Trim(node[:i], `"' `), new(mad.PortNum(number))

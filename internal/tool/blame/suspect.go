@@ -23,7 +23,7 @@ func (a *analysis) suspect(id partID, rank int) Suspect {
 		s.Advice = fmt.Sprintf("'ibkit cable %s' shows the cable, and 'ibkit isolate %s --reason TEXT' takes it out of service", port, port)
 		if a.isLost(at) {
 			s.Evidence = []string{"it was up in the snapshot, and is down now"}
-			s.Advice = "see whether both of its ends are running; if so, reseat or replace the cable"
+			s.Advice = "check whether both of its ends are running; if so, reseat or replace the cable"
 		}
 	case Host:
 		s.Nodes = a.site.Nodes(lists.Distinct(lists.Map(a.portsOfHost(id), site.NodeOf))...)
@@ -35,7 +35,7 @@ func (a *analysis) suspect(id partID, rank int) Suspect {
 	case Route:
 		s.Nodes = a.site.Nodes(at.Node)
 		s.Evidence = []string{"its forwarding table does not take these pairs to their receivers"}
-		s.Advice = "have the subnet manager route again (for OpenSM: pkill -HUP opensm)"
+		s.Advice = "make the subnet manager calculate the routes again (for OpenSM: pkill -HUP opensm)"
 	}
 	if passed := a.puzzle.passed[id]; passed > 0 {
 		s.Evidence = append(s.Evidence, words.Count(passed, "pair that passed", "pairs that passed")+" may have crossed it too")
@@ -51,7 +51,7 @@ func (a *analysis) hostEvidence(id partID) []string {
 	case a.lacksRail[a.parts[id]]:
 		return []string{named + "; the adapter on their rail is not in the fabric, so its link may be down"}
 	case a.isSound(id):
-		return []string{named + ", and its links are sound"}
+		return []string{named + ", and its links have no fault"}
 	}
 	return []string{named + "; the counters of its links were not read"}
 }

@@ -64,10 +64,10 @@ func (r *Result) writeRank(p report.Printer, alike []Suspect) {
 		p.Aside("  or", words.Thousands(rest)+" more; -v lists them")
 	}
 	if t := first.TestNext; t != nil && len(alike) > 1 {
-		p.Aside("", "the pairs do not tell these apart, so test "+t.Subject)
+		p.Aside("", "the results fit each of these equally well, so test "+t.Subject)
 		p.Aside("", "of these suspects, that pair crosses only "+words.Series(t.Crosses))
 	} else if len(alike) > 1 {
-		p.Aside("", "the pairs do not tell these apart")
+		p.Aside("", "the results fit each of these equally well")
 	}
 	p.Aside("", "next: "+first.Advice)
 }
@@ -77,14 +77,14 @@ func failedPairs(n int) string { return words.Count(n, "failed pair", "failed pa
 func (r *Result) summary(causes int) string {
 	switch r.Verdict {
 	case Innocent:
-		return "the fabric looks innocent: every error names " + r.Suspects[0].Subject + ", whose links are sound"
+		return "the fabric does not seem to be the cause: every error names " + r.Suspects[0].Subject + ", whose links have no fault"
 	case Suspected:
 		return fmt.Sprintf("%s %s of %s; %s passed", words.Count(causes, "cause explains", "causes explain"),
 			words.Thousands(r.Failed-r.Unexplained), failedPairs(r.Failed), words.Count(r.Passed, "pair", "pairs"))
 	case AllPassed:
 		return "no pair failed; " + words.Thousands(r.Passed) + " passed"
 	case Unexplained:
-		return fmt.Sprintf("no suspect; of the pairs that could be placed, %s failed and %s passed",
+		return fmt.Sprintf("no suspect; of the pairs that were found in the fabric, %s failed and %s passed",
 			words.Thousands(r.Failed), words.Thousands(r.Passed))
 	}
 	return "the input has no NCCL or UCX error of a peer that did not answer, and no table of pairs"
@@ -92,7 +92,7 @@ func (r *Result) summary(causes int) string {
 
 func (r *Result) writeLimits(p report.Printer, causes int) {
 	if r.Unexplained > 0 {
-		why := "each part on their way was cleared by a pair that passed; test them again, or try --adaptive"
+		why := "each part of their paths also carried a pair that passed; test them again, or try --adaptive"
 		if causes == MaxCauses {
 			why = fmt.Sprintf("the search ends at %d causes; look for one that is not in the fabric", MaxCauses)
 		}
@@ -103,7 +103,7 @@ func (r *Result) writeLimits(p report.Printer, causes int) {
 	}
 	if r.GuessedRails > 0 {
 		p.Aside("assumed", words.Count(r.GuessedRails, "pair that does", "pairs that do")+
-			" not name both adapters used those of the same name on both hosts")
+			" not name both adapters used adapters of the same name on both hosts")
 	}
 	if r.SlowBelow != nil {
 		p.Aside("assumed", fmt.Sprintf("a bandwidth below %.6g is a failure; --min-bandwidth sets the limit", *r.SlowBelow))
@@ -130,7 +130,7 @@ func (u *Unplaced) String() string {
 	case unknownAddress:
 		what, advice = "with an IP address that has no name", "give the names with --addresses"
 	case unknownHost:
-		what, advice = "with a host that no adapter here is named after", ifDown+"; --node-name-map names adapters"
+		what, advice = "with a host that has no adapter in this fabric", ifDown+"; --node-name-map names adapters"
 	case unknownPort:
 		what, advice = "with a port that is not in this fabric", ifDown
 	case samePort:

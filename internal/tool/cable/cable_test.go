@@ -66,7 +66,7 @@ func TestOneCableAsksOnlyItsEnds(t *testing.T) {
 		}
 	}
 	screenOf(t, r, p, "leaf002[6], cage 3/2", "3e-11", "95!", "port 5 (3/1), which leads to spine001[2]",
-		"blames the far end; reason there: high BER", "the signal is weak", "codewords received by leaf002[6]")
+		"reports that the other end was the cause; reason there: high BER", "the signal is weak", "codewords received by leaf002[6]")
 }
 
 func TestDownPortAndNoRegisters(t *testing.T) {

@@ -82,8 +82,8 @@ func (r *Reader) WithSerial(ctx context.Context, ports []*fabric.Port, serial st
 		}
 	}
 	if len(plugged) == 0 {
-		return nil, fault.New(fault.Unsupported, "no module has told its serial number").
-			Advise("that takes the registers of NVIDIA's devices; 'ibkit cable' says why they were not read")
+		return nil, fault.New(fault.Unsupported, "no module has reported its serial number").
+			Advise("serial numbers come from the registers of NVIDIA's devices; 'ibkit cable' says why they were not read")
 	}
 	return nil, fault.New(fault.NotFound, "none of the %d plugs that were read has the serial number %q", len(plugged), serial).
 		Advise("a part of the number is enough; 'ibkit cable' lists them all")

@@ -132,7 +132,7 @@ func (s *screen) modules() {
 	s.row("module", func(e *End) string {
 		switch m := e.Module; {
 		case e.EmptyCage:
-			return "none: the cage is empty"
+			return "none is plugged in"
 		case m == nil:
 			return ""
 		case m.LengthMetres != nil:
@@ -218,7 +218,7 @@ func (e *End) writeRemarks(p report.Printer) {
 		p.Aside("twin", fmt.Sprintf("%s shares its module with port %d (%s), which %s", e.name, twin.Port, twin.Cage, twin.leadsTo))
 	}
 	if m := e.Module; m != nil && m.Flags != nil {
-		p.Aside("flags", e.name+": "+cmp.Or(strings.Join(*m.Flags, ", "), "none had latched"))
+		p.Aside("flags", e.name+": "+cmp.Or(strings.Join(*m.Flags, ", "), "none was set"))
 	}
 	d := e.Details
 	if d == nil {
@@ -239,11 +239,11 @@ func lastDownText(down *physical.LinkDown) string {
 	}
 	switch down.Blame {
 	case register.BlameLocal:
-		line += ", and blames its own end"
+		line += ", and reports that its own end was the cause"
 	case register.BlameRemote:
-		line += ", and blames the far end"
+		line += ", and reports that the other end was the cause"
 	default:
-		line += ", and blames neither end"
+		line += ", and reports that neither end was the cause"
 	}
 	if down.LocalReason != 0 {
 		line += "; reason here: " + down.LocalReason.String()

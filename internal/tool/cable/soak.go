@@ -124,7 +124,7 @@ func (s *soaker) begin(ctx context.Context) (err error) {
 		return err
 	}
 	if len(first.Samples) < len(s.ends) {
-		s.end(Unsure, "an end does not answer for its counters")
+		s.end(Unsure, "an end does not report its counters")
 	}
 	for _, sample := range first.Samples {
 		for _, c := range sample.Counters() {
@@ -296,11 +296,11 @@ func (s *soaker) conclude() {
 	hadErrors := slices.ContainsFunc(s.Findings, func(f *report.Finding) bool { return f.Is(counts.LinkErrors) })
 	switch {
 	case !s.current:
-		s.end(Unsure, "an end has stopped answering for its counters")
+		s.end(Unsure, "an end has stopped reporting its counters")
 	case s.BERBound == nil:
 		s.end(Unsure, "the symbol errors could not be counted at both ends")
 	case hadErrors && *s.BERBound > s.Check.Settings.Value(counts.BERWarning):
-		s.end(Unsure, "there were errors, but too few to tell their rate; soak it for longer")
+		s.end(Unsure, "there were errors, but too few to measure their rate; use a longer --soak")
 	case s.Verdict == "":
 		s.Verdict = Passed
 	}

@@ -36,7 +36,7 @@ var (
 	physicalTime     = family{"physical_timestamp_seconds", "When the physical layer was last read, in Unix time."}
 	physicalDuration = family{"physical_duration_seconds", "Time that the last reading of the physical layer took."}
 	physicalRead     = family{"physical_read_ports", "Ports whose signal or module was read."}
-	physicalUnread   = family{"physical_unread_ports", "Ports that should have told their signal and module, and did not."}
+	physicalUnread   = family{"physical_unread_ports", "Ports that should have reported their signal and module, and did not."}
 
 	switchInfo        = family{"switch_info", "A switch that has registers: its name, PSID, firmware, part and serial number."}
 	switchTemperature = family{"switch_temperature_celsius", "Temperature of the switch's chip."}

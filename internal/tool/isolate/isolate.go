@@ -83,8 +83,8 @@ func (pl Planner) Isolate(ctx context.Context, p *fabric.Port) (c *Change, refus
 	if earlier != nil && isDisabled(earlier.Port.In(pl.Fabric)) {
 		p = earlier.Port.In(pl.Fabric)
 		if earlier.Isolated.Confirmed {
-			return nil, nil, fault.New(fault.BadInput, "%s is out already, since %s", pl.newChange(p).Subject, when(earlier.Isolated.Time)).
-				Advise("'ibkit isolate' lists what is out, and why")
+			return nil, nil, fault.New(fault.BadInput, "%s is already isolated, since %s", pl.newChange(p).Subject, when(earlier.Isolated.Time)).
+				Advise("'ibkit isolate' lists the isolated cables and the reasons")
 		}
 	}
 	cable, refusal := pl.chooseEnd(p)
@@ -102,8 +102,8 @@ func (pl Planner) Isolate(ctx context.Context, p *fabric.Port) (c *Change, refus
 	c.Entry.Earlier = isolationsOf(earlier)
 	c.CutOff, c.Uplinks = c.site.Nodes(c.Port.CutOff()...), pl.uplinks(c.site, c.Port)
 	if u := c.Uplinks; refusal == nil && u != nil && 2*u.Remaining < u.Total {
-		refusal = fault.New(fault.Refused, "%s would be left with %d of its %d uplinks, which is under half", c.site.Name(u.Switch.At),
-			u.Remaining, u.Total).Advise("first restore or mend another of them, or use --force")
+		refusal = fault.New(fault.Refused, "%s would be left with %d of its %d uplinks, which is less than half", c.site.Name(u.Switch.At),
+			u.Remaining, u.Total).Advise("first restore or repair another uplink, or use --force")
 	}
 	c.Entry.Isolated, err = pl.act(ctx, c)
 	if c.Needless {

@@ -28,8 +28,8 @@ func (pl Planner) Restore(ctx context.Context, finder place.Finder, where place.
 		c.Entry.Peer = new(pl.endOf(p.Peer))
 	}
 	if earlier == nil && c.Needless && pl.Reason == "" {
-		return nil, fault.New(fault.BadInput, "%s is not disabled, and the ledger does not have it as out", c.Subject).
-			Advise("'ibkit isolate' lists what is out; to record a repair all the same, give --reason")
+		return nil, fault.New(fault.BadInput, "%s is not disabled, and the ledger does not list it as isolated", c.Subject).
+			Advise("'ibkit isolate' lists the isolated cables; to record a repair anyway, give --reason")
 	}
 	c.Entry.Restored, err = pl.act(ctx, c)
 	c.Twins = nil // the module is back in its cage
@@ -53,6 +53,6 @@ func (pl Planner) find(finder place.Finder, where place.Place) (*fabric.Port, *l
 		return nil, nil, fault.New(fault.NotFound, "%s was disabled, and cannot be reached from here", label(entries[0].Port)).
 			Advise("choose its subnet with -C and -P, or first restore the link that leads to it")
 	}
-	return nil, nil, fault.New(fault.Ambiguous, "%d cables are out at %q:\n  %s", len(entries), where,
+	return nil, nil, fault.New(fault.Ambiguous, "%d cables are isolated at %q:\n  %s", len(entries), where,
 		strings.Join(lists.Map(entries, subjectOf), "\n  ")).Advise("name one of them")
 }

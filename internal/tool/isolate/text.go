@@ -44,7 +44,7 @@ func (c *Change) WriteText(w io.Writer, style report.Style) {
 		p.Aside("uplinks", fmt.Sprintf("%s keeps %d of %d", c.site.Name(u.Switch.At), u.Remaining, u.Total))
 	}
 	for _, twin := range c.Twins {
-		effect := "pulling it takes that link down too"
+		effect := "removing it takes that link down too"
 		if !twin.Linked {
 			effect = "it has no link now"
 		}
@@ -54,7 +54,7 @@ func (c *Change) WriteText(w io.Writer, style report.Style) {
 		p.Aside("planes", "the cable also carries "+words.Series(lists.Map(c.OtherPlanes, c.planeOperand))+"; give each its own command")
 	}
 	if !c.Complete {
-		p.Aside("unread", "part of the fabric did not answer, and counts as absent")
+		p.Aside("unread", "part of the fabric did not answer, and is treated as missing")
 	}
 	if !c.DryRun && c.Error == nil {
 		p.Aside("next", c.next())
@@ -91,7 +91,7 @@ func (c *Change) sameCable() string {
 
 func (c *Change) next() string {
 	if c.enables {
-		return "once the link is up, 'ibkit cable " + operand(c.Entry.Port) + " --soak 12m' proves the repair"
+		return "once the link is up, 'ibkit cable " + operand(c.Entry.Port) + " --soak 12m' tests the repair"
 	}
 	return "after the repair, 'ibkit restore " + operand(c.Entry.Port) + "' brings it back"
 }

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	readManagersLog = "see that a subnet manager is master, and look for this port in its log"
-	reroute         = "have the subnet manager route again (for OpenSM: pkill -HUP opensm)"
+	readManagersLog = "check that a subnet manager is master, and look for this port in its log"
+	reroute         = "make the subnet manager calculate the routes again (for OpenSM: pkill -HUP opensm)"
 )
 
 func (a Answer) because(layout string, args ...any) Step {
@@ -35,7 +35,7 @@ func (s Step) advise(advice string) Step {
 
 func (t *trial) states() Step {
 	if t.Listing() {
-		return Unknown.because("a listing holds little but cables, rates and LIDs").advise("'ibkit snapshot' saves the rest")
+		return Unknown.because("a listing holds only cables, rates and LIDs").advise("'ibkit snapshot' saves the rest")
 	}
 	for _, p := range lists.FlatMap(t.ends[:], site.Ends) {
 		switch {
@@ -43,14 +43,14 @@ func (t *trial) states() Step {
 			return Unknown.because("the state of %s could not be read", t.Label(p))
 		case site.Disabled(p):
 			return No.because("%s is disabled", t.Label(p)).
-				advise("'ibkit isolate' lists what was taken out, and 'ibkit restore' brings it back")
+				advise("'ibkit isolate' lists the isolated cables, and 'ibkit restore' brings it back")
 		case !p.Up():
-			return No.because("%s has no link", t.Label(p)).advise("see that the host is running, and check its cable")
+			return No.because("%s has no link", t.Label(p)).advise("check that the host is running, and check its cable")
 		case !site.Active(p):
 			return No.because("%s is %s, not Active", t.Label(p), p.Info.PortState).advise(readManagersLog)
 		case p.Peer == nil:
 			return Unknown.because("the node behind %s does not answer", t.Label(p)).
-				advise("see whether it has hung, or wants an M_Key (-y)")
+				advise("check whether it has hung, or needs an M_Key (-y)")
 		}
 	}
 	return Yes.because("both are Active")
@@ -67,7 +67,7 @@ func (t *trial) lids() Step {
 		for other := range t.Fabric.EndPorts() {
 			overlaps := other.LID().Unicast() && (covers(other, p.LID()) || covers(p, other.LID()))
 			if overlaps && !p.SharesAddress(other) {
-				return No.because("%s shares LID %d with %s", t.Label(p), p.LID(), t.Label(other)).advise("have the subnet manager sweep")
+				return No.because("%s shares LID %d with %s", t.Label(p), p.LID(), t.Label(other)).advise("make the subnet manager sweep")
 			}
 		}
 	}
@@ -105,8 +105,8 @@ func (t *trial) partition() Step {
 		}
 		shared = lists.Filter(shared, enforced.Has)
 		if len(shared) == 0 {
-			return No.because("%s lets none of their shared partitions through: it has %s", t.Label(p.Peer), enforced).
-				advise("have the subnet manager sweep, and read its log")
+			return No.because("%s blocks all partitions that they share: it has %s", t.Label(p.Peer), enforced).
+				advise("make the subnet manager sweep, and read its log")
 		}
 	}
 	t.PKey = new(shared[0].Partition())
@@ -152,7 +152,7 @@ func (t *trial) withoutPath(from *fabric.Port, err error) Step {
 	case errors.Is(err, umad.ErrNotCaptured):
 		return Skipped.because("the file does not hold the SA's path, so every service level in use is tried")
 	case !refused || refusal.Status != mad.StatusSANoRecords:
-		return Unknown.because("the SA gave no answer: %v", err).advise("see that a subnet manager is master")
+		return Unknown.because("the SA gave no answer: %v", err).advise("check that a subnet manager is master")
 	case slices.ContainsFunc(t.ends[:], isHidden):
 		return Unknown.because("the SA hides their paths from this host, which shares no partition with them").
 			advise(partition.UseFullMember)
@@ -195,7 +195,7 @@ func (t *trial) broken(pair paths.Pair, turns []paths.Turn) Step {
 	case last.Peer == nil && (last.Info == nil || last.Up()):
 		return Unknown.because("%s leaves by %s, where nothing answers", route, t.Label(last))
 	case !paths.Carries(last):
-		return No.because("%s leads into %s, which carries no traffic", route, t.Label(last)).advise("mend that link, or " + reroute)
+		return No.because("%s leads into %s, which carries no traffic", route, t.Label(last)).advise("repair that link, or " + reroute)
 	case !last.Peer.Node.IsSwitch():
 		return No.because("%s ends at %s", route, t.Label(last.Peer)).advise(reroute)
 	}
@@ -205,9 +205,9 @@ func (t *trial) broken(pair paths.Pair, turns []paths.Turn) Step {
 	case !known:
 		return Unknown.because("the forwarding table of %s was not read", t.Name(at))
 	case number == 0 || at.Port(number) == nil:
-		return No.because("%s ends at %s, whose table has no way on", route, t.Name(at)).advise(reroute)
+		return No.because("%s ends at %s, whose forwarding table has no route for that LID", route, t.Name(at)).advise(reroute)
 	}
-	return No.because("%s runs in a circle through %s", route, t.Name(at)).advise(reroute)
+	return No.because("%s runs in a loop through %s", route, t.Name(at)).advise(reroute)
 }
 
 // narrowest notes the lowest rate and MTU, and names their links if others have more.
@@ -234,7 +234,7 @@ func (t *trial) narrowest() string {
 	if p := slices.MinFunc(way, byMTU); mtuOf(p) > 0 {
 		t.MTU, mtu = new(mtuOf(p)), fmt.Sprintf("MTU %d%s", mtuOf(p), at(p, byMTU))
 	}
-	return "the narrowest is " + rate + ", and " + mtu
+	return "the lowest rate is " + rate + ", and " + mtu
 }
 
 func (t *trial) lanes(ctx context.Context) Step {
@@ -291,5 +291,5 @@ func (t *trial) dropped(d lanes.Drop) Step {
 		why = "which drops data"
 	}
 	return No.because("%s maps SL %d to VL %d, %s", t.Label(d.Out), level, d.Lane, why).
-		advise("mend the SL to VL tables in the subnet manager's settings (for OpenSM: qos_sl2vl)")
+		advise("correct the SL to VL tables in the subnet manager's settings (for OpenSM: qos_sl2vl)")
 }
