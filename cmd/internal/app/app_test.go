@@ -71,7 +71,7 @@ func TestBadCommandLines(t *testing.T) {
 		"--d":            {2, "--d could be --diff or --debug"},
 		"--extended=1":   {2, "takes no value"},
 		"-C":             {2, "--Ca needs a value"},
-		"--json --table": {2, "do not go together"},
+		"--json --table": {2, "cannot be used together"},
 		"-t 0":           {255, "out of range"},
 		"-P 1x":          {255, "not a number"},
 		"-h":             {2, "Usage:"},

@@ -42,14 +42,14 @@ func (e *Env) commonOptions() []Option {
 		{Name: "show_keys", Short: 'K', Set: Flag(&e.ShowKeys), Help: "show keys instead of hiding them"},
 		{
 			Name: "m_key", Short: 'y', Arg: "KEY", Set: e.setMKey,
-			Help: "send this M_Key; anything but a number asks for it on the terminal",
+			Help: "send this M_Key; give a word such as ask to type it on the terminal",
 		},
 		{
 			Name: "pkey-idx", Short: 'Y', Arg: "N", Set: Given(&e.Config.PKeyIndex, Between[uint16](0, math.MaxUint16)),
-			Help: "send under this slot of the P_Key table (default: the default partition's)",
+			Help: "send with this index of the P_Key table (default: the index of the default partition)",
 		},
 		{Name: "errors", Short: 'e', Set: Flag(&e.showErrors), Help: "report each failed attempt, not only the last"},
-		{Name: "verbose", Short: 'v', Set: Count(&e.Verbose), Help: "say more; may be repeated"},
+		{Name: "verbose", Short: 'v', Set: Count(&e.Verbose), Help: "show more detail; may be repeated"},
 		{Name: "debug", Short: 'd', Set: Count(&e.Debug), Help: "report each request on standard error"},
 	}
 }
@@ -92,7 +92,7 @@ func (e *Env) options(c *Command) []Option {
 	add(c.Is(Writes), Option{Name: "force", Extra: true, Set: Flag(&e.Force), Help: "make a change that would be refused as unsafe"})
 	add(c.Is(Records), e.forceOption())
 	add(c.Is(Tabular), Option{Name: "table", Extra: true, Set: Flag(&e.Table), Help: "print a table, a row for each result"})
-	add(true, Option{Name: "json", Extra: true, Set: Flag(&e.JSON), Help: "print JSON, for a failure too"})
+	add(true, Option{Name: "json", Extra: true, Set: Flag(&e.JSON), Help: "print the result, or the failure, as JSON"})
 	add(true, Option{Name: "help", Short: 'h', Set: Flag(&e.help), Help: "show this help"})
 	add(true, Option{Name: "version", Short: 'V', Extra: c.Common == "", Set: Flag(&e.version), Help: "show the version"})
 	return options

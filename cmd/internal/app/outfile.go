@@ -81,9 +81,9 @@ func (e *Env) allowFile(path string, kind replace.Kind, now replace.Contents, wh
 		reasons = append(reasons, "it would lose "+loss.String())
 	}
 	if reasons != nil && !e.Force {
-		advice := "give the output another name, or use --force if that is as it should be"
+		advice := "give the output another name, or use --force if this is what you want"
 		if whole {
-			advice = "mend the cause and try again, or use --force if that is as it should be"
+			advice = "correct the cause and try again, or use --force if this is what you want"
 		}
 		return fault.New(fault.Refused, "%s is not written, since %s", path, strings.Join(reasons, ", and ")).Advise("%s", advice)
 	}

@@ -133,5 +133,5 @@ func (p Program) writeIndex(w io.Writer) {
 	for _, group := range p.Groups() {
 		writeSection(w, group, 22)
 	}
-	fmt.Fprint(w, "\n'ibkit help COMMAND' shows a command's options. With no fabric at hand, try 'ibkit check --demo'.\n")
+	fmt.Fprint(w, "\n'ibkit help COMMAND' shows a command's options. If you have no fabric, try 'ibkit check --demo'.\n")
 }

@@ -81,7 +81,7 @@ func (e *Env) parse(args []string) (operands []string, firstErr error) {
 	}
 	note(app.Run(append([]string{e.command.Name}, line...)))
 	if e.JSON && e.Table {
-		note(Usagef("--json and --table do not go together"))
+		note(Usagef("--json and --table cannot be used together"))
 	}
 	return operands, firstErr
 }

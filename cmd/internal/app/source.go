@@ -69,9 +69,9 @@ func (e *Env) Capture() (*source.File, error) {
 	case !o.demo:
 		o.file, err = e.Load(*o.path)
 	case o.path != nil:
-		err = Usagef("--from and --demo do not go together")
+		err = Usagef("--from and --demo cannot be used together")
 	default:
-		e.Notef("this is a demonstration: a simulated cluster with planted faults, not your fabric")
+		e.Notef("this is a demonstration: a simulated cluster with deliberate faults, not your fabric")
 		o.file, err = source.Demo()
 	}
 	if err != nil {

@@ -25,9 +25,9 @@ func (e *Env) choosesPort(set func(string) error) func(string) error {
 func (e *Env) AllowAllFabrics() error {
 	switch {
 	case e.Offline():
-		return Usagef("a file holds one fabric, so --all-fabrics goes with neither --from nor --demo")
+		return Usagef("a file holds one fabric, so --all-fabrics cannot be used with --from or --demo")
 	case e.typedPort:
-		return Usagef("-C and -P choose one fabric, so they do not go with --all-fabrics")
+		return Usagef("-C and -P choose one fabric, so they cannot be used with --all-fabrics")
 	}
 	return e.ReadKeys()
 }

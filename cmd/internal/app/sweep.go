@@ -16,7 +16,8 @@ func (e *Env) sweepOptions(c *Command) []Option {
 	return []Option{
 		{
 			Name: "outstanding_smps", Short: 'o', Arg: "N", Extra: !strings.Contains(c.Common, "o"), Set: Number(&e.window),
-			Help: fmt.Sprintf("keep N SMPs in flight, up to %d (default: from 8 up to 16, and fewer after loss)", sweep.MaxWindow),
+			Help: fmt.Sprintf("keep up to N subnet management packets (SMPs) unanswered at a time; "+
+				"N is at most %d (default: 8 to 16, and fewer if packets are lost)", sweep.MaxWindow),
 		},
 		{Name: "strict", Extra: true, Set: Flag(&e.strict), Help: "fail if any part of the fabric could not be read"},
 	}

@@ -52,7 +52,7 @@ func (e *Env) openBest(wanted func(umad.LocalPort) bool, was umad.LocalPort) (*u
 	best := slices.IndexFunc(ports, wanted)
 	if best < 0 {
 		return nil, fault.New(fault.NoAdapter, "%s, with GUID %s, is gone", was, was.GID.GUID()).
-			Advise("see whether its driver is loaded; if the adapter was replaced, start the command again")
+			Advise("check whether its driver is loaded; if the adapter was replaced, start the command again")
 	}
 	return e.openPort(ports[best])
 }

@@ -33,25 +33,29 @@ func blameCommand() *app.Command {
 	return &app.Command{
 		Name:     "blame",
 		Group:    app.GroupDiagnose,
-		Summary:  "find the link, switch or host that failed a job",
+		Summary:  "find the link, switch or host that made a job fail",
 		Synopsis: []string{"[LOG...]"},
-		Description: `Reads the errors of NCCL and UCX from a job's logs, or from standard input, and finds the fewest links, switches or
-			hosts that explain them. It follows both directions of each route. Errors that only follow from others are not counted.
+		Description: `Reads the NCCL and UCX errors in a job's logs, or on standard input, and finds the fewest links, switches
+or hosts that explain them. It follows each route in both directions. It ignores errors that are only a result of other
+errors.
 
-			A file may instead be a table from pairwise tests, with two hosts and pass, fail or a bandwidth in each row. A pair that
-			passed clears what it crosses.
+A file can also be a table of results from tests between pairs of hosts. Each row has two hosts, and pass, fail or a
+bandwidth. A link or switch that carried a pair which passed is not a suspect.
 
-			It checks the fabric too, and a suspect with a finding comes before others that explain as much. Suspects that the pairs
-			do not tell apart are listed together, with a pair to test next. If every error names one peer whose links are sound, that
-			host comes first and the fabric is called innocent. Where the paths of the forwarding tables leave a third of the
-			failures without a suspect, it tries every shortest path, for adaptive routing.
+blame also checks the fabric. If several suspects explain the same number of failures, those with a finding come first. If
+the results fit several suspects equally well, blame lists them together and suggests a pair to test next.
 
-			NCCL names a peer by its IP address, which the system's resolver or --addresses turns into a host. The last lines count
-			what could not be placed. A long list is cut short unless -v is given; --json always has all.`,
+If every error names the same peer, and that peer's links have no fault, blame lists that host first and says that the
+fabric does not seem to be the cause. If the routes in the forwarding tables leave a third of the failures without a
+suspect, blame assumes adaptive routing and tries every shortest path.
+
+NCCL names a peer by its IP address. The system's resolver, or the file of --addresses, turns that address into a host
+name. The last lines of the report count the errors that could not be matched to the fabric. Long lists are shortened
+unless you give -v; --json always has everything.`,
 		Examples: []app.Example{
 			{Args: "slurm-4711.out", Text: "Why did this job fail?"},
 			{Args: "--since monday.ibsnap --addresses /etc/hosts rank*.log", Text: "The same, if a link may have gone down since."},
-			{Args: "pairs.csv", Text: "Which link slows these pairs?"},
+			{Args: "pairs.csv", Text: "Which link makes these pairs slow?"},
 		},
 		Statuses: &app.Statuses{Help: 0, Usage: checkUsage, Failure: checkIncomplete},
 		Exits: []app.Exit{
@@ -65,22 +69,22 @@ func blameCommand() *app.Command {
 		Options: []app.Option{
 			{
 				Name: "addresses", Arg: "FILE", Set: app.Given(&b.addresses, fileName),
-				Help: "name IP addresses by a file like /etc/hosts, not by the resolver",
+				Help: "look up IP addresses in FILE, which has the form of /etc/hosts, instead of asking the resolver",
 			},
 			{
 				Name: "since", Arg: "FILE", Set: app.Given(&b.since, fileName),
-				Help: "find peers and links that are down now in this earlier snapshot",
+				Help: "use this earlier snapshot to find the peers and links that are down now",
 			},
-			{Name: "adaptive", Set: app.Flag(&b.scene.Adaptive), Help: "let a pair take any shortest path, whatever the tables say"},
+			{Name: "adaptive", Set: app.Flag(&b.scene.Adaptive), Help: "assume adaptive routing, under which a pair can take any shortest path"},
 			{
 				Name: "min-bandwidth", Arg: "N", Set: app.Parsed(&b.scene.MinBandwidth, parseBandwidth),
-				Help: "fail a pair below N, in the table's unit (default: 80% of the upper quartile)",
+				Help: "count a bandwidth below N as a failure; N is in the table's unit (default: 80% of the upper quartile)",
 			},
 			{
 				Name: "interval", Arg: "TIME", Set: app.Duration(&b.interval),
-				Help: "watch the counters for TIME (default: 2s; a snapshot has its own)",
+				Help: "watch the counters for TIME (default: 2s; a snapshot uses the interval that it was taken with)",
 			},
-			b.ledger.option("take isolated ports and repairs from FILE"),
+			b.ledger.option("read the ledger of isolated ports and repairs from FILE"),
 		},
 		Results: []any{blame.Result{}},
 		Run:     b.run,

@@ -34,32 +34,33 @@ func cableCommand() *app.Command {
 		Group:    app.GroupDiagnose,
 		Summary:  "show one cable in full, or list them all, worst first",
 		Synopsis: []string{"[PLACE]", "PLACE --soak TIME", "PLACE --blink TIME"},
-		Description: `With a PLACE, it shows both ends of that cable: the rate, the bit error ratios (BER), the modules with their
-			temperature and light, the error counters, the last loss of the link, the twin port on the same module, and what
-			check finds there. A ! marks a reading beyond the module's own limits, which follow in parentheses. It works on a port that
-			is down and, with less to say, on a device without NVIDIA's registers. It discovers the topology, and then asks
-			only about that cable.
+		Description: `With a PLACE, shows both ends of that cable: the rate, the bit error ratios (BER), the modules with their
+temperature and light levels, the error counters, the last time that the link went down, the twin port that shares the
+module, and the findings of check. A ! marks a value outside the module's own limits, which follow in parentheses.
 
-			Without a PLACE, or with a whole switch or a host of several adapters, it prints a line for each cable, worst
-			first. Each figure is that of the worse end, and a - is one that was not read.
+It also works on a port that is down. It shows less for a device that does not have NVIDIA's registers. It discovers the
+topology first, and after that it asks only about this cable.
 
-			--soak proves a repair. It watches that link alone and clears nothing, so earlier errors do not count. It stops as soon
-			as the link fails, and otherwise ends with the BER that the link has been shown to be below.
+Without a PLACE, it prints a line for each cable, worst first. It does the same if the PLACE is a whole switch, or a host
+with several adapters. Each value comes from the worse end of the cable. A - marks a value that was not read.
 
-			--blink is the only option that writes to the fabric. It changes nothing but an LED.`,
+Use --soak to test a repair. It watches only that link and counts only new errors; it does not clear any counter. It stops
+as soon as the link fails. If the link passes, it prints an upper limit for the link's BER.
+
+--blink is the only option that writes to the fabric. It changes only an LED.`,
 		Sections: []app.Section{placeSection()},
 		Examples: []app.Example{
-			{Args: "--demo 'leaf02[34]'", Text: "A cable that takes errors, on a simulated cluster."},
+			{Args: "--demo 'leaf02[34]'", Text: "A cable with errors, on a simulated cluster."},
 			{Args: "gpu017", Text: "The cables of a host."},
 			{Args: "--serial MT2243FT01234", Text: "Where is the cable with this label?"},
 			{Args: "leaf02 17/2 --blink 10m", Text: "Show a technician the port."},
-			{Args: "leaf02 34 --soak 15m", Text: "Prove that the new cable is sound."},
+			{Args: "leaf02 34 --soak 15m", Text: "Test the new cable after a repair."},
 		},
 		Statuses: &app.Statuses{Help: 0, Usage: checkUsage, Failure: checkIncomplete},
 		Exits: []app.Exit{
 			{Status: 0, Text: "The cables were shown, with or without findings; or the link passed its soak."},
 			{Status: checkFaulty, Text: "The link failed its soak."},
-			{Status: checkIncomplete, Text: "The soak could not tell, or there was a failure; standard error says why."},
+			{Status: checkIncomplete, Text: "The soak had no clear result, or there was a failure; standard error says why."},
 		},
 		SeeAlso: []string{"check", "inventory", "ibportstate"},
 		Common:  "zCPtyvd",
@@ -71,13 +72,13 @@ func cableCommand() *app.Command {
 			},
 			{Name: "csv", Set: app.Flag(&c.csv), Help: "print CSV, a row for each cable"},
 			{Name: "histogram", Set: app.Flag(&c.histogram), Help: "also show how many symbols error correction repairs in each codeword"},
-			{Name: "flags", Set: app.Flag(&c.reader.Flags), Help: "also read the modules' latched flags, which reading clears"},
+			{Name: "flags", Set: app.Flag(&c.reader.Flags), Help: "also read the modules' latched flags; reading them clears them"},
 			{Name: "interval", Arg: "TIME", Set: app.Duration(&c.reader.Interval), Help: "watch the counters for TIME (default: 1s)"},
 			{
 				Name: "settings", Arg: "FILE", Set: app.Parsed(&c.settings, fileName),
 				Help: "silence findings and set thresholds, as check does",
 			},
-			{Name: "soak", Arg: "TIME", Set: app.Duration(&c.soak), Help: "watch the link for TIME, and say whether it is sound"},
+			{Name: "soak", Arg: "TIME", Set: app.Duration(&c.soak), Help: "watch the link for TIME, and say whether it passed or failed"},
 			{Name: "blink", Arg: "TIME", Set: app.Given(&c.blink, parseBlink), Help: "make the port's LED blink for TIME; 0 stops it"},
 		},
 		Results: []any{cable.Result{}, cable.Soak{}, cable.Blink{}},
@@ -109,11 +110,11 @@ func (c *cableRun) checkOptions(env *app.Env, hasPlace bool) error {
 	acts, wantsDetail := c.blink != nil || c.soak > 0, c.histogram || c.reader.Flags
 	switch {
 	case c.blink != nil && c.soak > 0:
-		return app.Usagef("--blink and --soak do not go together")
+		return app.Usagef("--blink and --soak cannot be used together")
 	case acts && (wantsDetail || c.csv):
-		return app.Usagef("--blink and --soak do not go with --histogram, --flags or --csv")
+		return app.Usagef("--blink and --soak cannot be used with --histogram, --flags or --csv")
 	case c.csv && (env.JSON || wantsDetail):
-		return app.Usagef("--csv does not go with --json, --histogram or --flags")
+		return app.Usagef("--csv cannot be used with --json, --histogram or --flags")
 	case (acts || wantsDetail) && !hasPlace && c.serial == "":
 		return app.Usagef("--blink, --soak, --histogram and --flags are for one cable, so they need a PLACE")
 	case env.DryRun && c.blink == nil:

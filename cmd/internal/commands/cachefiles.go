@@ -49,7 +49,7 @@ func (c *cacheFiles) options(keys []diffKey, defaults string) []app.Option {
 	return []app.Option{
 		{Name: "load-cache", Arg: "FILE", Set: app.Text(&c.load), Help: "read this cache file or snapshot instead of the fabric"},
 		{Name: "diff", Arg: "FILE", Set: app.Text(&c.diff), Help: "show only what has changed since this cache file or snapshot was made"},
-		{Name: "diffcheck", Arg: "KEYS", Set: setChecks, Help: "what --diff compares, out of " + known + " (default " + defaults + ")"},
+		{Name: "diffcheck", Arg: "KEYS", Set: setChecks, Help: "what --diff compares; choose from " + known + " (default " + defaults + ")"},
 	}
 }
 
@@ -59,7 +59,7 @@ func (c *cacheFiles) baseline(ctx context.Context, env *app.Env) (*cachediff.Dif
 		return nil, nil
 	}
 	if env.Table {
-		return nil, app.Usagef("--diff and --table do not go together")
+		return nil, app.Usagef("--diff and --table cannot be used together")
 	}
 	f, err := loadCache(ctx, env, c.diff)
 	if err != nil {
@@ -83,7 +83,7 @@ func loadCache(ctx context.Context, env *app.Env, path string) (*fabric.Fabric, 
 		return nil, err
 	}
 	if file.Unknown().Has(fabric.UnknownSettings) {
-		return nil, fault.New(fault.BadInput, "%s is a listing, which lacks the states of ports that a cache file has", path).
+		return nil, fault.New(fault.BadInput, "%s is a listing, which does not have the port states that a cache file has", path).
 			Advise("make a cache file with 'ibnetdiscover --cache FILE'; --from and 'ibkit diff' take listings")
 	}
 	return file.Graph(ctx, env.SkipFDR10)

@@ -46,45 +46,50 @@ func checkCommand() *app.Command {
 		Name:    "check",
 		Group:   app.GroupDiagnose,
 		Summary: "find what is wrong with the fabric",
-		Description: `Reads the whole fabric and prints one finding for each physical cause, worst first, with both ends of the cable,
-			the evidence and the next step. It needs no plan, and clears no counter.
+		Description: `Reads the whole fabric and prints one finding for each physical cause, worst first. A finding names both
+ends of the cable, the evidence and the next step. check does not need a cabling plan, and does not clear any counter.
 
-			It looks for links that are slow, stuck, disabled, flapping or taking errors; for silent nodes; for cabling that departs
-			from the fabric's own tiers, a plan or a snapshot; for duplicate GUIDs and LIDs, subnet managers and odd firmware; and for
-			broken routes, credit loops, partitions, service levels and multicast trees. Errors count only if they rise between two
-			samples, by more than chance. An error loses traffic, a warning costs speed or redundancy, and info leaves the fabric healthy.
+It looks for links that are slow, stuck, disabled or flapping, or that have errors, and for nodes that do not answer. It
+compares the cabling with the rest of the fabric, or with a plan or a snapshot. It looks for duplicate GUIDs and LIDs,
+problems with subnet managers, and firmware that differs from the rest. It also checks routes, credit loops, partitions,
+service levels and multicast trees. An error counter is a fault only if it rises between two samples, and by too much to
+be chance.
 
-			On NVIDIA's devices it also reads the physical layer. It looks for weak signals, which error correction hides from the
-			counters; for light or temperature beyond a module's limits; and for failed fans and hot switches. It judges the
-			firmware's own bit error ratios, which cover the time since their last clear.
+Each finding has a severity. An error means that traffic is lost. A warning means that speed or redundancy is lost. Info
+is only a note, and the fabric is still healthy.
 
-			--hosts narrows the report to the paths of a job. --local asks instead whether this host is fit for one: the state, rate,
-			PCIe link and error counters of each port.
+On NVIDIA's devices, check also reads the physical layer. It looks for weak signals, which the counters do not show
+because error correction repairs the errors. It also looks for light levels and temperatures outside a module's limits,
+failed fans and hot switches. It uses the bit error ratios (BER) that the firmware reports, which cover the time since
+they were last cleared.
 
-			The last lines say how much was read, and which checks could not run. A long report is cut short unless -v is given;
-			--json always has all. NO_COLOR turns colour off.`,
+--hosts limits the report to the paths between the hosts of a job. --local checks only whether this host is ready for a
+job: it reads the state, rate, PCIe link and error counters of each port.
+
+The last lines say how much of the fabric was read, and which checks could not run. A long report is shortened unless you
+give -v; --json always has everything. Set NO_COLOR to turn colour off.`,
 		Sections: []app.Section{{Title: "Lines of the settings file", Terms: []app.Term{
 			{
 				Name: "silence KIND [PLACE] [until YYYY-MM-DD]",
-				Text: "Hide findings. PLACE is a name or a GUID, with a port in brackets if need be; * stands for any kind or any text.",
+				Text: "Hide findings. PLACE is a name or a GUID, optionally with a port number in brackets; * matches any kind or any text.",
 			},
 			{
 				Name: "threshold ber_warning|ber_error RATE",
-				Text: "The symbol error rates above which a link is a warning (1e-15) and an error (1e-12).",
+				Text: "A link with a symbol BER above RATE gets a warning (default: 1e-15) or an error (default: 1e-12).",
 			},
 			{
 				Name: "threshold effective_ber_warning|raw_ber_warning RATE",
-				Text: "The error rates after (1e-12) and before (1e-4) error correction from which a signal is weak.",
+				Text: "A signal is weak if its BER reaches RATE after error correction (default: 1e-12) or before it (default: 1e-4).",
 			},
 			{
 				Name: "threshold light_margin|module_temperature_margin N",
-				Text: "Warn N decibels, or N degrees, before a module's own limit (0).",
+				Text: "Warn N decibels, or N degrees, before a module reaches its own limit (default: 0).",
 			},
-			{Name: "threshold switch_temperature DEGREES", Text: "The temperature from which a switch is hot (its own limit)."},
-			{Name: "threshold COUNTER N", Text: "How far an error counter, named as in perfquery, may rise in an hour."},
+			{Name: "threshold switch_temperature DEGREES", Text: "A switch is too hot at this temperature (default: the switch's own limit)."},
+			{Name: "threshold COUNTER N", Text: "How much an error counter may rise in an hour. COUNTER is its name in perfquery."},
 			{
 				Name: "threshold congestion_info|congestion_warning PERCENT",
-				Text: "The share of the time that a port must wait to be noted (10), and to be a warning (never).",
+				Text: "A port that waits for this share of the time gets a note (default: 10) or a warning (default: never).",
 			},
 		}}},
 		Examples: []app.Example{
@@ -95,17 +100,17 @@ func checkCommand() *app.Command {
 				Text: "Errors and lost links since Monday, and cables that are not where they belong.",
 			},
 			{Args: "--hosts 'gpu[001-064]'", Text: "Why is the job on these hosts slow?"},
-			{Args: "--html fabric.html", Text: "A page to send to whoever goes to the racks."},
-			{Args: "--local --expect 8x400", Text: "Is this host fit for a job, with eight ports of 400 Gb/s?"},
+			{Args: "--html fabric.html", Text: "Write a page for the person who will do the repairs."},
+			{Args: "--local --expect 8x400", Text: "Is this host ready for a job, with eight ports of 400 Gb/s?"},
 		},
 		Statuses: &app.Statuses{Help: 0, Usage: checkUsage, Failure: checkIncomplete},
 		Exits: []app.Exit{
 			{Status: 0, Text: "The fabric is healthy."},
-			{Status: checkFaulty, Text: "There are findings of warning or above."},
+			{Status: checkFaulty, Text: "There is at least one warning or error."},
 			{Status: checkUsage, Text: "The command line is wrong, or a file that it names cannot be read."},
 			{
 				Status: checkIncomplete,
-				Text:   "Nothing was found, but not everything could be seen. So check is always strict, and --strict changes nothing.",
+				Text:   "No fault was found, but not everything could be read. check always reports this, so --strict has no effect.",
 			},
 		},
 		SeeAlso: []string{"snapshot", "diff", "ibqueryerrors", "iblinkinfo"},
@@ -114,7 +119,7 @@ func checkCommand() *app.Command {
 		Options: append([]app.Option{
 			{
 				Name: "interval", Arg: "TIME", Set: app.Duration(&c.interval),
-				Help: "watch the counters for TIME (default: 2s; a snapshot has its own)",
+				Help: "watch the counters for TIME (default: 2s; a snapshot uses the interval that it was taken with)",
 			},
 			{
 				Name: "since", Arg: "FILE", Set: app.Given(&c.since, fileName),
@@ -127,11 +132,13 @@ func checkCommand() *app.Command {
 			planColumnsOption(&c.planColumns),
 			{
 				Name: "expect", Arg: "RATE", Set: app.Given(&c.expect, func(text string) (string, error) { return text, nil }),
-				Help: "require a rate of every link, such as 400 or NDR; 8x400 also requires eight ports of each host, and 8 only that",
+				Help: "require this rate on every link, such as 400 or NDR; " +
+					"8x400 also requires eight ports on each host, and 8 requires only the ports",
 			},
-			app.AllFabricsOption(&c.all, "check each fabric of this host; x.csv after --since, --plan or --html then means x.NAME.csv"),
+			app.AllFabricsOption(&c.all, "check each fabric of this host; "+
+				"with --since, --plan or --html, a file name such as x.csv then means x.NAME.csv for each fabric"),
 			{Name: "no-physical", Set: app.Flag(&c.noPhysical), Help: "do not read signals, modules and switch hardware"},
-			c.ledger.option("take isolated ports and repairs from FILE"),
+			c.ledger.option("read the ledger of isolated ports and repairs from FILE"),
 			{Name: "settings", Arg: "FILE", Set: app.Given(&c.settings, fileName), Help: "silence findings and set thresholds"},
 		}, append(c.views.options(), c.local.options()...)...),
 		Results: []any{report.Report{}, local.Report{}, fabricsReport{}},
@@ -148,13 +155,13 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	}
 	wantsFabric := c.since != nil || c.plan != nil || c.views.hosts != nil || c.views.page != ""
 	if c.local.wanted && wantsFabric {
-		return app.Usagef("--local reads only this host, so it does not go with --since, --plan, --hosts or --html")
+		return app.Usagef("--local reads only this host, so it cannot be used with --since, --plan, --hosts or --html")
 	}
 	if c.local.wanted && c.ledger != "" {
-		return app.Usagef("--local reads only this host, so it does not go with --ledger")
+		return app.Usagef("--local reads only this host, so it cannot be used with --ledger")
 	}
 	if c.views.static && c.views.hosts == nil {
-		return app.Usagef("--static-routes narrows the paths of --hosts, so it needs that option")
+		return app.Usagef("--static-routes needs --hosts")
 	}
 	if err := c.parseExpectation(); err != nil {
 		return app.ExitWith(checkUsage, err)

@@ -31,7 +31,7 @@ type fabricReport struct {
 // runAll checks each fabric of this host. One that fails does not keep the others from being checked.
 func (c *checkRun) runAll(ctx context.Context, env *app.Env) error {
 	if c.local.wanted {
-		return app.Usagef("--local reads only this host, so it does not go with --all-fabrics")
+		return app.Usagef("--local reads only this host, so it cannot be used with --all-fabrics")
 	}
 	if err := env.AllowAllFabrics(); err != nil {
 		return app.ExitWith(checkUsage, err)
@@ -140,7 +140,7 @@ func (r fabricsReport) WriteText(w io.Writer, style report.Style) {
 	tally := lists.Map(verdicts, func(v report.Verdict) string { return fmt.Sprintf("%d %s", len(fabricsOf[v]), v) })
 	fmt.Fprintf(w, "%s: %s", words.Count(len(r.Fabrics), "fabric", "fabrics"), words.Series(tally))
 	if len(r.PortsDown) > 0 {
-		fmt.Fprintf(w, "; not checked for lack of a link: %s", format.Printable(ports(r.PortsDown)))
+		fmt.Fprintf(w, "; not checked because the link is down: %s", format.Printable(ports(r.PortsDown)))
 	}
 	fmt.Fprintln(w)
 }

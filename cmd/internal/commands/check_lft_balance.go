@@ -25,11 +25,12 @@ func lftBalanceCommand() *app.Command {
 		Aliases: []string{"check_lft_balance.pl"},
 		Group:   app.GroupRoutes,
 		Summary: "find switches that spread their routes unevenly",
-		Description: `Counts, for each switch, the LIDs of adapters and routers that it sends through each port to another switch,
-			and prints those switches whose ports differ by more than one. It reads the fabric for whichever of -l and -i is not given.
+		Description: `Prints the switches that spread their routes unevenly. For each port that leads to another switch, it
+counts the LIDs of adapters and routers that are routed through that port. A switch is unbalanced if these counts differ
+by more than one. It reads the tables and the cabling from the fabric, unless -l and -i give them as files.
 
-			It compares all of a switch's ports with each other, so above two tiers it also reports switches that are as they should
-			be. check compares uplinks alone.`,
+It compares all ports of a switch with each other. In a fabric with more than two tiers, it therefore also reports
+switches that are correct. 'ibkit check' compares only the uplinks.`,
 		Examples: []app.Example{
 			{Args: "-e", Text: "The unbalanced switches of the live fabric."},
 			{Args: "-v -l tables.txt -i fabric.cache", Text: "Every switch, from the output of dump_fts and a cache file."},
@@ -43,7 +44,7 @@ func lftBalanceCommand() *app.Command {
 				Short: 'i', Arg: "FILE", Set: app.Text(&c.topology),
 				Help: "take the cabling from FILE: a cache file, a listing or a snapshot",
 			},
-			{Short: 'e', Set: app.Flag(&c.lenient), Help: "pass the patterns of line boards and of half-filled switches"},
+			{Short: 'e', Set: app.Flag(&c.lenient), Help: "accept the usual uneven patterns of line boards and of half-filled switches"},
 			{Short: 'v', Set: app.Flag(&c.all), Help: "show balanced switches too"},
 		},
 		Results: []any{ibroute.Balance{}},

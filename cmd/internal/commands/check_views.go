@@ -23,11 +23,11 @@ func (v *checkViews) options() []app.Option {
 	return []app.Option{
 		{
 			Name: "hosts", Arg: "LIST", Set: addHosts(&v.hosts),
-			Help: "show only what lies on the paths among these hosts, such as 'gpu[001-064]', the most crossed first",
+			Help: "show only the findings on the paths between these hosts, such as 'gpu[001-064]'; those on the most paths come first",
 		},
 		{
 			Name: "static-routes", Set: app.Flag(&v.static),
-			Help: "with --hosts: adaptive routing is off, so leave out the shortest paths that the forwarding tables do not take",
+			Help: "with --hosts, assume that adaptive routing is off, and follow only the routes in the forwarding tables",
 		},
 		{Name: "html", Arg: "FILE", Set: v.setPage, Help: "also write a page with the findings and a picture of the fabric"},
 	}

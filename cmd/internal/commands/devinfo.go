@@ -21,10 +21,10 @@ func devinfoCommand() *app.Command {
 		Group:   app.GroupHost,
 		Summary: "show the local RDMA devices' attributes and limits",
 		Description: `Shows each RDMA device of this host, of any transport: InfiniBand, RoCE, Omni-Path, iWARP or EFA. It asks
-			the kernel through /dev/infiniband/uverbsN and needs no provider library. Where that device cannot be opened,
-			it prints what sysfs has, leaves out the other lines, and says on standard error what is missing and why.
+the kernel through /dev/infiniband/uverbsN and needs no provider library. Where that device cannot be opened, it prints
+what sysfs has, leaves out the other lines, and says on standard error what is missing and why.
 
-			The opening of mlx5, irdma and efa devices follows the kernel's headers, and has never met that hardware.
+			The code that opens mlx5, irdma and efa devices follows the kernel's headers. It has not been tested on that hardware.
 
 			` + sysfsPathHelp,
 		Examples: []app.Example{
@@ -35,11 +35,12 @@ func devinfoCommand() *app.Command {
 		Exits: []app.Exit{
 			{
 				Status: 1,
-				Text:   "A device could not be opened, or the value of -i is no port number. Over several devices, 1, 2 and 4 add up.",
+				Text: "A device could not be opened, or the value of -i is not a port number. " +
+					"With several devices, the statuses 1, 2 and 4 are added together.",
 			},
 			{Status: 2, Text: "A device did not answer a query."},
 			{Status: 4, Text: "A device has no such port."},
-			{Status: 255, Text: "There is no such device or none at all, the command line is wrong, or --help was given."},
+			{Status: 255, Text: "The device does not exist, the host has no devices, the command line is wrong, or --help was given."},
 		},
 		SeeAlso:  []string{"ibv_devices", "ibstat", "gids", "resources"},
 		Traits:   app.Classic | app.Reads | app.Tabular,
@@ -92,7 +93,7 @@ func ibvDevicesCommand() *app.Command {
 		Group:   app.GroupHost,
 		Summary: "list the local RDMA devices and their GUIDs",
 		Description: `Lists the RDMA devices of this host in the order in which programs see them. It opens none of them and
-			needs no privilege.
+does not need root.
 
 			` + sysfsPathHelp,
 		Examples: []app.Example{

@@ -20,15 +20,16 @@ func diffCommand() *app.Command {
 		Group:    app.GroupDiagnose,
 		Summary:  "show what has changed in the fabric",
 		Synopsis: []string{"OLD [NEW]"},
-		Description: `Compares two states of a fabric, and prints a summary and then each change: nodes added, gone, silent,
-			replaced or renamed; links lost, gained, moved or slowed; cables replaced; new LIDs, subnet managers, partitions,
-			firmware and routes; and error counters that rose. NEW defaults to the live fabric.
+		Description: `Compares two states of a fabric. It prints a summary, and then each change to the nodes, links, cables,
+LIDs, subnet managers, partitions, firmware and routes, and each error counter that rose. Without NEW, it compares OLD
+with the live fabric.
 
-			Each may be a snapshot, an ibnetdiscover listing, a --ports report or a cache file. Only a snapshot holds routes,
-			partitions, firmware, serial numbers and counters; what one side lacks is named as not compared.
+OLD and NEW can each be a snapshot, an ibnetdiscover listing, a --ports report or a cache file. Only a snapshot holds
+routes, partitions, firmware, serial numbers and counters. If one side does not have something, the report lists it as not
+compared.
 
-			A node with a new GUID in an old node's place is a replacement. The links of a node that came or went are part of that
-			one change. A node behind a live port that does not answer is silent, not gone.`,
+A node with a new GUID in the place of an old node is reported as replaced. If a node was added or is gone, its links are
+part of that one change. A node whose link is up but which does not answer is reported as silent, not as gone.`,
 		Examples: []app.Example{
 			{Args: "monday.ibsnap", Text: "What has changed since Monday."},
 			{Args: "-v before.topo after.topo", Text: "Every difference between two listings."},
@@ -52,7 +53,7 @@ func diff(ctx context.Context, env *app.Env, operands []string) error {
 		return err
 	}
 	if len(operands) == 2 && env.Offline() {
-		return app.Usagef("--from and --demo stand for NEW, so they do not go with it")
+		return app.Usagef("--from and --demo take the place of NEW, so they cannot be used with it")
 	}
 	files := make([]*source.File, 2)
 	var err error
@@ -65,7 +66,7 @@ func diff(ctx context.Context, env *app.Env, operands []string) error {
 		}
 	}
 	if slices.ContainsFunc(files, func(c *source.File) bool { return c != nil && c.Anonymous }) {
-		env.Notef("warning: each anonymized snapshot has names and GUIDs of its own, so nodes may be matched wrongly")
+		env.Notef("warning: each anonymized snapshot has different names and GUIDs, so nodes may be matched wrongly")
 	}
 	old, err := diffSide(ctx, env, files[0], nil)
 	if err != nil {

@@ -34,21 +34,23 @@ func exporterCommand() *app.Command {
 		Name:    "exporter",
 		Group:   app.GroupMonitor,
 		Summary: "serve the fabric's counters and findings to Prometheus",
-		Description: `Reads the counters of every cabled port on its own schedule and serves the last sweep at /metrics, so a scrape
-			costs the fabric nothing. One exporter covers a subnet, or with --all-fabrics each subnet of its host. It sends only
-			queries and clears no counter; a counter that it could not read is absent, not zero.
+		Description: `Reads the counters of every cabled port at a fixed interval, and serves the latest results at /metrics. A
+scrape therefore sends nothing to the fabric. One exporter covers one subnet, or with --all-fabrics every subnet of its
+host. It sends only queries, and does not clear any counter. If it cannot read a counter, it leaves that counter out.
 
-			It outlives a change of subnet manager and the loss of its adapter, and discovers the topology again when links or LIDs
-			change. Standard error tells when trouble starts and ends; -v adds a line for each sweep, and --json prints one.
+It keeps running if the subnet manager changes or the local adapter is lost. It discovers the topology again when links or
+LIDs change. It reports on standard error when a problem starts and when it ends. -v adds a line there for each sweep, and
+--json prints a line for each sweep on standard output.
 
-			With --tls-cert and --tls-key it serves HTTPS, and with --tls-client-ca only to clients that have a certificate.
-			Without that option, anyone who reaches the address can read the page. Renewed files need no restart.`,
+With --tls-cert and --tls-key, it serves HTTPS. With --tls-client-ca, it serves only clients that have a certificate;
+without that option, anyone who can reach the address can read the metrics. You do not need to restart it after you renew
+these files.`,
 		Sections: []app.Section{{Title: "Metrics", Terms: []app.Term{
 			{Name: "infiniband_port_*_total", Text: "The counters, by the node's guid and the port, " +
 				"such as infiniband_port_transmit_bytes_total."},
 			{Name: "infiniband_port_info", Text: "The same labels, with the node's name, the link's width and speed, and the other end."},
-			{Name: "infiniband_port_*_bit_error_ratio", Text: "The raw, effective and symbol BER, as the firmware reckons them."},
-			{Name: "infiniband_port_module_*", Text: "The module's serial number and temperature. The light is in infiniband_port_*_dbm."},
+			{Name: "infiniband_port_*_bit_error_ratio", Text: "The raw, effective and symbol BER, as the firmware reports them."},
+			{Name: "infiniband_port_module_*", Text: "The module's serial number and temperature. The light levels are in infiniband_port_*_dbm."},
 			{Name: "infiniband_check_findings", Text: "What check finds without forwarding tables, by kind and severity."},
 			{Name: "infiniband_sweep_*", Text: "The success, age, duration and coverage of the last sweep."},
 		}}},
@@ -79,7 +81,7 @@ func (x *exporterRun) options() []app.Option {
 		},
 		file("tls-cert", &x.endpoint.TLS.Cert, "serve HTTPS with the certificate in FILE, in PEM form"),
 		file("tls-key", &x.endpoint.TLS.Key, "read the private key of --tls-cert from FILE"),
-		file("tls-client-ca", &x.endpoint.TLS.ClientCA, "serve only clients whose certificate an authority in FILE has signed"),
+		file("tls-client-ca", &x.endpoint.TLS.ClientCA, "serve only clients whose certificate is signed by an authority in FILE"),
 		file("textfile", &x.daemon.Textfile, "replace FILE after each sweep, for node_exporter's textfile collector"),
 		{
 			Name: "interval", Arg: "TIME", Set: app.Duration(&x.daemon.Schedule.Interval),
@@ -89,13 +91,13 @@ func (x *exporterRun) options() []app.Option {
 			Name: "physical-interval", Arg: "TIME", Set: app.Duration(&x.daemon.PhysicalInterval),
 			Help: "read the signals, modules and switch hardware every TIME (default: 10m)",
 		},
-		{Name: "no-physical", Set: app.Flag(&x.noPhysical), Help: "do not read them"},
+		{Name: "no-physical", Set: app.Flag(&x.noPhysical), Help: "do not read signals, modules and switch hardware"},
 		rediscoverOption(&x.daemon.Schedule),
 		file("plan", &x.plan, "compare the cabling with a plan, as check does"),
 		planColumnsOption(&x.columns),
-		file("settings", &x.daemon.SettingsFile, "silence findings and set thresholds, as check does; read for each sweep"),
-		x.ledger.option("take isolated ports and repairs from FILE, for each sweep"),
-		app.AllFabricsOption(&x.all, "watch each fabric of this host, under the label fabric; --plan x.csv means x.NAME.csv"),
+		file("settings", &x.daemon.SettingsFile, "silence findings and set thresholds, as check does; FILE is read again for each sweep"),
+		x.ledger.option("read the ledger of isolated ports and repairs from FILE, before each sweep"),
+		app.AllFabricsOption(&x.all, "watch each fabric of this host, and add the label fabric; --plan x.csv then means x.NAME.csv"),
 		{Name: "once", Set: app.Flag(&x.once), Help: "sweep once, print the page or write --textfile, and exit"},
 	}
 }
@@ -137,7 +139,7 @@ func (x *exporterRun) checkOptions() error {
 	tls := x.endpoint.TLS
 	switch {
 	case x.once && x.endpoint.Address != nil:
-		return app.Usagef("--once and --listen do not go together")
+		return app.Usagef("--once and --listen cannot be used together")
 	case x.daemon.Textfile == "-":
 		return app.Usagef("--textfile needs a file; --once alone prints the page")
 	case tls == exporter.TLSFiles{}:

@@ -134,7 +134,7 @@ func (x *exporterRun) noteOtherPorts(env *app.Env, chosen umad.LocalPort) {
 	})
 	switch {
 	case len(passedOver) > 0:
-		env.Warn(fault.New(fault.Ambiguous, "watching the fabric of %s; another start may choose %s, which is not Active now",
+		env.Warn(fault.New(fault.Ambiguous, "watching the fabric of %s; after a restart, the exporter may choose %s, which is not Active now",
 			chosen, passedOver[0]).Advise(choosePort))
 	case len(others) > 0 && !x.once:
 		env.Notef("watching the fabric of %s; this host also has %s, and --all-fabrics watches each fabric", chosen, subnets.Names(others))
@@ -153,7 +153,7 @@ func warnOfOtherFabric(env *app.Env, source watch.Source) watch.Source {
 		now := lists.Map(f.Switches(), (*fabric.Node).GUID)
 		if before != nil && !slices.ContainsFunc(now, func(guid mad.GUID) bool { return before[guid] }) {
 			env.Warn(fault.New(fault.Ambiguous, "%s now leads to another fabric: it has none of the switches that it had", client.Port()).
-				Advise("see whether the port's cable was moved; from now on, the metrics describe the new fabric"))
+				Advise("check whether the port's cable was moved; from now on, the metrics describe the new fabric"))
 		}
 		before = lists.Set(now)
 		return f, nil

@@ -23,7 +23,7 @@ func (c *focus) chosen() bool { return c.guid != 0 || c.path != nil }
 // allowCache fails if the node cannot be found in the named cache file, which holds no routes.
 func (c *focus) allowCache(file string) error {
 	if c.path != nil && file != "" {
-		return fault.New(fault.BadInput, "-D and --load-cache do not go together").Advise("name the node by a port GUID, with -G")
+		return fault.New(fault.BadInput, "-D and --load-cache cannot be used together").Advise("name the node by a port GUID, with -G")
 	}
 	return nil
 }

@@ -16,16 +16,16 @@ func gidsCommand() *app.Command {
 		Group:    app.GroupHost,
 		Summary:  "list each local port's GIDs, and the index to use",
 		Synopsis: []string{"[DEVICE [PORT]]"},
-		Description: `Lists the slots in use in the GID table of each port: the index, the RoCE version, and on RoCE the IP
-			address and the network interface. It reads sysfs and needs no privilege.
+		Description: `Lists the entries in the GID table of each port: the index, the RoCE version, and for RoCE the IP address
+and the network interface. It reads sysfs, and does not need root.
 
-			On each port, one entry of each interface is marked as preferred, and its index is the one to give to
-			NCCL_IB_GID_INDEX, UCX_IB_GID_INDEX or perftest's -x. That is the first RoCE v2 entry with a routable IPv4
-			address, else with a routable IPv6 address, else with a link-local one, else the first entry of all, as on
-			InfiniBand. Both ends must use the same version and address family. Indexes differ between hosts, and can change
-			when an address does.
+On each port, one entry for each interface is marked as preferred. Give its index to NCCL_IB_GID_INDEX, UCX_IB_GID_INDEX
+or perftest's -x. The preferred entry is the first RoCE v2 entry with a routable IPv4 address. If there is none, it is the
+first with a routable IPv6 address, and then the first with a link-local address. If there is none of these, as on
+InfiniBand, it is the first entry.
 
-			` + sysfsPathHelp,
+Both ends must use the same RoCE version and address family. Indexes differ between hosts, and can change when an address
+changes.` + sysfsPathHelp,
 		Examples: []app.Example{
 			{Args: "", Text: "The tables of all ports."},
 			{Args: "--preferred mlx5_0 1", Text: "The index to use on port 1 of mlx5_0."},

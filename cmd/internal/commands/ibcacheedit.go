@@ -42,14 +42,14 @@ func ibcacheeditCommand() *app.Command {
 		Group:    app.GroupFabric,
 		Summary:  "replace GUIDs in a cache file",
 		Synopsis: []string{"OLD-CACHE NEW-CACHE"},
-		Description: `Copies a cache file of ibnetdiscover with some GUIDs replaced, so that --diff goes on matching after hardware has been
-			swapped. It does not touch the fabric. The two files may be the same; nothing is written unless every edit fits.
-			A NEW-CACHE that exists must be a cache file.
+		Description: `Copies a cache file of ibnetdiscover with some GUIDs replaced, so that --diff still matches after hardware
+has been swapped. It does not touch the fabric. The two files may be the same; nothing is written unless every edit can be
+made. A NEW-CACHE that exists must be a cache file.
 
-			Each option may be repeated. Switch GUIDs are replaced first, then those of adapters, system images and ports, so --portguid
-			takes the new GUID of its node. A switch's node GUID and port GUID change together.`,
+Each option may be repeated. Switch GUIDs are replaced first, then those of adapters, system images and ports, so
+--portguid takes the new GUID of its node. A switch's node GUID and port GUID change together.`,
 		Examples: []app.Example{
-			{Args: "--switchguid 0x0002c903000000d0:0x0002c90300000ad0 good.cache good.cache", Text: "Note that a switch was replaced."},
+			{Args: "--switchguid 0x0002c903000000d0:0x0002c90300000ad0 good.cache good.cache", Text: "Record that a switch was replaced."},
 		},
 		SeeAlso: []string{"ibnetdiscover", "iblinkinfo"},
 		Common:  "zY",

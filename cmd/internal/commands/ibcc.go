@@ -24,7 +24,7 @@ func (k *ibccKeys) options() []app.Option {
 	return []app.Option{
 		{
 			Name: "cckey", Short: 'c', Arg: "KEY", Set: app.Key(&k.key, "CC_Key"),
-			Help: "send this CC_Key; anything but a number asks for it on the terminal",
+			Help: "send this CC_Key; give a word such as ask to type it on the terminal",
 		},
 		{Name: "show_keys", Short: 'K', Extra: true, Set: app.Flag(&k.show), Help: "show the CC_Key instead of hiding it"},
 	}
@@ -57,7 +57,7 @@ func ibccqueryCommand() *app.Command {
 		Summary:  "show a node's congestion control settings and log",
 		Synopsis: []string{"OPERATION ADDRESS", "SwitchPortCongestionSetting ADDRESS [PORT]"},
 		Description: `Reads one attribute from the congestion control agent of a node. OPERATION is a name or its alias, in any
-			case. Without a PORT, or with port 0, SwitchPortCongestionSetting shows every port.
+case. Without a PORT, or with port 0, SwitchPortCongestionSetting shows every port.
 
 			A node that has no congestion control, or that is sent a wrong CC_Key, may not answer at all.`,
 		Sections: ibccSection(ibcc.Operations(), func(op ibcc.Operation) string { return op.Summary }),
@@ -112,16 +112,16 @@ func ibccconfigCommand() *app.Command {
 		Summary:  "change a node's congestion control settings",
 		Synopsis: []string{"OPERATION ADDRESS VALUE..."},
 		Description: `Sets one attribute of the congestion control agent of a node, and prints nothing if that succeeds. Wrong
-			settings can throttle a whole fabric, and a subnet manager that manages congestion control will overwrite
-			them. Look first with --dry-run.
+settings can throttle a whole fabric, and a subnet manager that manages congestion control will overwrite them. Look first
+with --dry-run.
 
-			Every value must fit its field. The two masks are up to 64 hex digits, with port 0 in the lowest bit.
-			CS_RETURN_DELAY and each DELAY are SHIFT:MULTIPLIER. VIOLATIONS 0 clears the count, and any other value
-			leaves it. CACongestionSetting applies its last four values to the service levels in CONTROL_MAP. A BLOCK of
-			the table holds 64 delays, and LIMIT is the index of the last one given, or 0.`,
+Every value must fit its field. The two masks are up to 64 hex digits, with port 0 in the lowest bit. CS_RETURN_DELAY and
+each DELAY are SHIFT:MULTIPLIER. VIOLATIONS 0 clears the count, and any other value leaves it. CACongestionSetting applies
+its last four values to the service levels in CONTROL_MAP. A BLOCK of the table holds 64 delays, and LIMIT is the index of
+the last one given, or 0.`,
 		Sections: ibccSection(ibcc.Settable(), func(op ibcc.Operation) string { return op.Summary + " Values: " + op.Operands + "." }),
 		Examples: []app.Example{
-			{Args: "--dry-run SS 2 0x1f 0x1fffffffff 0 15 8 0 0:0 1", Text: "What turning on marking in a switch would send."},
+			{Args: "--dry-run SS 2 0x1f 0x1fffffffff 0 15 8 0 0:0 1", Text: "Show what would be sent to turn on marking in a switch."},
 			{Args: "CS 7 0 0x3 150 1 0 0", Text: "Make an adapter react on service levels 0 and 1."},
 			{Args: "CT 7 3 0 0:0 0:8 0:16 0:32", Text: "Give an adapter a table of four delays."},
 		},

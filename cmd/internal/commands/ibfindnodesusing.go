@@ -23,8 +23,8 @@ func ibfindnodesusingCommand() *app.Command {
 		Summary:  "list the adapters that are routed through a cable",
 		Synopsis: []string{"SWITCH PORT"},
 		Description: `Lists the adapters that SWITCH, given by GUID, name or LID, reaches through PORT, and then those that the
-			switch at the other end reaches through the same cable. These are the hosts that a bad cable there affects.`,
-		Examples: []app.Example{{Args: "leaf14 17", Text: "Who uses the cable in port 17 of leaf14."}},
+switch at the other end reaches through the same cable. These are the hosts that a bad cable there affects.`,
+		Examples: []app.Example{{Args: "leaf14 17", Text: "The hosts that use the cable in port 17 of leaf14."}},
 		Exits:    []app.Exit{{Status: 1, Text: "There is no such switch or cable."}},
 		SeeAlso:  []string{"ibroute", "ibtracert"},
 		Common:   "zCPty",

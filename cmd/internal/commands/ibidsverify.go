@@ -11,7 +11,7 @@ import (
 func init() { register(ibidsverifyCommand) }
 
 // rediscover is the -R of the scripts that kept a topology from one run to the next.
-var rediscover = app.Option{Short: 'R', Set: app.Flag(new(bool)), Help: "no effect: the fabric is always read afresh"}
+var rediscover = app.Option{Short: 'R', Set: app.Flag(new(bool)), Help: "does nothing; the fabric is read every time"}
 
 func ibidsverifyCommand() *app.Command {
 	return &app.Command{
@@ -20,9 +20,9 @@ func ibidsverifyCommand() *app.Command {
 		Group:   app.GroupDiagnose,
 		Summary: "find missing and duplicate LIDs and GUIDs",
 		Description: `Discovers the fabric, and prints a line for each port that has no LID or GUID, or has one that another
-			port has too. It prints nothing if all is well.`,
+port has too. It prints nothing if there is no fault.`,
 		Examples: []app.Example{{Args: "", Text: "Check the identifiers of the default port's subnet."}},
-		Exits:    []app.Exit{{Status: 0, Text: "No fault was found."}, {Status: 1, Text: "At least one was."}},
+		Exits:    []app.Exit{{Status: 0, Text: "No fault was found."}, {Status: 1, Text: "At least one fault was found."}},
 		SeeAlso:  []string{"check", "ibnetdiscover"},
 		Common:   "zCPty",
 		Traits:   app.Classic | app.Reads | app.Sweeps,

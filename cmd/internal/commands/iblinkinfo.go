@@ -33,16 +33,17 @@ func iblinkinfoCommand() *app.Command {
 		Name:    "iblinkinfo",
 		Group:   app.GroupFabric,
 		Summary: "show the state, width and speed of every link",
-		Description: `Prints a line for each port of each node, in order of GUID: its LID and number, the width, lane speed and state of its
-			link, and the LID, port and name at the other end. Square brackets hold a port's number on the front of a chassis. "Could be"
-			marks a link that runs below what both of its ends support. "Port not available" marks a live link whose other end did not
-			answer, or lies beyond --hops.
+		Description: `Prints a line for each port of each node, in order of GUID: its LID and number, the width, lane speed and
+state of its link, and the LID, port and name at the other end. Square brackets hold a port's number on the front of a
+chassis. "Could be" marks a link that runs below what both of its ends support. "Port not available" marks a link that is
+up, but whose other end did not answer, or is beyond --hops.
 
-			With -G or -D only that node is shown, and only it and its neighbours are read. If the GUID cannot be looked up, as without
-			a subnet manager, the whole fabric is searched for it.
+With -G or -D only that node is shown, and only it and its neighbours are read. If the GUID cannot be looked up, as
+without a subnet manager, the whole fabric is searched for it.
 
-			Links that are down, slow or different do not change the exit status, and neither do silent nodes unless --strict is given.
-			A difference marks lines of the cache file with < and those of the present with >.`,
+Links that are down, slow or different do not change the exit status, and neither do nodes that do not answer, unless
+--strict is given. In the output of --diff, < marks a line from the cache file, and > marks a line from the current
+fabric.`,
 		Examples: []app.Example{
 			{Args: "--line | grep 'Could be'", Text: "The links that are slower or narrower than they could be."},
 			{Args: "--down --filterdownports good.cache", Text: "The ports that have gone down since 'ibnetdiscover --cache good.cache'."},
@@ -73,7 +74,7 @@ func iblinkinfoCommand() *app.Command {
 			{Name: "additional", Short: 'p', Set: app.Flag(&r.style.Settings), Help: "add each port's HOQLife and VLStallCount"},
 			{
 				Name: "filterdownports", Arg: "FILE", Set: app.Text(&r.baselineFile),
-				Help: "hide the ports that are down in this cache file too",
+				Help: "hide the ports that were already down in this cache file",
 			},
 			{Name: "switches-only", Set: app.Assign(&r.only, []mad.NodeType{mad.NodeSwitch}), Help: "show only switches"},
 			{Name: "cas-only", Set: app.Assign(&r.only, []mad.NodeType{mad.NodeCA}), Help: "show only adapters"},

@@ -35,21 +35,23 @@ func ibnetdiscoverCommand() *app.Command {
 		Group:    app.GroupFabric,
 		Summary:  "list every node and cable of the fabric",
 		Synopsis: []string{"[OUTPUT-FILE]"},
-		Description: `Walks the fabric along directed routes, which needs no subnet manager, and prints a block for each node with a
-			line for each of its cables. Switches come first, then adapters, then routers, each in order of GUID, so two listings can be
-			compared with diff. OUTPUT-FILE, if given, takes the place of standard output; it is replaced only once the sweep is done.
+		Description: `Walks the fabric along directed routes, which needs no subnet manager, and prints a block for each node
+with a line for each of its cables. Switches come first, then adapters, then routers, each in order of GUID, so two
+listings can be compared with diff. OUTPUT-FILE, if given, takes the place of standard output; it is replaced only once
+the sweep is done.
 
-			A line such as [7] "S-0002c903000000d0"[3] # "leaf01" lid 17 4xHDR says that port 7 is cabled to port 3 of the switch leaf01,
-			which has LID 17, by a link of four HDR lanes. A port GUID follows a port number in parentheses.
+A line such as [7] "S-0002c903000000d0"[3] # "leaf01" lid 17 4xHDR says that port 7 is cabled to port 3 of the switch
+leaf01, which has LID 17, by a link of four HDR lanes. A port GUID follows a port number in parentheses.
 
-			A node that does not answer is left out, and named on standard error by the switch port that it is connected to. The
-			exit status is 0 all the same, unless --strict is given.
+A node that does not answer is left out, and named on standard error by the switch port that it is connected to. The exit
+status is still 0, unless --strict is given.
 
-			OUTPUT-FILE and the file of --cache replace only an earlier file of their kind. Without --force, that file is kept if it
-			would lose more than a tenth of its nodes or cables, or any cable while part of the fabric does not answer.
+OUTPUT-FILE and the file of --cache replace only an earlier file of their kind. Without --force, that file is kept if it
+would lose more than a tenth of its nodes or cables, or any cable while part of the fabric does not answer.
 
-			--ports takes precedence over the lists, and those over --diff. A difference marks lines of the cache file with < and those of
-			the present with >. Cache files are those of rdma-core; they hold no keys, and show an FDR10 link as QDR.`,
+--ports overrides -l, -H, -S and -R, and these override --diff. In the output of --diff, < marks a line from the cache
+file, and > marks a line from the current fabric. Cache files have rdma-core's format; they hold no keys, and show an
+FDR10 link as QDR.`,
 		Examples: []app.Example{
 			{Args: "fabric.topo", Text: "Save the topology, which --from reads again."},
 			{Args: "--ports --table", Text: "A row for each port."},
@@ -60,7 +62,7 @@ func ibnetdiscoverCommand() *app.Command {
 		Common:  app.CommonBut("DGKLs") + "o",
 		Traits:  app.Classic | app.Reads | app.Sweeps | app.Names | app.Tabular | app.Records,
 		Options: append([]app.Option{
-			{Name: "full", Short: 'f', Set: app.Flag(&r.style.Full), Help: "add the codes of each port's speed, width and virtual lanes"},
+			{Name: "full", Short: 'f', Set: app.Flag(&r.style.Full), Help: "add the numeric codes of each port's speed, width and virtual lanes"},
 			{Name: "show", Short: 's', Set: app.Flag(&r.walk), Help: "first print the directed route across each cable"},
 			{Name: "list", Short: 'l', Set: list(mad.NodeCA, mad.NodeSwitch, mad.NodeRouter), Help: "print a line for each node"},
 			{

@@ -28,11 +28,11 @@ func ibpingCommand() *app.Command {
 		Summary:  "test that a host answers over InfiniBand, and how fast",
 		Synopsis: []string{"ADDRESS", "-S"},
 		Description: `Sends a probe each second to a server on another host, prints the time that each answer took, and ends
-			with a summary when the count is reached or it is interrupted. It needs no IP addresses.
+with a summary when the count is reached or it is interrupted. It needs no IP addresses.
 
-			Start the server first, with -S, on the port that is to answer; rdma-core's server and client work with these
-			too. A probe is a management packet that passes through both kernels, so its time is far above the fabric's
-			latency. It is sent once: a lost one counts as lost.`,
+Start the server first, with -S, on the port that is to answer; rdma-core's server and client work with these too. A probe
+is a management packet that passes through both kernels, so its time is much longer than the fabric's latency. A lost
+probe is not sent again.`,
 		Examples: []app.Example{
 			{Args: "-S -C mlx5_1", Text: "Serve on the second adapter."},
 			{Args: "-c 3 node07", Text: "Three probes to a host, found by its description."},

@@ -21,28 +21,31 @@ func ibportstateCommand() *app.Command {
 		Group:    app.GroupChange,
 		Summary:  "show, enable, disable or configure a port",
 		Synopsis: []string{"ADDRESS PORT [OPERATION] [SETTING N]..."},
-		Description: `Without an operation or a setting it only shows the port. For a switch's active port it shows the other end
-			too, and warns if the link runs below the best width or speed that both ends have enabled.
+		Description: `Without an operation or a setting, only shows the port. For an active port of a switch, it also shows the
+other end of the link. It warns if the link runs below the best width or speed that both ends have enabled.
 
-			A change reads the port, alters what was asked and writes it back, once. New widths and speeds take effect when
-			the link next trains, which reset brings about. A subnet manager may later restore its own values.
+To make a change, it reads the port's settings, changes those that you asked for, and writes them back once. A new width
+or speed takes effect the next time that the link trains; use reset to make it train now. A subnet manager may later
+restore its own values.
 
-			Without --force, three kinds of change are refused. The first could not be undone from here: disabling the port
-			by which alone a node is reached, or leaving that port with no width or speed in common with its peer. The refusal
-			names the near end of the cable and the command for it. The second cuts the fabric off from its only subnet
-			manager: taking down a link that it depends on, even to train it again, or changing its LID or M_Key. The third is a
-			lid or lmc that covers a LID of another port. A host whose ports are on different subnets needs -C.
+Without --force, it refuses three kinds of change. The first is a change that you could not undo from this host: disabling
+the only port through which a node can be reached, or leaving that port with no width or speed in common with its peer.
+The message names the near end of the cable, and the command to use for that end.
 
-			Finding that out takes a sweep of the fabric, which is spared for a link that is down and for the near end of an
-			ordinary host's cable. If a switch has another way to it, disable takes that way, so that the answer comes back.
-			After disable, standard error has the command that enables the port again.
+The second is a change that cuts the fabric off from its only subnet manager: taking down a link that the subnet manager
+depends on, even to train it again, or changing its LID or M_Key. The third is a lid or lmc that covers a LID of another
+port. If the ports of this host are on different subnets, you must also give -C.
 
-			--dry-run shows each old and new value. With disable it always sweeps the fabric, and adds the hosts that would
-			be cut off, the uplinks that would remain, and the command that enables the port again.`,
+These checks need a sweep of the fabric. There is no sweep for a link that is down, or for the near end of an ordinary
+host's cable. If there is another path to a switch, disable uses that path, so that the answer can come back. After
+disable, standard error shows the command that enables the port again.
+
+--dry-run shows each old and new value. With disable, it always sweeps the fabric. It then also shows the hosts that would
+be cut off, the uplinks that would remain, and the command that enables the port again.`,
 		Sections: ibportstateSections(),
 		Examples: []app.Example{
 			{Args: "leaf03 17", Text: "Port 17 of a switch, and the other end of its link."},
-			{Args: "--dry-run leaf03 17 disable", Text: "What taking that link down would do."},
+			{Args: "--dry-run leaf03 17 disable", Text: "Show what would happen if that link were disabled."},
 			{Args: "3 1 espeed 4 reset", Text: "Allow only HDR of the extended speeds, and train the link again."},
 			{Args: "-D 0 1 enable", Text: "Enable the local adapter's port 1."},
 		},

@@ -40,9 +40,9 @@ func ibqueryerrorsCommand() *app.Command {
 		Name:    "ibqueryerrors",
 		Group:   app.GroupDiagnose,
 		Summary: "list the ports whose error counters are above their thresholds",
-		Description: `Reads the counters of every port and lists the errors that are above their thresholds, which are 0
-			unless a file sets others. The counts run from when they were last cleared, so they may be old. PortXmitWait is
-			listed too, though it shows congestion and not damage.
+		Description: `Reads the counters of every port and lists the errors that are above their thresholds, which are 0 unless
+a file sets others. The counters count from the time when they were last cleared, so the errors may be old. PortXmitWait
+is listed too, though it shows congestion and not damage.
 
 			The counters are ` + strings.Join(ibqueryerrors.ErrorNames(), ", ") + `.
 			A threshold file has a line such as SymbolErrorCounter=10 for each; # starts a comment.
@@ -50,8 +50,8 @@ func ibqueryerrorsCommand() *app.Command {
 			Ports are asked by LID, so a subnet manager must have run, but need not still be running. What does not answer
 			is named on standard error, and is not counted as checked.
 
-			Nothing is cleared without -k or -K. They clear every port that was read, listed or not, and for every other
-			monitor too. A counter that did not clear is named on standard error.`,
+			Nothing is cleared without -k or -K. They clear every port that was read, even if it is not listed. This affects every other
+			program that reads the counters. A counter that did not clear is named on standard error.`,
 		Examples: []app.Example{
 			{Args: "-r -s PortXmitWait", Text: "Errors other than congestion, with both ends of each cable."},
 			{Args: "--counters -G 0x0002c903000000d0", Text: "The traffic of one switch."},
@@ -60,7 +60,8 @@ func ibqueryerrorsCommand() *app.Command {
 		Exits: []app.Exit{
 			{Status: 0, Text: "No port that was read is above a threshold."},
 			{Status: 1, Text: "A port is above a threshold."},
-			{Status: 255, Text: "No port could be checked, or with --strict not all; or another failure."},
+			{Status: 255, Text: "No port could be checked, or --strict was given and some ports could not be checked, " +
+				"or there was another failure."},
 		},
 		SeeAlso: []string{"perfquery", "iblinkinfo"},
 		Common:  app.CommonBut("DLGsK") + "o",

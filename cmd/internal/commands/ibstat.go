@@ -21,13 +21,13 @@ func ibstatCommand() *app.Command {
 		Group:    app.GroupHost,
 		Summary:  "show the local adapters and the state of their ports",
 		Synopsis: []string{"[DEVICE [PORT]]"},
-		Description: `Shows each InfiniBand, RoCE and Omni-Path adapter of this host, or only DEVICE, or only one PORT of it.
-			It reads sysfs, sends nothing to the fabric and needs no privilege. A value that cannot be read is shown as
-			"unknown", with a warning. devinfo also lists iWARP and EFA devices.
+		Description: `Shows each InfiniBand, RoCE and Omni-Path adapter of this host, or only DEVICE, or only one PORT of it. It
+reads sysfs, sends nothing to the fabric and does not need root. A value that cannot be read is shown as "unknown", with a
+warning. devinfo also lists iWARP and EFA devices.
 
-			A healthy InfiniBand port is Active and LinkUp. Initializing means that the link is up and no subnet manager
-			has configured it. Polling means that it hears nothing from the other end. The rate of a port that is Down
-			means nothing.
+A healthy InfiniBand port is Active and LinkUp. Initializing means that the link is up and no subnet manager has
+configured it. Polling means that the port receives no signal from the other end. The rate of a port that is Down means
+nothing.
 
 			` + sysfsPathHelp,
 		Examples: []app.Example{

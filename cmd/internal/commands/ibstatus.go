@@ -16,8 +16,8 @@ func ibstatusCommand() *app.Command {
 		Group:    app.GroupHost,
 		Summary:  "show each local port's GID, LID, state and rate",
 		Synopsis: []string{"[DEVICE[:PORT]...]"},
-		Description: `Shows the ports of every RDMA device, or those that are named, in the words of sysfs. It sends nothing
-			to the fabric and needs no privilege. A value that cannot be read is shown as "unknown", with a warning.
+		Description: `Shows the ports of every RDMA device, or those that are named, with the values as sysfs gives them. It
+sends nothing to the fabric and does not need root. A value that cannot be read is shown as "unknown", with a warning.
 
 			` + sysfsPathHelp,
 		Examples: []app.Example{
@@ -26,7 +26,7 @@ func ibstatusCommand() *app.Command {
 		},
 		Exits: []app.Exit{
 			{Status: 0, Text: "Success, whatever the state of the ports; also if a device has no such port."},
-			{Status: 255, Text: "There is no such device or none at all, the command line is wrong, or --help was given."},
+			{Status: 255, Text: "The device does not exist, the host has no devices, the command line is wrong, or --help was given."},
 		},
 		SeeAlso:  []string{"ibstat", "devinfo", "gids"},
 		Traits:   app.Classic | app.Reads | app.Tabular,

@@ -32,20 +32,20 @@ func ibtracertCommand() *app.Command {
 		Summary:  "show the path from one port to another",
 		Synopsis: []string{"SOURCE DESTINATION", "--ports-file FILE"},
 		Description: `Follows the forwarding tables from SOURCE to DESTINATION, and shows each cable on the way. Neither needs
-			to be the local port. It reads the tables and sends nothing along the path, and the way back may differ. A path that
-			breaks or loops is shown as far as it goes.
+to be the local port. It reads the tables and sends nothing along the path, and the way back may differ. A path that
+breaks or loops is shown as far as it goes.
 
 			Under adaptive routing this is one of the paths that a packet may take.`,
 		Examples: []app.Example{
 			{Args: "node01 node42", Text: "The path between two hosts."},
-			{Args: "-f 4 16", Text: "How far the tables lead towards LID 16, although it does not answer."},
+			{Args: "-f 4 16", Text: "Follow the tables towards LID 16, although it does not answer."},
 			{Args: "-m 0xc000 4 16", Text: "The path that a multicast group's packets take between two members."},
 		},
 		SeeAlso: []string{"ibroute", "check"},
 		Common:  app.CommonBut("DK"),
 		Traits:  app.Classic | app.Reads | app.Names,
 		Options: []app.Option{
-			{Name: "force", Short: 'f', Set: app.Flag(&c.tracer.Force), Help: "go on although an end does not answer at its LID"},
+			{Name: "force", Short: 'f', Set: app.Flag(&c.tracer.Force), Help: "continue even if an end does not answer at its LID"},
 			{Name: "no_info", Short: 'n', Set: app.Flag(&c.brief), Help: "show only GUIDs and ports"},
 			{
 				Name: "mlid", Short: 'm', Arg: "MLID", Set: app.Parsed(&c.mlid, app.Between(mad.MinMulticastLID, mad.PermissiveLID-1)),

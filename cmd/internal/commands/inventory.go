@@ -18,11 +18,11 @@ func inventoryCommand() *app.Command {
 		Name:    "inventory",
 		Group:   app.GroupFabric,
 		Summary: "list the model, firmware and hardware of every node",
-		Description: `Lists each switch and adapter with its model, PSID, firmware, serial number, uptime, chip temperature, fans and
-			power supplies. It then counts the nodes by model and firmware. A - is a value that was not read.
+		Description: `Lists each switch and adapter with its model, PSID, firmware, serial number, uptime, chip temperature,
+fans and power supplies. It then counts the nodes by model and firmware. A - is a value that was not read.
 
-			Most of this comes from the registers of NVIDIA's devices. Any other node is listed by its vendor and device IDs.
-			NVIDIA does not document the states of a power supply, so look at the supply before you replace it.`,
+Most of this comes from the registers of NVIDIA's devices. Any other node is listed by its vendor and device IDs. NVIDIA
+does not document the states of a power supply, so look at the supply before you replace it.`,
 		Examples: []app.Example{
 			{Args: "--demo", Text: "Try it on a simulated cluster."},
 			{Args: "--summary", Text: "Which versions of firmware are in use."},
@@ -32,7 +32,7 @@ func inventoryCommand() *app.Command {
 		Common:  "zCPtyd",
 		Traits:  app.Reads | app.Sweeps | app.Names,
 		Options: []app.Option{
-			{Name: "summary", Set: app.Flag(&c.summary), Help: "print only the counts by model and firmware; JSON always has all"},
+			{Name: "summary", Set: app.Flag(&c.summary), Help: "print only the counts by model and firmware; JSON always has everything"},
 			{Name: "csv", Set: app.Flag(&c.csv), Help: "print CSV"},
 		},
 		Results: []any{inventory.Result{}},
@@ -45,7 +45,7 @@ func (c *inventoryRun) run(ctx context.Context, env *app.Env, operands []string)
 		return err
 	}
 	if c.csv && env.JSON {
-		return app.Usagef("--csv and --json do not go together")
+		return app.Usagef("--csv and --json cannot be used together")
 	}
 	env.TuneForSweep()
 	f, err := env.DiscoverQuietly(ctx, fabric.DiscoverOptions{})

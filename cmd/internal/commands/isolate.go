@@ -35,30 +35,32 @@ func isolateCommand() *app.Command {
 	return &app.Command{
 		Name:     "isolate",
 		Group:    app.GroupChange,
-		Summary:  "take a cable out of service and record why, or list what is out",
+		Summary:  "take a cable out of service and record why, or list the isolated cables",
 		Synopsis: []string{"PLACE --reason TEXT", "[--all]"},
-		Description: `Disables one end of a cable with a single Set: an end that can be enabled again from here, whichever was named. It
-			shows who is cut off, how many uplinks remain, and which twin port shares the module. Try it with --dry-run first.
+		Description: `Takes a cable out of service by disabling one of its ends, with a single Set. You can name either end;
+isolate disables the end that can be enabled again from this host. It shows which hosts are cut off, how many uplinks
+remain, and which twin port shares the module. Try it with --dry-run first.
 
-			Before the Set, the ledger records who, when and why, with the cable's serial number and its counters. check then shows
-			the port as a note with that reason. Without a PLACE, isolate lists what the ledger has as out, and sends nothing.
+Before it sends the Set, isolate writes a record to a file called the ledger. The record says who isolated the cable, when
+and why, and has the cable's serial number and counters. check then reports the port as a note with that reason. Without a
+PLACE, isolate lists the isolated cables in the ledger, and sends nothing.
 
-			Without --force it refuses to leave a switch with under half of its uplinks, to cut off the only subnet manager, or to
-			disable a port that could not be reached again. A host whose ports are on different subnets needs -C.
+Without --force, it refuses to leave a switch with less than half of its uplinks, to cut off the only subnet manager, or
+to disable a port that could not be reached again. If the ports of this host are on different subnets, you must give -C.
 
-			A switch that restarts may enable its ports again. check warns if that happens to an isolated one.`,
+A switch may enable its ports again when it restarts. check warns if this happens to an isolated port.`,
 		Sections: []app.Section{placeSection()},
 		Examples: []app.Example{
-			{Args: "leaf02 34 --reason 'symbol errors, ticket 4711' --dry-run", Text: "What taking that cable out would do."},
+			{Args: "leaf02 34 --reason 'symbol errors, ticket 4711' --dry-run", Text: "Show what would happen if that cable were isolated."},
 			{Args: "gpu017 mlx5_3 --reason flapping", Text: "Disable the switch's end of that adapter's cable."},
-			{Args: "--all", Text: "What is out, and all that has been."},
+			{Args: "--all", Text: "List the cables that are isolated now, and those that were isolated before."},
 		},
 		Exits:   []app.Exit{{Status: 1, Text: "Failure, or the change was refused. After a timeout the change may still have been made."}},
 		SeeAlso: []string{"restore", "blame", "check", "ibportstate"},
 		Common:  "zCPtyvd",
 		Traits:  app.Reads | app.Writes | app.Sweeps | app.Names,
-		Options: append(r.options("why the cable is taken out"),
-			app.Option{Name: "all", Set: app.Flag(&r.all), Help: "list the cables that are back too"}),
+		Options: append(r.options("why the cable is isolated"),
+			app.Option{Name: "all", Set: app.Flag(&r.all), Help: "also list the cables that have been restored"}),
 		Results: []any{isolate.Change{}, isolate.List{}},
 		Run:     r.run,
 	}
@@ -69,16 +71,16 @@ func restoreCommand() *app.Command {
 	return &app.Command{
 		Name:     "restore",
 		Group:    app.GroupChange,
-		Summary:  "bring an isolated cable back, and record the repair",
+		Summary:  "put an isolated cable back in service, and record the repair",
 		Synopsis: []string{"PLACE"},
-		Description: `Enables the port that isolate disabled, with a single Set. PLACE may be either end of the cable, even a host that is
-			cut off. The ledger records the repair with the cable's serial number and its counters, and from then on check does not
-			count the errors from before it. No counter is cleared.
+		Description: `Enables the port that isolate disabled, with a single Set. PLACE can be either end of the cable, even a
+host that is cut off. restore records the repair in the ledger, with the cable's serial number and counters. After that,
+check ignores the errors from before the repair. No counter is cleared.
 
-			It also enables a port that was disabled in another way. With --reason, it records the repair of a cable that was never
-			disabled, and sends no Set.`,
+It can also enable a port that was disabled in another way. With --reason, it can record the repair of a cable that was
+never disabled; it then sends no Set.`,
 		Sections: []app.Section{placeSection()},
-		Examples: []app.Example{{Args: "leaf02 34 --reason 'new cable'", Text: "Bring that link back."}},
+		Examples: []app.Example{{Args: "leaf02 34 --reason 'new cable'", Text: "Put that link back in service."}},
 		Exits:    []app.Exit{{Status: 1, Text: "Failure. After a timeout the change may still have been made."}},
 		SeeAlso:  []string{"isolate", "check", "ibportstate"},
 		Common:   "zCPtyvd",
@@ -92,7 +94,7 @@ func restoreCommand() *app.Command {
 func (r *isolateRun) options(reason string) []app.Option {
 	return []app.Option{
 		{Name: "reason", Arg: "TEXT", Set: app.Text(&r.reason), Help: "record " + reason},
-		r.ledger.option("keep the records in FILE"),
+		r.ledger.option("keep the ledger in FILE"),
 	}
 }
 
@@ -106,7 +108,7 @@ func (r *isolateRun) run(ctx context.Context, env *app.Env, operands []string) e
 	case r.all:
 		return app.Usagef("--all lists the ledger, so it takes no place")
 	case !r.enables && r.reason == "":
-		return app.Usagef("say why with --reason, for whoever finds the port disabled")
+		return app.Usagef("give --reason, so that others can see why the port is disabled")
 	case len(r.reason) > maxReason:
 		return app.Usagef("the reason is longer than %d bytes", maxReason)
 	}

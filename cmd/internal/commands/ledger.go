@@ -16,7 +16,7 @@ type ledgerFile string
 func (l *ledgerFile) option(help string) app.Option {
 	return app.Option{
 		Name: "ledger", Arg: "FILE", Set: app.Parsed((*string)(l), fileName),
-		Help: help + " (default: /" + ledger.DefaultPath + ", but none for a file or a simulator)",
+		Help: help + " (default: /" + ledger.DefaultPath + ", except with a file or a simulator)",
 	}
 }
 
@@ -41,7 +41,7 @@ func (l ledgerFile) load(env *app.Env) (*ledger.Ledger, error) {
 	}
 	records, err := ledger.LoadIfThere(path)
 	if err != nil {
-		env.Warn(fmt.Errorf("the ledger is left out: %w", err))
+		env.Warn(fmt.Errorf("the ledger is not used: %w", err))
 	}
 	return records, nil
 }

@@ -19,10 +19,10 @@ func linksCommand() *app.Command {
 		Summary:  "make the classic command names, as links to ibkit",
 		Synopsis: []string{"DIR"},
 		Description: `Makes a symbolic link in DIR for each command of infiniband-diags, and for ibv_devinfo and ibv_devices, so
-			that scripts which run those get ibkit. It creates DIR if need be. It never replaces a file: a name that is taken is
-			reported, and the others are still made.`,
+that scripts which run those get ibkit. It creates DIR if it does not exist. It never replaces a file: a name that is
+taken is reported, and the others are still made.`,
 		Examples: []app.Example{
-			{Args: "/usr/local/sbin", Text: "Put ibkit ahead of an installed infiniband-diags."},
+			{Args: "/usr/local/sbin", Text: "Use ibkit in place of an installed infiniband-diags."},
 			{Args: "--remove /usr/local/sbin", Text: "Undo that."},
 		},
 		Exits: []app.Exit{{Status: 1, Text: "At least one link could not be made or removed."}},

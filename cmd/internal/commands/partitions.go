@@ -21,11 +21,13 @@ func partitionsCommand() *app.Command {
 		Name:    "partitions",
 		Group:   app.GroupFabric,
 		Summary: "list the full and limited members of each partition",
-		Description: `Reads the P_Key table of every port that has an address, so it shows what the subnet manager has really set, and
-			needs no SM_Key. Two ports can talk if they share a partition in which at least one is a full member.
+		Description: `Reads the P_Key table of every port that has a LID. It therefore shows what the subnet manager has really
+set, and does not need the SM_Key. Two ports can talk if they share a partition in which at least one of them is a full
+member.
 
-			Hosts whose ports are all alike are given as a host list. Other ports are named one by one, and all of them only with -v.
-			The last lines name the ports that are in no partition, and those whose tables could not be read.`,
+If all ports of a host have the same membership, the host is shown in a host list. Other ports are named one by one; give
+-v to see all of them. The last lines name the ports that are not in any partition, and the ports whose tables could not
+be read.`,
 		Examples: []app.Example{{Args: "--demo", Text: "Try it on a simulated cluster."}},
 		SeeAlso:  []string{"reach", "check", "smpquery"},
 		Common:   "zCPtyvd",

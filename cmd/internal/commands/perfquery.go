@@ -16,30 +16,29 @@ func perfqueryCommand() *app.Command {
 		Summary:  "read, watch or clear a port's counters",
 		Synopsis: []string{"[ADDRESS [PORTS [MASK]]]"},
 		Description: `Reads error and traffic counters from the node at ADDRESS, or from the local port. PORTS is a port, or a
-			list of ports and ranges such as 1,4,9-12. It defaults to 0, which some adapters take for the port addressed. A
-			port that fails is reported on standard error, and the others are still shown.
+list of ports and ranges such as 1,4,9-12. It defaults to 0, which for some adapters means the port at ADDRESS. A port
+that fails is reported on standard error, and the others are still shown.
 
-			Counters stop at their largest value, which therefore means "at least". Data is counted in words of 4
-			bytes, and the 32-bit data counters fill up in under 2 seconds at 100 Gb/s: use -x or --interval for
-			traffic. Only the basic counters are mandatory. If several sets are named, the first in the list of options
-			is read, except that -x comes last.
+Counters stop at their largest value, which therefore means "at least". Data is counted in words of 4 bytes, and the
+32-bit data counters fill up in under 2 seconds at 100 Gb/s: use -x or --interval for traffic. A device may have only the
+basic counters. If several sets are named, the first in the list of options is read, except that -x comes last.
 
-			--interval prints how far each counter rose and at what rate, until interrupted or for --count intervals.
-			It clears nothing, and uses the 64-bit counters wherever the port has them. A rate is marked >= if the
-			counter has stopped or was cleared by someone else.
+--interval prints how far each counter rose and at what rate, until interrupted or for --count intervals. It clears
+nothing, and uses the 64-bit counters wherever the port has them. A rate is marked >= if the counter has stopped or was
+cleared by someone else.
 
-			-r and -R clear the chosen set of counters for every program that reads them: those in MASK, or else all.
-			-r leaves a port alone if it cannot be read. Both read the port back, and warn of a counter that did not clear.
+-r and -R clear the chosen set of counters for every program that reads them: those in MASK, or else all. -r does not
+clear a port that it cannot read. Both read the port again, and warn if a counter was not cleared.
 
-			--table has a row for each port. It leaves out the counters that are zero or unsupported on every port,
-			unless -v is given.
+--table has a row for each port. It leaves out the counters that are zero or unsupported on every port, unless -v is
+given.
 
-			On an Omni-Path port, with or without -x, it reads Omni-Path's own port status, whose data is counted in flits
-			of 8 bytes. It cannot clear that or read other sets, and has never met such a device.`,
+On an Omni-Path port, with or without -x, it reads Omni-Path's own port status, whose data is counted in flits of 8 bytes.
+It cannot clear these counters or read other sets. This has not been tested on Omni-Path hardware.`,
 		Sections: []app.Section{{Title: "Bits of MASK", Terms: []app.Term{
 			{
 				Name: "basic counters",
-				Text: "0x0fff the errors, in the order shown but for QP1Dropped; 0xf000 data and packets; 0x10000 " +
+				Text: "0x0fff the errors, in the order shown, without QP1Dropped; 0xf000 data and packets; 0x10000 " +
 					"PortXmitWait; 0x20000 QP1Dropped.",
 			},
 			{
@@ -55,7 +54,7 @@ func perfqueryCommand() *app.Command {
 			{Args: "-a -l --table leaf01", Text: "Every port of a switch, a row for each."},
 			{Args: "-a 32 1-10", Text: "The sum over ten ports."},
 			{Args: "--interval 1s --count 10 32 1", Text: "Ten seconds of throughput and new errors."},
-			{Args: "-R --dry-run 32 2 0x0fff", Text: "What clearing only the error counters would do."},
+			{Args: "-R --dry-run 32 2 0x0fff", Text: "Show what would be sent to clear only the error counters."},
 		},
 		Exits:   []app.Exit{{Status: 255, Text: "A port could not be read or cleared, or a value is wrong; standard error says why."}},
 		SeeAlso: []string{"ibqueryerrors", "ibportstate"},
@@ -97,7 +96,7 @@ func (p *perfqueryRun) options() []app.Option {
 		{Name: "all_ports", Short: 'a', Set: app.Flag(&p.all), Help: "add up all ports, or those listed"},
 		{
 			Name: "loop_ports", Short: 'l', Set: app.Flag(&p.each),
-			Help: "with -a or port 255, show every port of the node instead of a sum, whatever PORTS says",
+			Help: "with -a or port 255, show every port of the node instead of a sum, and ignore PORTS",
 		},
 		{Name: "reset_after_read", Short: 'r', Set: app.Flag(&p.readAndClear), Help: "clear the counters after reading them"},
 		{Name: "Reset_only", Short: 'R', Set: app.Flag(&p.onlyClear), Help: "clear the counters without reading them"},
@@ -107,7 +106,7 @@ func (p *perfqueryRun) options() []app.Option {
 		},
 		{
 			Name: "interval", Arg: "TIME", Extra: true, Set: app.Duration(&p.interval),
-			Help: "read again after each TIME, such as 1s, and print rises and rates",
+			Help: "read again after each TIME, such as 1s, and print the increases and rates",
 		},
 		{Name: "count", Arg: "N", Extra: true, Set: app.Parsed(&p.count, app.Between(1, ^uint(0))), Help: "stop after N intervals"},
 	}

@@ -83,7 +83,7 @@ func (p *perfqueryRun) checkOptions() error {
 	case p.interval == 0 && p.count > 0:
 		return app.Usagef("--count needs --interval")
 	case p.interval > 0 && p.clears():
-		return app.Usagef("--interval clears nothing, so it does not go with -r or -R")
+		return app.Usagef("--interval clears nothing, so it cannot be used with -r or -R")
 	case p.interval > 0 && p.interval < perfqueryShortestInterval:
 		return app.Usagef("--interval must be at least %s", perfqueryShortestInterval)
 	}
@@ -148,7 +148,7 @@ func (p *perfqueryRun) address(ctx context.Context, env *app.Env, operands []str
 
 func perfqueryPrint(env *app.Env, result perfquery.Result) error {
 	if result.Attribute == perfquery.Extended && !result.Caps().Any(mad.PerfExtended|mad.PerfExtendedNoCasts) {
-		env.Warn(errors.New("the port does not claim to keep 64-bit counters, so its answer may mean nothing"))
+		env.Warn(errors.New("the port does not report that it has 64-bit counters, so its answer may be wrong"))
 	}
 	err := env.Print(result, app.View{Text: result.WriteText, Table: func() format.Table { return result.Table(env.Verbose > 0) }})
 	for _, port := range result.Ports {

@@ -9,7 +9,7 @@ import (
 func planColumnsOption(columns *cables.Columns) app.Option {
 	return app.Option{
 		Name: "plan-columns", Arg: "LIST", Set: app.Parsed(columns, cables.ParseColumns),
-		Help: "say which columns of the plan are meant, by title or number, as in 'node_a=Switch,port_a=3'",
+		Help: "choose the columns of the plan, by title or number, as in 'node_a=Switch,port_a=3'",
 	}
 }
 

@@ -25,13 +25,13 @@ func reachCommand() *app.Command {
 		Group:    app.GroupDiagnose,
 		Summary:  "tell whether two hosts can talk, and if not, why",
 		Synopsis: []string{"PLACE PLACE"},
-		Description: `Goes through what two ports need in order to talk, and stops at the first thing that they lack: active ports,
-			LIDs, a shared partition, a path from the SA, routes both ways, and a data lane for their service level at each hop. It
-			also gives the narrowest rate and MTU, and the findings of check that lie on the way. It sends only queries, and can run
-			on any host of the fabric.
+		Description: `Checks, step by step, what two ports need in order to talk, and stops at the first thing that is missing.
+The steps are: active ports, LIDs, a shared partition, a path from the subnet administrator (SA), routes in both
+directions, and a virtual lane for their service level at each hop. It also shows the lowest rate and MTU on the path, and
+the findings of check on the path. It sends only queries, and can run on any host of the fabric.
 
-			Each PLACE is one operand, so quote a name with a space. Two hosts with several adapters are tried on each pair of
-			adapters with the same name, and can talk only if all of those can.`,
+Each PLACE is one operand, so put quotes around a name that has a space. If two hosts have several adapters, reach tests
+each pair of adapters that have the same name. The hosts can talk only if all of those pairs can.`,
 		Sections: []app.Section{placeSection()},
 		Examples: []app.Example{
 			{Args: "gpu001 gpu033", Text: "Can these two hosts talk?"},
@@ -40,9 +40,9 @@ func reachCommand() *app.Command {
 		Statuses: &app.Statuses{Help: 0, Usage: checkUsage, Failure: checkIncomplete},
 		Exits: []app.Exit{
 			{Status: 0, Text: "They can talk."},
-			{Status: checkFaulty, Text: "They cannot."},
+			{Status: checkFaulty, Text: "They cannot talk."},
 			{Status: checkUsage, Text: "The command line is wrong, or a file that it names cannot be read."},
-			{Status: checkIncomplete, Text: "It cannot tell: something could not be read, or a place is not in the fabric."},
+			{Status: checkIncomplete, Text: "The answer is not known: something could not be read, or a place is not in the fabric."},
 		},
 		SeeAlso: []string{"partitions", "blame", "check", "ibtracert"},
 		Common:  "zCPtyvd",
@@ -50,9 +50,9 @@ func reachCommand() *app.Command {
 		Options: []app.Option{
 			{
 				Name: "interval", Arg: "TIME", Set: app.Duration(&interval),
-				Help: "watch the counters for TIME (default: 2s; a snapshot has its own)",
+				Help: "watch the counters for TIME (default: 2s; a snapshot uses the interval that it was taken with)",
 			},
-			file.option("take isolated ports and repairs from FILE"),
+			file.option("read the ledger of isolated ports and repairs from FILE"),
 		},
 		Results: []any{reach.Result{}},
 		Run: func(ctx context.Context, env *app.Env, operands []string) error {

@@ -18,13 +18,13 @@ func resourcesCommand() *app.Command {
 		Group:    app.GroupHost,
 		Summary:  "show who is using RDMA on this host",
 		Synopsis: []string{"[KIND...]"},
-		Description: `Lists the RDMA resources of each process, then those of the kernel's modules, whose names are in
-			brackets. It asks RDMA netlink and needs no privilege. Memory keys are never shown.
+		Description: `Lists the RDMA resources of each process, and then those of the kernel's modules, whose names are in
+brackets. It reads them through RDMA netlink, and does not need root. It never shows memory keys.
 
-			A connection that was made without the connection manager, as MPI and NCCL make theirs, has a queue pair and no
-			cm_id, and the kernel does not tell its peer's address. The threads of a process count as that process. "(unknown
-			process)" holds what the kernel names no owner for: that of processes outside this container, or of threads that
-			have ended. Resources can come and go while the list is being read.`,
+MPI and NCCL make their connections without the connection manager. Such a connection has a queue pair but no cm_id, and
+the kernel does not report the address of its peer. The resources of a thread are listed under its process. "(unknown
+process)" lists the resources for which the kernel reports no owner: those of processes outside this container, or of
+threads that have ended. Resources can be created and destroyed while the list is being read.`,
 		Sections: []app.Section{{Title: "Kinds", Keywords: true, Terms: []app.Term{
 			{Name: "qp", Text: "queue pairs, with type and state"},
 			{Name: "cm_id", Text: "connection-manager ids, with port space, state and addresses"},

@@ -36,19 +36,19 @@ func saqueryCommand() *app.Command {
 		Group:    app.GroupQuery,
 		Summary:  "ask the subnet administrator for its records",
 		Synopsis: []string{"[TYPE] [SELECTOR...]", "-N|-L|-l|-G NAME", "-O LID", "-U GUID", "-m [MLID]"},
-		Description: `Prints what the subnet manager knows of nodes, ports, links, paths, multicast groups and tables. Only the
-			subnet administrator (SA) is asked, never the nodes themselves, so the answer is as old as its last sweep.
+		Description: `Prints what the subnet manager knows about nodes, ports, links, paths, multicast groups and tables. Only
+the subnet administrator (SA) is asked, never the nodes themselves, so the answer is as old as its last sweep.
 
-			TYPE is one of the record types below, or its alias, in any case. A SELECTOR such as LID/PORT/BLOCK narrows the
-			query, and any of its parts may be left empty. A node's mapped name, description, or description's first word can
-			stand for a LID. Options narrow a query for paths, multicast groups or services. No match is no failure.
+TYPE is one of the record types below, or its alias, in upper or lower case. A SELECTOR such as LID/PORT/BLOCK narrows the
+query, and any of its parts may be left empty. A node's mapped name, description, or description's first word can stand
+for a LID. Options narrow a query for paths, multicast groups or services. It is not a failure if no record matches.
 
-			Without the SM_Key, OpenSM shows only the ports that share a partition with this one, hides the members of
-			multicast groups, and refuses PKeyTableRecord. It does not answer a wrong key at all. Give the key with --smkey,
-			or as sa_key in the configuration file.
+Without the SM_Key, OpenSM shows only the ports that share a partition with this one, hides the members of multicast
+groups, and refuses PKeyTableRecord. It does not answer a wrong key at all. Give the key with --smkey, or as sa_key in the
+configuration file.
 
-			--mtu, --rate and --pkt_lifetime take a code plus a selector: 0 for greater than, 0x40 for less than, 0x80 for
-			exactly, and 0xc0 for the best there is. So --mtu 0x85 is exactly 4096 bytes, and --mtu 4 is more than 2048.`,
+--mtu, --rate and --pkt_lifetime take a code plus a selector: 0 for greater than, 0x40 for less than, 0x80 for exactly,
+and 0xc0 for the best available. So --mtu 0x85 is exactly 4096 bytes, and --mtu 4 is more than 2048.`,
 		Sections: []app.Section{saqueryTypes()},
 		Examples: []app.Example{
 			{Args: "--table", Text: "Every addressable port, one to a line."},
@@ -60,7 +60,7 @@ func saqueryCommand() *app.Command {
 		Exits: []app.Exit{
 			{Status: 0, Text: "The SA answered, even if with no records, or with a table that ibsim cut short."},
 			{Status: saqueryEIO, Text: "The SA refused the query, or its answer could not be read."},
-			{Status: saqueryEINVAL, Text: "A selector or a filter is not valid, or a name fits several ports."},
+			{Status: saqueryEINVAL, Text: "A selector or a filter is not valid, or a name matches several ports."},
 			{Status: saqueryENONET, Text: "No node has that name."},
 			{Status: saqueryETIMEDOUT, Text: "The SA did not answer; the SM_Key may be wrong."},
 			{Status: 255, Text: "The local port cannot be opened, or has no subnet manager."},

@@ -22,10 +22,10 @@ func sminfoCommand() *app.Command {
 		Summary:  "show a subnet manager's state",
 		Synopsis: []string{"[ADDRESS [ORDER]]"},
 		Description: `Asks a subnet manager for its GUID, priority, state and activity count. Without an ADDRESS it asks the one
-			that configured the local port. The count of a master that is alive keeps rising.
+that configured the local port. The count of a working master keeps rising.
 
-			With an ORDER other than 0 it poses as another subnet manager and sends a Set, which can make the subnet change
-			its master. The options -s, -p and -a describe the sender of that Set; alone they change nothing.`,
+With an ORDER other than 0 it acts as another subnet manager and sends a Set, which can make the subnet change its master.
+The options -s, -p and -a describe the sender of that Set; without an ORDER they change nothing.`,
 		Sections: []app.Section{{Title: "Orders", Terms: []app.Term{
 			{Name: "1", Text: "handover: take over as master"},
 			{Name: "2", Text: "acknowledge a handover"},
@@ -36,7 +36,7 @@ func sminfoCommand() *app.Command {
 		Examples: []app.Example{
 			{Args: "", Text: "The master subnet manager."},
 			{Args: "-D 0,1,5", Text: "The subnet manager at the end of a directed route."},
-			{Args: "--dry-run 32 5", Text: "What telling the standby at LID 32 to discover would send."},
+			{Args: "--dry-run 32 5", Text: "Show what would be sent to tell the standby at LID 32 to discover."},
 		},
 		SeeAlso: []string{"saquery", "smpquery"},
 		Common:  app.CommonBut("sK"),

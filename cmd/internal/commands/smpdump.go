@@ -19,9 +19,9 @@ func smpdumpCommand() *app.Command {
 		Group:    app.GroupQuery,
 		Summary:  "dump any subnet management attribute in hex",
 		Synopsis: []string{"ADDRESS ATTRIBUTE [MODIFIER]"},
-		Description: `Sends one Get for the attribute with that number and prints the 64 bytes of the answer, whatever they mean.
-			If the node refuses, its status follows the bytes. The M_Key in PortInfo and the SM_Key in SMInfo are shown
-			as zeros, with a note, unless -K is given.`,
+		Description: `Sends one Get for the attribute with that number and prints the 64 bytes of the answer without decoding
+them. If the node refuses, its status follows the bytes. The M_Key in PortInfo and the SM_Key in SMInfo are shown as
+zeros, with a note, unless -K is given.`,
 		Examples: []app.Example{
 			{Args: "3 0x15 2", Text: "PortInfo of port 2 of the node with LID 3."},
 			{Args: "-s -D 0,1 0x10", Text: "The description of the nearest switch, as text."},

@@ -21,13 +21,14 @@ func smpqueryCommand() *app.Command {
 		Group:    app.GroupQuery,
 		Summary:  "read a subnet management attribute from a node",
 		Synopsis: []string{"OPERATION ADDRESS [PORT]", "-c OPERATION LID ROUTE [PORT]"},
-		Description: `Asks a node itself, not the subnet manager, and so shows what is really in force. With a directed route
-			(-D) it needs no subnet manager at all.
+		Description: `Asks the node itself, not the subnet manager, so it shows the settings that are really in use. With a
+directed route (-D) it needs no subnet manager at all.
 
-			PORT is 0 unless given. On an adapter that means the port by which the request arrives, and on a switch its
-			management port, which holds the LID, M_Key and capability masks of all the others.
+PORT is 0 unless given. On an adapter that means the port by which the request arrives, and on a switch its management
+port, which holds the LID, M_Key and capability masks of all the others.
 
-			On an Omni-Path port, NodeInfo, NodeDesc and PortInfo use Omni-Path's own layouts. That has never met a device.`,
+On an Omni-Path port, NodeInfo, NodeDesc and PortInfo use Omni-Path's own layouts. This has not been tested on Omni-Path
+hardware.`,
 		Sections: []app.Section{smpqueryOperations()},
 		Examples: []app.Example{
 			{Args: "portinfo 3 1", Text: "The state, width and speed of port 1 of the node with LID 3."},
@@ -56,7 +57,7 @@ func smpqueryCommand() *app.Command {
 }
 
 func smpqueryOperations() app.Section {
-	section := app.Section{Title: "Operations, in any case", Keywords: true}
+	section := app.Section{Title: "Operations, in upper or lower case", Keywords: true}
 	for _, op := range smpquery.Operations() {
 		name := op.Name + ", " + op.Alias
 		if op.PerPort {

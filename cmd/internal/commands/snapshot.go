@@ -34,17 +34,19 @@ func snapshotCommand() *app.Command {
 		Group:    app.GroupDiagnose,
 		Summary:  "save the fabric in a file that every query can read",
 		Synopsis: []string{"FILE"},
-		Description: `Reads the fabric and this host's adapters in one gentle sweep, and saves them in FILE. Any reading
-			command then takes --from FILE, on any machine, and prints what it would have printed at the time. What did not
-			answer is saved as silent. What was not captured is reported as such, never as zero.
+		Description: `Reads the fabric and this host's adapters in one sweep, and saves them in FILE. You can then give --from
+FILE to any command that only reads, on any machine. The command prints what it would have printed when the snapshot was
+taken. A node that did not answer then does not answer in the snapshot either. Data that was not saved is reported as
+missing, never as zero.
 
-			It sends only queries, and no key is saved. - means standard output.
+It sends only queries, and does not save any key. If FILE is -, it writes to standard output.
 
-			A new FILE is written however sick the fabric is. An existing one must be a snapshot, and is replaced whole or not
-			at all. Without --force, it is kept if it would lose more than a tenth of its nodes or cables, or any cable while
-			part of the fabric does not answer.
+A new FILE is always written, even if the fabric has many faults. An existing FILE must be a snapshot, and is replaced
+completely or not at all. Without --force, the old file is kept if the new one would lose more than a tenth of its nodes
+or cables. It is also kept if any cable would be lost while part of the fabric does not answer.
 
-			With --from it reads no fabric, but saves that file under another name: to anonymize it, or to pack a listing.`,
+With --from, it does not read the fabric, but saves that file under a new name. Use this to anonymize a snapshot, or to
+turn a listing into a snapshot.`,
 		Sections: []app.Section{{Title: "What a snapshot holds", Terms: []app.Term{
 			{
 				Name: "nodes and ports",
@@ -63,11 +65,11 @@ func snapshotCommand() *app.Command {
 					"services, subscriptions, and paths from this host.",
 			},
 			{Name: "with --smkey", Text: "The members of multicast groups, and the SA's copy of the P_Key tables."},
-			{Name: "this host", Text: "What sysfs, uverbs and RDMA netlink say of its adapters, including the processes that use them."},
+			{Name: "this host", Text: "What sysfs, uverbs and RDMA netlink report about its adapters, including the processes that use them."},
 			{
 				Name: "with --full",
-				Text: "The SL to VL tables of switches, every optional counter, multicast entries past the top, the SA's " +
-					"other tables, and the settings of congestion control that need no CC_Key. It takes about ten times the requests.",
+				Text: "The SL to VL tables of switches, every optional counter, multicast entries above the table's top, the SA's " +
+					"other tables, and the settings of congestion control that need no CC_Key. This needs about ten times as many requests.",
 			},
 			{Name: "never", Text: "Keys, congestion logs, what vendstat reads, and the other subnets of this host."},
 		}}},
@@ -79,7 +81,7 @@ func snapshotCommand() *app.Command {
 		Exits: []app.Exit{{
 			Status: 0,
 			Text: "The file was written, even if parts of the fabric did not answer. " +
-				"With --strict, only a new file is then written, and the command fails.",
+				"With --strict, the command fails in that case, and writes the file only if it is new.",
 		}},
 		SeeAlso: []string{"check", "diff", "ibnetdiscover"},
 		Common:  "zCPtyYed",
@@ -90,8 +92,8 @@ func snapshotCommand() *app.Command {
 				Help: "sample the counters a second time, TIME later",
 			},
 			{Name: "anonymize", Set: app.Flag(&r.anonymize), Help: "replace names, GUIDs and GIDs, and leave out services and processes"},
-			app.AllFabricsOption(&r.all, "save each fabric of this host; x.ibsnap then stands for the files x.NAME.ibsnap"),
-			{Name: "full", Set: app.Flag(&r.options.Full), Help: "also capture what takes many more requests"},
+			app.AllFabricsOption(&r.all, "save each fabric of this host; the file name x.ibsnap then means x.NAME.ibsnap for each fabric"),
+			{Name: "full", Set: app.Flag(&r.options.Full), Help: "also save the data that needs many more requests"},
 			{Name: "smkey", Arg: "KEY", Set: r.setSMKey, Help: "send this SM_Key, so that the SA shows all partitions and group members"},
 		},
 		Results: []any{snapshotSummary{}, fabricSnapshots{}},
@@ -169,7 +171,7 @@ func (r *snapshotRun) checkLine(env *app.Env, path string) error {
 	case path != "-":
 		return env.CheckOutput(path, replace.Snapshot)
 	case env.JSON || app.IsTerminal(env.Stdout):
-		return app.Usagef("a snapshot is binary, so - goes with neither --json nor a terminal")
+		return app.Usagef("a snapshot is binary, so - cannot be used with --json or on a terminal")
 	}
 	return nil
 }

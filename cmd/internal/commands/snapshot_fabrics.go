@@ -40,7 +40,7 @@ func (r *snapshotRun) runAll(ctx context.Context, env *app.Env, path string) err
 		return err
 	}
 	if len(down) > 0 {
-		env.Notef("not saved for lack of a link: the fabric of %s", subnets.Names(down))
+		env.Notef("not saved because the link is down: the fabric of %s", subnets.Names(down))
 	}
 	all, failed := fabricSnapshots{PortsDown: localPorts(down)}, 0
 	for i, s := range found {

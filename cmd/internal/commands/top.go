@@ -33,13 +33,14 @@ func topCommand() *app.Command {
 		Name:    "top",
 		Group:   app.GroupMonitor,
 		Summary: "watch the traffic, stalls and errors of every link",
-		Description: `Shows each link by the names of both ends, with the Gb/s that the first end sends and receives, the busier
-			direction's share of the line rate, the share of time stalled, and the errors since it started. A stall is "out" if
-			the first end waits most, and "in" if the second does. It clears no counter.
-			A - is a value that was not read, and a > marks a lower bound.
+		Description: `Shows each link with the names of both ends. The columns are the Gb/s that the first end sends and
+receives, the load of the busier direction as a share of the line rate, the share of time that the link was stalled, and
+the errors since top started. A stall is marked "out" if the first end waits more, and "in" if the second end waits more.
+A - marks a value that was not read, and a > means "at least". top does not clear any counter.
 
-			On a terminal it redraws the screen. Otherwise, or with --plain, --count or --json, it prints a table or a line of
-			JSON for each interval. A snapshot gives one frame, from its two samples.`,
+On a terminal, it redraws the screen. If the output is not a terminal, or with --plain, --count or --json, it prints a
+table or a line of JSON for each interval. From a snapshot it shows one table, calculated from the two samples of the
+counters.`,
 		Sections: []app.Section{{Title: "Keys", Terms: []app.Term{
 			{Name: "Up, Down, PgUp, PgDn", Text: "Select a link. The lines below the table describe its ends."},
 			{Name: "Enter", Text: "Open its switch. In a switch, follow the link to the next one."},
@@ -53,7 +54,7 @@ func topCommand() *app.Command {
 			{Args: "--demo", Text: "Try it on a simulated cluster."},
 			{Args: "--hosts 'gpu[001-064]' --sort stall", Text: "Where does the job on these hosts wait?"},
 			{Args: "--local", Text: "Watch this host's ports, RoCE included. It needs no root."},
-			{Args: "--sort errors --interval 1m --limit 10 -n 1", Text: "Print the ten links that take most errors in a minute."},
+			{Args: "--sort errors --interval 1m --limit 10 -n 1", Text: "Print the ten links that have the most errors in a minute."},
 		},
 		SeeAlso: []string{"exporter", "check", "perfquery"},
 		Common:  "zCPtyd",
@@ -70,21 +71,21 @@ func topCommand() *app.Command {
 			},
 			{
 				Name: "filter", Arg: "WORDS", Set: app.Text(&t.view.Filter),
-				Help: "show the links that have each word in a name, a GUID, the rate or the note",
+				Help: "show only the links that have all of these words in a name, a GUID, the rate or the note",
 			},
 			{Name: "switch", Arg: "NAME", Set: app.Text(&t.open), Help: "show the links of the switch with that name or GUID"},
 			{
 				Name: "hosts", Arg: "LIST", Set: addHosts(&t.hosts),
-				Help: "watch only the links that these hosts, such as 'gpu[001-064]', may use among themselves",
+				Help: "watch only the links that these hosts, such as 'gpu[001-064]', may use to talk to each other",
 			},
 			{Name: "plain", Set: app.Flag(&t.plain), Help: "print tables, even on a terminal"},
 			{
 				Name: "count", Short: 'n', Arg: "N", Set: app.Parsed(&t.count, app.Between[uint32](1, 1<<32-1)),
-				Help: "print N frames and exit",
+				Help: "print N tables and exit",
 			},
 			{
 				Name: "limit", Arg: "N", Set: app.Parsed(&t.limit, app.Between[uint32](1, 1<<31-1)),
-				Help: "print only the first N links of a frame",
+				Help: "print only the first N links of each table",
 			},
 			rediscoverOption(&t.schedule),
 		},
@@ -98,7 +99,7 @@ func (t *topRun) run(ctx context.Context, env *app.Env, operands []string) error
 		return err
 	}
 	if t.local && (env.Offline() || t.open != "" || t.hosts != nil) {
-		return app.Usagef("--local watches this host, and does not go with --from, --demo, --switch or --hosts")
+		return app.Usagef("--local watches this host, and cannot be used with --from, --demo, --switch or --hosts")
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -190,7 +191,7 @@ func (t *topRun) jobPorts(env *app.Env) func(*fabric.Fabric) ([]*fabric.Port, er
 		if missing := job.NotFound(); len(missing) > 0 && !started {
 			err := fault.New(fault.NotFound, "no adapter in the fabric belongs to %s", words.Series(missing))
 			if len(ports) == 0 {
-				return nil, err.Advise("'ibkit check --hosts' tells whether they are silent")
+				return nil, err.Advise("'ibkit check --hosts' shows whether they do not answer")
 			}
 			env.ReportMissing(err)
 		}
@@ -209,7 +210,7 @@ func (t *topRun) first(ctx context.Context, env *app.Env, next func() (*top.Fram
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case !ok:
-		return nil, fault.New(fault.NotCaptured, "rates take two samples of the counters, and this file has fewer").
+		return nil, fault.New(fault.NotCaptured, "rates need two samples of the counters, and this file has fewer").
 			Advise("'ibkit snapshot --interval 10s' takes two")
 	case frame.Error != nil || t.open == "":
 		return frame, frame.Error

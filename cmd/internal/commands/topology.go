@@ -28,10 +28,10 @@ func topologyCommand() *app.Command {
 		Group:   app.GroupMonitor,
 		Summary: "export the cabling for Slurm, Kubernetes, Graphviz or a spreadsheet",
 		Description: `Discovers the fabric and prints its cabling in a form that another program reads. The aggregation nodes
-			inside switches are left out, and what is down or silent at the time is missing.
+inside switches are left out, and so are links that are down and nodes that do not answer.
 
-			Without --force, --output writes nothing if part of the fabric or of the node name map could not be read, or if
-			the old file would lose more than a tenth of its hosts or cables. It replaces only a file of the same format.`,
+Without --force, --output writes nothing if part of the fabric or of the node name map could not be read, or if the old
+file would lose more than a tenth of its hosts or cables. It replaces only a file of the same format.`,
 		Sections: []app.Section{{Title: "Formats", Terms: []app.Term{
 			{Name: "slurm", Text: `topology.conf for the topology/tree plugin. A host is the first word of its adapter's name, and appears
 				once, under the switch of its first adapter. Switches with no host below them are left out, and the first of the
@@ -45,7 +45,7 @@ func topologyCommand() *app.Command {
 		Examples: []app.Example{
 			{
 				Args: `--hosts "$(sinfo -ho %N)" --output /etc/slurm/topology.conf`,
-				Text: "Replace Slurm's topology, unless part of the fabric is silent or gone.",
+				Text: "Replace Slurm's topology, unless part of the fabric is missing or does not answer.",
 			},
 			{Args: "--format kubernetes | xargs -L1 kubectl label --overwrite node", Text: "Label the nodes of a Kubernetes cluster."},
 			{Args: "--format dot | dot -Tsvg >fabric.svg", Text: "Draw a small fabric."},
@@ -58,10 +58,10 @@ func topologyCommand() *app.Command {
 			{Name: "format", Short: 'f', Arg: "FORMAT", Set: app.Text(&r.form), Help: topologyForms},
 			{
 				Name: "output", Arg: "FILE", Set: app.Parsed(&r.output, fileName),
-				Help: "replace FILE, whole or not at all, instead of printing",
+				Help: "write to FILE instead of printing; it is replaced completely or not at all",
 			},
 			{Name: "hosts", Arg: "LIST", Set: addHosts(&r.options.Hosts), Help: "list only the scheduler's nodes, such as 'gpu[001-064]'"},
-			{Name: "no-merge", Set: app.Flag(&r.options.NoMerge), Help: "list every upper switch, though others have the same children"},
+			{Name: "no-merge", Set: app.Flag(&r.options.NoMerge), Help: "list every upper switch, even if others have the same children"},
 			{
 				Name: "block-sizes", Arg: "LIST", Set: app.Parsed(&r.options.BlockSizes, topology.ParseBlockSizes),
 				Help: "write Slurm's sizes of blocks, such as 16,64",
@@ -149,7 +149,7 @@ func (r *topologyRun) run(ctx context.Context, env *app.Env, operands []string) 
 }
 
 func (r *topologyRun) checkHosts(env *app.Env, result topology.Result) error {
-	const advice = "have each host set its description, as rdma-ndd does, or name it in the node name map"
+	const advice = "make each host set its description, as rdma-ndd does, or name it in the node name map"
 	switch {
 	case len(result.Slurm) == 0 && r.options.Hosts != nil:
 		return fault.New(fault.NotFound, "no host of --hosts is in the fabric").Advise("'ibkit topology' without it shows their names")
@@ -160,7 +160,7 @@ func (r *topologyRun) checkHosts(env *app.Env, result topology.Result) error {
 	case len(result.Missing) > 0:
 		count := words.Count(len(result.Missing), "host", "hosts")
 		env.Warn(fault.New(fault.Incomplete, "left out %s that the fabric does not have: %s", count, hostlist.Compress(result.Missing)).
-			Advise("a host that is off is listed once it is up and this is run again"))
+			Advise("if a host is off, run this command again when it is up"))
 	}
 	if n := len(result.Unnamed); n > 0 {
 		env.Warn(fault.New(fault.Incomplete, "left out %d adapter(s) that name no host, such as %s", n, result.Unnamed[0]).Advise(advice))

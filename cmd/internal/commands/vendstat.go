@@ -29,11 +29,11 @@ func vendstatCommand() *app.Command {
 		Group:    app.GroupQuery,
 		Summary:  "show a Mellanox chip's firmware, counter groups and registers",
 		Synopsis: []string{"[ADDRESS [PORT]]"},
-		Description: `Asks the Mellanox chip at ADDRESS, or the local adapter, in its maker's own management class. One run does
-			one of four things: -N and -w; -i; -c; or -R and then -W. PORT matters only to -i and -c.
+		Description: `Asks the Mellanox chip at ADDRESS, or the local adapter, in Mellanox's own management class. One run does
+one of four things: -N and -w; -i; -c; or -R and then -W. PORT matters only to -i and -c.
 
-			-R and -W take hex numbers, and each may be given up to 18 times. -W writes to the chip's registers with no
-			check at all, which can stop a switch until it is power-cycled, so it needs --force.`,
+-R and -W take hex numbers, and each may be given up to 18 times. -W writes to the chip's registers with no check at all,
+which can stop a switch until it is power-cycled, so it needs --force.`,
 		Examples: []app.Example{
 			{Args: "-N leaf01", Text: "The firmware version, PSID and uptime of a switch."},
 			{Args: "-i 6 12", Text: "What the counter groups of port 12 can count."},

@@ -27,7 +27,7 @@ func TestCheckLocalHostsAndPage(t *testing.T) {
 		{"--local -C mlx5_7", 3, "this machine has mlx5_0, mlx5_1"},
 		{"--local -P 2", 3, "no adapter has a port 2"},
 		{"--local --expect 8x", 2, "write 8x400"},
-		{"--local --hosts a", 2, "does not go with"},
+		{"--local --hosts a", 2, "cannot be used with"},
 		{"--expect fast", 2, "write 400 or NDR"},
 		{"--demo --expect NDR", 1, "--expect asks for 400 Gb/s"},
 		{"--demo --hosts gpu[1-", 2, "--hosts"},

@@ -111,7 +111,7 @@ func TestCheckAllFabrics(t *testing.T) {
 
 	h.boot("mlx5_0", "mlx5_1", "mlx5_2-")
 	fabrictest.Retrain(h.storage.Leaves[0].Port(2), mad.Width1x, mad.HDR)
-	h.expect(t, line, 1, "1 healthy and 1 faulty; not checked for lack of a link: mlx5_2[1]")
+	h.expect(t, line, 1, "1 healthy and 1 faulty; not checked because the link is down: mlx5_2[1]")
 	h.compute = nil
 	var got struct {
 		Verdict string
@@ -248,5 +248,6 @@ func TestExporterKeepsToItsFabric(t *testing.T) {
 	}
 	h = newTwoFabrics()
 	h.boot("mlx5_0-", "mlx5_1", "mlx5_2")
-	h.expect(t, "exporter --once", 0, "warning: watching the fabric of mlx5_1 port 1; another start may choose mlx5_0 port 1")
+	h.expect(t, "exporter --once", 0, "warning: watching the fabric of mlx5_1 port 1; "+
+		"after a restart, the exporter may choose mlx5_0 port 1")
 }

@@ -57,7 +57,7 @@ func TestTheDefaultLedgerIsForTheLiveFabric(t *testing.T) {
 		{entry(demoSwitch), "check --interval 1ms", "isolation_lost", false},
 		{entry(demoSwitch), "check --from " + demoFile, "isolation_lost", false},
 		{entry(demoSwitch), "exporter --once --demo", "isolation_lost", false},
-		{own[:60], "check --interval 1ms", "the ledger is left out", true},
+		{own[:60], "check --interval 1ms", "the ledger is not used", true},
 		{own[:60], "check --interval 1ms", "ports read", true},
 		{own[:60], "exporter --once", "infiniband_check_findings", true},
 		{own[:60], "isolate leaf001 5 --reason test", "is damaged", true},

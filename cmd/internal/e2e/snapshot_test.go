@@ -149,7 +149,7 @@ func TestDemoSaysSoAndIsNoFallback(t *testing.T) {
 	if r = labtest.InProcess(hosttest.New(), "ibhosts"); r.Status == 0 || r.Stdout != "" {
 		t.Errorf("without an adapter: exit status %d\n%s", r.Status, r.Stdout)
 	}
-	fromFile(t, "iblinkinfo --demo --from x", 2, "do not go together")
+	fromFile(t, "iblinkinfo --demo --from x", 2, "cannot be used together")
 }
 
 func TestSnapshotCommand(t *testing.T) {

@@ -109,7 +109,7 @@ func Parse(words []string, readKey func(string) (mad.Key, error)) (Change, error
 		var err error
 		switch {
 		case action >= 0 && c.action.Word != "":
-			err = fault.New(fault.BadInput, "%s and %s do not go together", c.action.Word, word).Advise("run the command once for each")
+			err = fault.New(fault.BadInput, "%s and %s cannot be used together", c.action.Word, word).Advise("run the command once for each")
 		case action >= 0:
 			c.action = actions[action]
 		case setting < 0:

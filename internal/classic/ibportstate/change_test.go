@@ -23,7 +23,8 @@ func TestParse(t *testing.T) {
 		}
 	}
 	for line, cause := range map[string]string{
-		"disabel": "no operation", "Disable": "no operation", "3": "no operation", "on off": "do not go together", "speed": "needs a value",
+		"disabel": "no operation", "Disable": "no operation", "3": "no operation", "on off": "cannot be used together",
+		"speed":         "needs a value",
 		"speed disable": "not a number", "mtu 4x": "not a number", "mtu 1 mtu 1": "twice", "width 32": "no set of widths", "mkey -1": "not a number",
 		"speed 16": "out of range", "espeed 64": "out of range", "lid 0": "out of range", "smlid 0xc000": "out of range", "vls 0": "out of range",
 	} {
