@@ -112,5 +112,5 @@ func (p *pass) repair(suspect *fabric.Port, transmitter bool) string {
 	case transmitter:
 		return "replace the cable, because its plug in " + place + " is failing"
 	}
-	return "reseat the cable, first in " + place + "; if that does not help, replace it"
+	return "reseat the cable, starting with " + place + "; if that does not help, replace it"
 }

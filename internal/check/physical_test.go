@@ -70,13 +70,13 @@ func TestSignalAndLight(t *testing.T) {
 	plantEach(t, []planted{
 		{name: "sound", plant: single(func(*rig, *fabric.Port) {})},
 		{name: "weak", plant: single(func(r *rig, p *fabric.Port) { r.weaken(p.Peer) }), severity: warning, kind: "weak_signal",
-			text: "reseat the cable, first in cage 2 of spine002"},
+			text: "reseat the cable, starting with cage 2 of spine002"},
 		{name: "weak at both ends", plant: single(func(r *rig, p *fabric.Port) { r.weaken(p, p.Peer) }), severity: warning, kind: "weak_signal",
 			text: "the other direction is weak too: the effective BER at spine002[2] is 3e-11 over 9 h"},
 		{name: "weak because the far end is dim", severity: warning, kind: "weak_signal", plant: single(func(r *rig, p *fabric.Port) {
 			r.weaken(p)
 			r.changeModule(func(m *register.Module) { m.Transmit[1] = 250 }, p.Peer)
-		}), text: "begin in cage 2 of spine002 (active cable MFS1S00-H020V, serial MT2303FT00038): it sends only -6.0 dBm on lane 2"},
+		}), text: "start with cage 2 of spine002 (active cable MFS1S00-H020V, serial MT2303FT00038): it sends only -6.0 dBm on lane 2"},
 		{name: "weak below a site's threshold", plant: single(func(r *rig, p *fabric.Port) {
 			r.weaken(p)
 			r.setting("threshold effective_ber_warning 1e-10")
@@ -92,7 +92,7 @@ func TestSignalAndLight(t *testing.T) {
 		{name: "weak, with errors in the counters", severity: report.Error, kind: "link_errors", plant: single(func(r *rig, p *fabric.Port) {
 			r.weaken(p)
 			r.raise(func(c *counters) { c.SymbolErrorCounter = 500 }, p)
-		}), text: "begin in cage 6 of leaf002"},
+		}), text: "start with cage 6 of leaf002"},
 		{name: "too little light explains a weak signal", severity: warning, kind: "light_out_of_range", plant: single(func(r *rig, p *fabric.Port) {
 			r.weaken(p)
 			r.changeModule(func(m *register.Module) { m.Receive[3] = 20 }, p)
@@ -128,7 +128,7 @@ func TestPortsOfOneModuleAreOneFinding(t *testing.T) {
 		{name: "hot", plant: twins(func(r *rig, a, b *fabric.Port) { r.changeModule(hot, a, b) }), severity: warning, kind: "module_temperature",
 			text: "leaf002[5,6]: the module in cage 3 of leaf002 is at 85 C"},
 		{name: "weak", plant: twins(func(r *rig, a, b *fabric.Port) { r.weaken(a, b) }), severity: warning, kind: "weak_signal",
-			text: "begin in cage 3 of leaf002 (transceiver MMA4Z00-NS, serial MT2303FT"},
+			text: "start with cage 3 of leaf002 (transceiver MMA4Z00-NS, serial MT2303FT"},
 		{name: "weak at the two far ends", plant: twins(func(r *rig, a, b *fabric.Port) { r.weaken(a.Peer, b.Peer) }), severity: warning,
 			kind: "weak_signal", text: "clean and reseat the module in cage 3 of leaf002"},
 		{name: "different faults", severity: report.Error, kind: "link_errors", plant: twins(func(r *rig, a, b *fabric.Port) {

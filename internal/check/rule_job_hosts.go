@@ -44,7 +44,7 @@ var jobHostsRule = &rule{
 		}
 		ofAbsent := slices.Clone(evidence)
 		if slices.ContainsFunc(p.Found, p.Cabling.MayHideHosts) {
-			ofAbsent = append(ofAbsent, "a switch is missing or cut off, which may be the cause: begin with that finding")
+			ofAbsent = append(ofAbsent, "a switch is missing or cut off, which may be the cause: start with that finding")
 		}
 		causes, hostsOf := lists.GroupBy(p.Job.absent, func(name string) *report.Finding { return namedBy[p.Hosts.Key(name)] })
 		for _, cause := range causes {

@@ -112,7 +112,7 @@ func badLight(p *pass, near *fabric.Port) {
 	}
 	first := bad[0]
 	f := report.Finding{Kind: LightOutOfRange, Severity: report.Warning, Suspect: first.at, Weight: math.Inf(-1)}
-	f.Evidence = []string{site.BeginIn + p.Plug(first.at)}
+	f.Evidence = []string{site.StartWith + p.Plug(first.at)}
 	for _, b := range bad {
 		f.Weight = max(f.Weight, b.excess())
 		f.Evidence = append(f.Evidence, fmt.Sprintf("lane %d of %s %s %s", b.lane, p.Label(b.at), b.direction.verb, b.breach))
@@ -143,7 +143,7 @@ func badTemperature(p *pass, end *fabric.Port) {
 	f := report.Finding{
 		Kind: ModuleTemperature, Severity: report.Warning, Suspect: end, Weight: b.excess(),
 		Summary:  fmt.Sprintf("the module in %s is at %s", place, b),
-		Evidence: []string{site.BeginIn + p.Plug(end)},
+		Evidence: []string{site.StartWith + p.Plug(end)},
 		Measures: []report.Measure{report.Compared(p.AtPort(end), quantityTemperature, float64(b.reading), float64(b.limit))},
 		Advice:   "check the flow of air at " + place + "; if the modules next to it have a normal temperature, replace the module",
 	}

@@ -87,7 +87,7 @@ func weakSignal(p *pass, near *fabric.Port, high []highBER) {
 		f.Severity = report.Error
 	}
 	suspect, transmitter, why := weakEnd(p, worst.at)
-	f.Suspect, f.Evidence = suspect, []string{site.BeginIn + p.Plug(suspect) + ": " + why}
+	f.Suspect, f.Evidence = suspect, []string{site.StartWith + p.Plug(suspect) + ": " + why}
 	if i := slices.IndexFunc(high, func(h highBER) bool { return h.at != worst.at }); i >= 0 {
 		f.Evidence = append(f.Evidence, "the other direction is weak too: "+high[i].words(p))
 	}

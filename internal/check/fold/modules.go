@@ -104,8 +104,8 @@ func oneModule(s *site.Site, cage sharedCage, parts []*report.Finding) *report.F
 	}
 	evidence := lists.FlatMap(parts, func(part *report.Finding) []string { return part.Evidence })
 	if !suspected && !cage.lost { // the module takes the place of the ends that the parts point to
-		evidence = slices.DeleteFunc(evidence, func(line string) bool { return strings.HasPrefix(line, site.BeginIn) })
-		evidence = slices.Insert(evidence, 0, site.BeginIn+s.Plug(ports[0]))
+		evidence = slices.DeleteFunc(evidence, func(line string) bool { return strings.HasPrefix(line, site.StartWith) })
+		evidence = slices.Insert(evidence, 0, site.StartWith+s.Plug(ports[0]))
 		f.Advice = "clean and reseat the module in " + s.CageName(ports[0]) + "; if that does not help, replace it"
 	}
 	f.Evidence = lists.Distinct(append(f.Evidence, evidence...))
@@ -139,6 +139,6 @@ func pointToDeadModules(s *site.Site, f *report.Finding) {
 	}
 	if len(dead) > 0 {
 		f.Evidence = append(f.Evidence, "all ports of one module are down: "+strings.Join(dead, ", "))
-		f.Advice += "; where all ports of one module are down, begin with that module"
+		f.Advice += "; where all ports of one module are down, start with that module"
 	}
 }

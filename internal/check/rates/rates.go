@@ -229,9 +229,9 @@ func (a *analysis) enableAdvice(l link, want site.Rate) string {
 	case 0:
 		return "reseat the cable, and check that it and both ports support and are set to " + want.String()
 	case 1:
-		return fmt.Sprintf("%s supports %s but has it turned off; ibportstate turns it on", a.Label(limited[0]), want)
+		return fmt.Sprintf("%s supports %s but has it turned off; turn it on with ibportstate", a.Label(limited[0]), want)
 	}
-	return fmt.Sprintf("both ends support %s but have it turned off; ibportstate turns it on", want)
+	return fmt.Sprintf("both ends support %s but have it turned off; turn it on with ibportstate", want)
 }
 
 func (a *analysis) slowerThan(l link, want site.Rate, why, advice string) *report.Finding {

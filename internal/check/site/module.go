@@ -24,8 +24,8 @@ func (s *Site) CageName(p *fabric.Port) string {
 	return s.Label(p)
 }
 
-// BeginIn starts the line of evidence that names the plug to work on first.
-const BeginIn = "begin in "
+// StartWith starts the line of evidence that names the plug to work on first.
+const StartWith = "start with "
 
 // Plug is CageName with what is plugged in, if that was read: "cage 17 of leaf02 (transceiver MMA4Z00-NS, serial MT2303FT01)".
 func (s *Site) Plug(p *fabric.Port) string {

@@ -181,7 +181,7 @@ func (t *trial) follow() Step {
 		}
 		return strings.Join(lists.Map(turns, func(turn paths.Turn) string { return t.Label(turn.Out) }), " > ")
 	}
-	return Yes.because("there by %s, back by %s; %s", names(t.routes[0]), names(t.routes[1]), t.narrowest())
+	return Yes.because("the route there is %s, and the route back is %s; %s", names(t.routes[0]), names(t.routes[1]), t.narrowest())
 }
 
 // broken says where a route ends.
