@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -32,15 +31,16 @@ type call struct {
 
 	packet                Packet
 	header                mad.Header
-	timer                 *time.Timer
-	sent                  time.Time
+	sent                  time.Duration // on the client's clock
+	deadline              time.Duration
 	lost, busy, redirects int
 }
 
 func (k *call) send() {
 	c := k.client
 	p := k.packet
-	p.MAD = append([]byte(nil), p.MAD...) // an earlier attempt may still be inside Send
+	p.MAD = make([]byte, len(k.packet.MAD))
+	copy(p.MAD, k.packet.MAD) // an earlier attempt may still be inside Send
 	if err := c.gate.Admit(&k.request, p.MAD); err != nil {
 		k.finish(Reply{}, err)
 		return
@@ -62,14 +62,17 @@ func (k *call) send() {
 	if k.header.Method == mad.MethodGetTable {
 		p.Timeout <<= min(k.lost+1, 4) // the timeout covers the whole transfer, whose size is unknown
 	}
-	k.header.TransactionID, k.sent = id, time.Now()
-	mad.Patch(p.MAD, &k.header)
-	k.timer = time.AfterFunc(p.Timeout+grace, func() { c.handBack(id, ErrTimeout) })
+	k.header.TransactionID, k.sent = id, c.clock()
+	k.deadline = k.sent + p.Timeout + grace
+	mad.WriteHeader(p.MAD, k.header)
 	c.pending[id] = k
+	c.wakeBy(k.deadline)
 	c.mu.Unlock()
 
 	if k.finished.Load() {
 		c.retire(id) // cancelled while it waited
+	} else if c.responder != nil {
+		c.deliver(c.responder.Respond(p))
 	} else if err := c.transport.Send(p); err != nil {
 		c.handBack(id, err)
 	}
@@ -85,13 +88,14 @@ func (c *Client) handBack(id uint32, err error) {
 func (k *call) answered(p Packet, h mad.Header) {
 	reply, err := k.validate(p, h)
 	if trace := k.client.config.Trace; trace != nil {
-		trace(k.request, time.Since(k.sent), err)
+		trace(k.request, k.client.clock()-k.sent, err)
 	}
 	verdict := k.client.gate.Ended(&k.request, reply, err)
 	switch status := reply.Header.Status; {
 	case k.finished.Load():
 	case verdict != nil:
 		err = verdict
+	case err == nil:
 	case errors.Is(err, ErrTimeout):
 		k.lost++
 		if k.lost < cmp.Or(k.request.Attempts, k.client.config.Attempts) {
@@ -159,7 +163,7 @@ func (k *call) finish(reply Reply, err error) {
 		return
 	}
 	if err != nil {
-		err = fmt.Errorf("%s: %w", k.request, err)
+		err = &requestError{k.request.summary(), err}
 	}
 	k.done(reply, err)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -47,13 +48,17 @@ type Client struct {
 	config    Config
 	port      LocalPort
 	transport Transport
+	responder Responder // the transport, if it is one
 	gate      Gate
+	opened    time.Time
 	received  chan struct{} // closed when the receiving goroutine has ended
 
 	mu      sync.Mutex
 	lastID  uint32
 	pending map[uint32]*call
-	waiting []*call // those that did not fit in maxInFlight
+	waiting []*call       // those that did not fit in maxInFlight
+	alarm   *time.Timer   // one for all that are pending, since few of them expire
+	alarmAt time.Duration // 0 if it is not set
 	broken  error
 	served  chan Packet // requests for Serve; nil until it is called
 }
@@ -84,8 +89,9 @@ func NewClient(transport Transport, port LocalPort, config Config) *Client {
 	}
 	c := &Client{
 		config: config, port: port, transport: transport, received: make(chan struct{}),
-		lastID: rand.Uint32(), pending: map[uint32]*call{}, gate: openGate{},
+		lastID: rand.Uint32(), pending: map[uint32]*call{}, gate: openGate{}, opened: time.Now(),
 	}
+	c.responder, _ = transport.(Responder)
 	if config.Gate != nil {
 		c.gate = config.Gate(port)
 	}
@@ -182,15 +188,55 @@ func (c *Client) receive() {
 			c.breakDown(err)
 			return
 		}
-		h, err := mad.Decode[mad.Header](p.MAD)
-		if err != nil {
-			continue
+		c.deliver(p)
+	}
+}
+
+func (c *Client) deliver(p Packet) {
+	h, whole := mad.ReadHeader(p.MAD)
+	if !whole {
+		return
+	}
+	if p.Err == nil && !h.Method.IsResponse() {
+		c.incoming(p)
+	} else if k := c.retire(h.TransactionID); k != nil {
+		k.answered(p, h)
+	}
+}
+
+// clock returns how long the client has been open.
+func (c *Client) clock() time.Duration { return time.Since(c.opened) }
+
+// wakeBy makes sure that expire runs no later than deadline. The caller holds mu.
+func (c *Client) wakeBy(deadline time.Duration) {
+	if c.alarmAt != 0 && c.alarmAt <= deadline {
+		return
+	}
+	c.alarmAt = deadline
+	if c.alarm == nil {
+		c.alarm = time.AfterFunc(deadline-c.clock(), c.expire)
+	} else {
+		c.alarm.Reset(deadline - c.clock())
+	}
+}
+
+// expire ends the attempts that are past their deadline.
+func (c *Client) expire() {
+	var overdue []uint32
+	c.mu.Lock()
+	now := c.clock()
+	c.alarmAt = 0
+	for id, k := range c.pending {
+		if k.deadline <= now {
+			overdue = append(overdue, id)
+		} else {
+			c.wakeBy(k.deadline)
 		}
-		if p.Err == nil && !h.Method.IsResponse() {
-			c.incoming(p)
-		} else if k := c.retire(h.TransactionID); k != nil {
-			k.answered(p, h)
-		}
+	}
+	c.mu.Unlock()
+	slices.Sort(overdue)
+	for _, id := range overdue {
+		c.handBack(id, ErrTimeout)
 	}
 }
 
@@ -204,7 +250,6 @@ func (c *Client) retire(id uint32) *call {
 		return nil
 	}
 	delete(c.pending, id)
-	k.timer.Stop()
 	for len(c.waiting) > 0 {
 		next := c.waiting[0]
 		c.waiting = c.waiting[1:]
@@ -223,8 +268,10 @@ func (c *Client) breakDown(err error) {
 	}
 	calls, err := c.waiting, c.broken
 	for _, k := range c.pending {
-		k.timer.Stop()
 		calls = append(calls, k)
+	}
+	if c.alarm != nil {
+		c.alarm.Stop()
 	}
 	c.waiting = nil
 	clear(c.pending)

@@ -34,19 +34,40 @@ func NewRequest(to Address, attribute mad.Attribute, modifier uint32) Request {
 	return Request{To: to, Kind: attribute.Kind(), Name: mad.NameOf(attribute), Modifier: modifier, Data: mad.Encode(attribute)}
 }
 
-func (r Request) String() string {
-	name := r.Name
+func (r Request) String() string { return r.summary().String() }
+
+// summary is the part of a request that messages name.
+type summary struct {
+	to     Address
+	name   string
+	kind   mad.Kind
+	method mad.Method
+}
+
+func (r *Request) summary() summary { return summary{r.To, r.Name, r.Kind, r.Method} }
+
+func (s summary) String() string {
+	name := s.name
 	if name == "" {
-		name = fmt.Sprintf("attribute %#x", uint16(r.Kind.ID))
+		name = fmt.Sprintf("attribute %#x", uint16(s.kind.ID))
 	}
 	switch {
-	case r.Kind.Class == mad.ClassSA:
-		return fmt.Sprintf("%s from the SA at %s", name, r.To)
-	case r.Method == mad.MethodSet:
-		return fmt.Sprintf("setting %s at %s", name, r.To)
+	case s.kind.Class == mad.ClassSA:
+		return fmt.Sprintf("%s from the SA at %s", name, s.to)
+	case s.method == mad.MethodSet:
+		return fmt.Sprintf("setting %s at %s", name, s.to)
 	}
-	return fmt.Sprintf("%s from %s", name, r.To)
+	return fmt.Sprintf("%s from %s", name, s.to)
 }
+
+// requestError is worded only when it is shown, since a sweep expects many of its requests to fail.
+type requestError struct {
+	request summary
+	err     error
+}
+
+func (e *requestError) Error() string { return e.request.String() + ": " + e.err.Error() }
+func (e *requestError) Unwrap() error { return e.err }
 
 // Reply is an agent's answer.
 type Reply struct {
@@ -102,12 +123,12 @@ func (c *Client) build(r *Request, class mad.Class) ([]byte, error) {
 	if copy(class.Payload(datagram), r.Data) < len(r.Data) {
 		return nil, fault.New(fault.BadInput, "%d bytes do not fit in one datagram", len(r.Data))
 	}
-	switch class {
-	case mad.ClassSubnet, mad.ClassSubnetDirected:
+	switch {
+	case class.SMP() && c.config.MKey != 0:
 		mad.Patch(datagram, &mad.KeyHeader{Key: c.config.MKey})
-	case mad.ClassCongestion:
+	case class == mad.ClassCongestion:
 		mad.Patch(datagram, &mad.KeyHeader{Key: c.config.CCKey})
-	case mad.ClassSA:
+	case class == mad.ClassSA:
 		mad.Patch(datagram, &mad.SAHeader{SMKey: c.smKeyFor(r), ComponentMask: r.Mask})
 	}
 	if class.HasOUI() {

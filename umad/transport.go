@@ -32,6 +32,13 @@ type Waiter interface {
 	Wait(ctx context.Context, d time.Duration) error
 }
 
+// Responder is a Transport that knows each answer at once, such as a recording. A client calls Respond in place of
+// Send and Receive, which saves passing every packet between goroutines.
+type Responder interface {
+	// Respond returns what Receive would for the request, and may use its bytes to do so. It is called concurrently.
+	Respond(request Packet) Packet
+}
+
 // Packet is a MAD and the envelope that it travels in.
 type Packet struct {
 	// MAD is the whole datagram. A received table has one header, then all of its records.

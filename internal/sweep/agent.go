@@ -68,7 +68,7 @@ func (a *Agent) enlist() {
 }
 
 func (a *Agent) answered(f *flight) {
-	took := time.Since(f.began)
+	took := a.engine.clock() - f.began
 	a.heard, a.failures, a.slowest = true, 0, max(a.slowest, took)
 	a.tried.add(f.lost)
 	a.engine.attempts.add(f.lost)

@@ -31,9 +31,11 @@ type Job struct {
 // Engine sends the jobs of its agents through one client.
 type Engine struct {
 	client   *umad.Client
+	created  time.Time
 	smp, pma lane
 	flights  []*flight
 	landed   chan *flight
+	spare    []*flight // those that have ended, to be used again
 	done     int
 	queued   int
 
@@ -48,7 +50,7 @@ type Engine struct {
 
 // New returns an idle engine. A window above zero pins the number of SMPs in flight.
 func New(client *umad.Client, window int) *Engine {
-	e := &Engine{client: client, smp: lane{limits: smpLimits}, pma: lane{limits: pmaLimits}}
+	e := &Engine{client: client, created: time.Now(), smp: lane{limits: smpLimits}, pma: lane{limits: pmaLimits}}
 	if window > 0 {
 		window = min(window, MaxWindow)
 		e.smp.least, e.smp.first, e.smp.most = window, window, window
@@ -84,8 +86,8 @@ func (e *Engine) Run(ctx context.Context) error {
 			if err := e.landAll(f); err != nil {
 				return err
 			}
-		case now := <-ticker.C:
-			e.excuseLate(now)
+		case <-ticker.C:
+			e.excuseLate()
 			if e.Progress != nil {
 				e.Progress(e.done, e.queued)
 			}
@@ -116,7 +118,8 @@ func (e *Engine) fillLane(l *lane) {
 		if len(a.queue) == 0 || a.inFlight >= a.room {
 			continue // given up, or slowed down, while it waited
 		}
-		f := &flight{Job: a.take(), agent: a, began: time.Now(), epoch: l.epoch}
+		f := e.newFlight()
+		f.Job, f.agent, f.began, f.epoch, f.lost, f.late = a.take(), a, e.clock(), l.epoch, 0, false
 		a.inFlight++
 		l.inWindow++
 		e.flights = append(e.flights, f)
@@ -129,15 +132,32 @@ func (e *Engine) fillLane(l *lane) {
 type flight struct {
 	Job
 	agent  *Agent
-	began  time.Time
+	began  time.Duration // on the engine's clock
 	epoch  int
 	lost   int  // attempts that drew no answer
 	late   bool // it no longer counts against the window
 	cancel func()
 
-	reply umad.Reply
-	err   error
+	reply  umad.Reply
+	err    error
+	report func(umad.Reply, error) // sets those two, and hands the flight to the loop
 }
+
+func (e *Engine) newFlight() *flight {
+	if last := len(e.spare) - 1; last >= 0 {
+		f := e.spare[last]
+		e.spare = e.spare[:last]
+		return f
+	}
+	f := new(flight)
+	f.report = func(reply umad.Reply, err error) {
+		f.reply, f.err = reply, err
+		e.landed <- f
+	}
+	return f
+}
+
+func (e *Engine) clock() time.Duration { return time.Since(e.created) }
 
 func (e *Engine) send(f *flight) {
 	r := f.Request
@@ -145,10 +165,7 @@ func (e *Engine) send(f *flight) {
 	if f.repeatable() && r.Timeout == 0 {
 		r.Timeout = f.agent.patience(&f.Request, f.lost)
 	}
-	f.cancel = e.client.Start(r, func(reply umad.Reply, err error) {
-		f.reply, f.err = reply, err
-		e.landed <- f
-	})
+	f.cancel = e.client.Start(r, f.report)
 }
 
 // repeatable is false for a Set, whose lost reply does not mean that it failed.
@@ -157,7 +174,7 @@ func (f *flight) repeatable() bool { return f.Request.Method == 0 || f.Request.M
 // landAll deals with f and with all that have landed behind it. It refills the window before it hands over the
 // answers, so that the nodes work meanwhile.
 func (e *Engine) landAll(f *flight) error {
-	answers := make([]*flight, 0, smpLimits.most)
+	answers := make([]*flight, 0, MaxWindow)
 	for ; ; f = <-e.landed {
 		switch a := f.agent; {
 		case f.err == nil && !a.silent:
@@ -176,8 +193,9 @@ func (e *Engine) landAll(f *flight) error {
 	}
 	e.fill()
 	for _, f := range answers {
-		e.finish(f.Job, f.reply, nil)
+		e.finish(f.Done, f.reply, nil)
 	}
+	e.spare = append(e.spare, answers...)
 	return nil
 }
 
@@ -203,7 +221,8 @@ func (e *Engine) land(f *flight) {
 	case f.reply.MAD != nil:
 		a.answered(f)
 	}
-	e.finish(f.Job, f.reply, f.err)
+	e.finish(f.Done, f.reply, f.err)
+	e.spare = append(e.spare, f)
 	if a.silent {
 		e.giveUp(a)
 	}
@@ -221,9 +240,9 @@ func (e *Engine) retire(f *flight) {
 	}
 }
 
-func (e *Engine) finish(job Job, reply umad.Reply, err error) {
+func (e *Engine) finish(done func(umad.Reply, error), reply umad.Reply, err error) {
 	e.done++
-	job.Done(reply, err)
+	done(reply, err)
 }
 
 func (e *Engine) giveUp(a *Agent) {
@@ -233,18 +252,19 @@ func (e *Engine) giveUp(a *Agent) {
 		}
 	}
 	for len(a.queue) > 0 {
-		e.finish(a.take(), umad.Reply{}, ErrSkipped)
+		e.finish(a.take().Done, umad.Reply{}, ErrSkipped)
 	}
 }
 
 // excuseLate moves overdue requests out of the window, so that silent nodes do not hold up the rest.
-func (e *Engine) excuseLate(now time.Time) {
+func (e *Engine) excuseLate() {
 	if len(e.landed) > 0 {
 		return // it may be this process that is slow
 	}
+	now := e.clock()
 	for _, f := range e.flights {
 		l := f.agent.lane
-		if f.late || l.late >= l.mostLate || now.Sub(f.began) < l.lateAfter() {
+		if f.late || l.late >= l.mostLate || now-f.began < l.lateAfter() {
 			continue
 		}
 		f.late = true

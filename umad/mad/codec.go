@@ -8,7 +8,7 @@ import (
 )
 
 // Size returns the number of bytes that the layout v covers.
-func Size(v any) int { return (layoutOf(reflect.TypeOf(v)).bits + 7) / 8 }
+func Size(v any) int { return layoutOf(reflect.TypeOf(v)).size() }
 
 // Decode reads the layout T from the start of data. It fails only if data is too short.
 func Decode[T any](data []byte) (T, error) {
@@ -19,25 +19,32 @@ func Decode[T any](data []byte) (T, error) {
 
 // Unmarshal is Decode into the layout that v points to.
 func Unmarshal(data []byte, v any) error {
-	if size := Size(v); len(data) < size {
-		return fault.New(fault.BadReply, "%s needs %d bytes, not %d", reflect.TypeOf(v).Elem().Name(), size, len(data))
+	t := reflect.TypeOf(v)
+	l := layoutOf(t)
+	if len(data) < l.size() {
+		return fault.New(fault.BadReply, "%s needs %d bytes, not %d", t.Elem().Name(), l.size(), len(data))
 	}
-	decode(data, 0, 0, reflect.ValueOf(v).Elem())
+	value := reflect.ValueOf(v).Elem()
+	value.SetZero()
+	l.decode(data, 0, value)
 	return nil
 }
 
 // Encode returns the wire bytes of the layout v. A value too wide for its field loses its high bits.
 func Encode(v any) []byte {
-	data := make([]byte, Size(v))
-	if !reflect.Indirect(reflect.ValueOf(v)).IsZero() { // as most questions are
-		Patch(data, v)
+	l, value := layoutOf(reflect.TypeOf(v)), reflect.Indirect(reflect.ValueOf(v))
+	data := make([]byte, l.size())
+	if !value.IsZero() { // as most questions are
+		l.encode(data, 0, value)
 	}
 	return data
 }
 
 // Patch writes the fields of v over data and keeps every bit that v does not declare, as a Set must
 // after reading. It panics if data is shorter than Size(v).
-func Patch(data []byte, v any) { encode(data, 0, 0, reflect.Indirect(reflect.ValueOf(v))) }
+func Patch(data []byte, v any) {
+	layoutOf(reflect.TypeOf(v)).encode(data, 0, reflect.Indirect(reflect.ValueOf(v)))
+}
 
 // Redact zeroes the secret fields of the layout v in its wire bytes, as far as data reaches.
 func Redact(data []byte, v any) {
@@ -48,36 +55,58 @@ func Redact(data []byte, v any) {
 	}
 }
 
-func decode(data []byte, offset, bits int, v reflect.Value) {
-	switch v.Kind() {
-	case reflect.Struct:
-		fields := layoutOf(v.Type()).fields
-		for i := range fields {
-			decode(data, offset+fields[i].Offset, fields[i].Bits, v.FieldByIndex(fields[i].index))
+// decode fills in v, which is blank. Most numbers on the wire are zero, and those need no reflection.
+func (l *layout) decode(data []byte, offset int, v reflect.Value) {
+	for i := range l.fields {
+		f := &l.fields[i]
+		if f.kind == reflect.Array {
+			decodeArray(data, offset+f.Offset, f.Bits, f.in(v))
+		} else if n := getBits(data, offset+f.Offset, f.Bits); n != 0 {
+			setNumber(f.in(v), n)
 		}
-	case reflect.Array:
-		each := bits / v.Len()
-		if wholeBytes(offset, each, v) {
-			copy(v.Bytes(), data[offset/8:])
-			return
+	}
+}
+
+func decodeArray(data []byte, offset, bits int, v reflect.Value) {
+	each := bits / v.Len()
+	if wholeBytes(offset, each, v) {
+		copy(v.Bytes(), data[offset/8:])
+		return
+	}
+	kind := v.Type().Elem().Kind()
+	for i := range v.Len() {
+		switch at := offset + i*each; kind {
+		case reflect.Struct:
+			layoutOf(v.Type().Elem()).decode(data, at, v.Index(i))
+		case reflect.Array:
+			decodeArray(data, at, each, v.Index(i))
+		default:
+			if n := getBits(data, at, each); n != 0 {
+				setNumber(v.Index(i), n)
+			}
 		}
-		for i := range v.Len() {
-			decode(data, offset+i*each, each, v.Index(i))
-		}
-	case reflect.Bool:
-		v.SetBool(getBits(data, offset, 1) != 0)
-	default:
-		v.SetUint(getBits(data, offset, bits))
+	}
+}
+
+func setNumber(v reflect.Value, n uint64) {
+	if v.Kind() == reflect.Bool {
+		v.SetBool(n != 0)
+	} else {
+		v.SetUint(n)
+	}
+}
+
+func (l *layout) encode(data []byte, offset int, v reflect.Value) {
+	for i := range l.fields {
+		f := &l.fields[i]
+		encode(data, offset+f.Offset, f.Bits, f.in(v))
 	}
 }
 
 func encode(data []byte, offset, bits int, v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Struct:
-		fields := layoutOf(v.Type()).fields
-		for i := range fields {
-			encode(data, offset+fields[i].Offset, fields[i].Bits, v.FieldByIndex(fields[i].index))
-		}
+		layoutOf(v.Type()).encode(data, offset, v)
 	case reflect.Array:
 		each := bits / v.Len()
 		if wholeBytes(offset, each, v) {
@@ -105,8 +134,8 @@ func wholeBytes(offset, each int, array reflect.Value) bool {
 // window is the 64 bits from the byte in which a field starts, if they hold all of it and are within data.
 // Most fields are read and written through one.
 func window(data []byte, offset, bits int) (word []byte, shift int, ok bool) {
-	word, shift = data[offset/8:], 64-offset%8-bits
-	return word, shift, shift >= 0 && len(word) >= 8
+	word, shift = data[offset>>3:], 64-offset&7-bits
+	return word, shift & 63, shift >= 0 && len(word) >= 8
 }
 
 func getBits(data []byte, offset, bits int) uint64 {

@@ -126,3 +126,25 @@ func TestRedactClearsKeysAlone(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestReadHeaderAndWriteHeaderAgreeWithTheTags(t *testing.T) {
+	noise := rand.NewChaCha8([32]byte{})
+	for range 100 {
+		packet, got := make([]byte, HeaderSize), make([]byte, HeaderSize)
+		_, _ = noise.Read(packet)
+		_, _ = noise.Read(got)
+		want := slices.Clone(got)
+		h, whole := ReadHeader(packet)
+		if tagged, _ := Decode[Header](packet); !whole || h != tagged {
+			t.Fatalf("read %+v, want %+v", h, tagged)
+		}
+		WriteHeader(got, h)
+		Patch(want, &h)
+		if !bytes.Equal(got, want) {
+			t.Fatalf("wrote %x, want %x", got, want)
+		}
+	}
+	if _, whole := ReadHeader(make([]byte, HeaderSize-1)); whole {
+		t.Error("a short packet has a header")
+	}
+}

@@ -33,6 +33,7 @@ type Field struct {
 	Component int // its bit in an SA component mask; with the hint each, its first element's
 
 	index      []int
+	kind       reflect.Kind
 	components int // how many mask bits it takes up
 }
 
@@ -41,7 +42,14 @@ func (f Field) Has(h Hint) bool { return f.Hints&h != 0 }
 
 // Value returns the field's value in v, a layout of the type that f came from or a pointer to one.
 func (f Field) Value(v any) reflect.Value {
-	return reflect.Indirect(reflect.ValueOf(v)).FieldByIndex(f.index)
+	return f.in(reflect.Indirect(reflect.ValueOf(v)))
+}
+
+func (f *Field) in(layout reflect.Value) reflect.Value {
+	for _, i := range f.index {
+		layout = layout.Field(i)
+	}
+	return layout
 }
 
 // Fields lists the fields of v, a layout or a pointer to one, in the order declared. Like every
@@ -63,6 +71,8 @@ type layout struct {
 	bits       int // the end of the last field, reserved ones included
 	components int // the next component mask bit
 }
+
+func (l *layout) size() int { return (l.bits + 7) / 8 }
 
 var layouts sync.Map // reflect.Type -> *layout
 
@@ -102,7 +112,7 @@ func (l *layout) add(t reflect.Type, parent Field) {
 }
 
 func parseTag(decl reflect.StructField, component int) (f Field, err error) {
-	f = Field{Name: decl.Name, Label: decl.Name, Component: component, components: 1}
+	f = Field{Name: decl.Name, Label: decl.Name, Component: component, kind: decl.Type.Kind(), components: 1}
 	if label, ok := decl.Tag.Lookup("label"); ok {
 		f.Label = label
 	}

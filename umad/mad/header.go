@@ -1,6 +1,7 @@
 package mad
 
 import (
+	"encoding/binary"
 	"fmt"
 	"reflect"
 	"strings"
@@ -167,6 +168,33 @@ type Header struct {
 	TransactionID uint32      `mad:"96,32"`
 	Attribute     AttributeID `mad:"128,16,hex"`
 	Modifier      uint32      `mad:"160,32,hex"`
+}
+
+// ReadHeader is Decode for the one layout that is in every packet, and is several times as fast. It reports false if
+// packet is too short.
+func ReadHeader(packet []byte) (Header, bool) {
+	if len(packet) < HeaderSize {
+		return Header{}, false
+	}
+	wire := binary.BigEndian
+	return Header{
+		BaseVersion: packet[0], Class: Class(packet[1]), ClassVersion: packet[2], Method: Method(packet[3]),
+		Status: Status(wire.Uint16(packet[4:])), HopPointer: packet[6], HopCount: packet[7],
+		Agent: wire.Uint32(packet[8:]), TransactionID: wire.Uint32(packet[12:]),
+		Attribute: AttributeID(wire.Uint16(packet[16:])), Modifier: wire.Uint32(packet[20:]),
+	}, true
+}
+
+// WriteHeader is to Patch what [ReadHeader] is to Decode.
+func WriteHeader(packet []byte, h Header) {
+	wire := binary.BigEndian
+	packet[0], packet[1], packet[2], packet[3] = h.BaseVersion, byte(h.Class), h.ClassVersion, byte(h.Method)
+	wire.PutUint16(packet[4:], uint16(h.Status))
+	packet[6], packet[7] = h.HopPointer, h.HopCount
+	wire.PutUint32(packet[8:], h.Agent)
+	wire.PutUint32(packet[12:], h.TransactionID)
+	wire.PutUint16(packet[16:], uint16(h.Attribute))
+	wire.PutUint32(packet[20:], h.Modifier)
 }
 
 // KeyHeader is the key of a subnet management or congestion control MAD, placed within the whole MAD.

@@ -8,7 +8,6 @@ package replay
 import (
 	"bytes"
 	"iter"
-	"maps"
 	"slices"
 	"time"
 
@@ -35,7 +34,7 @@ type Capture struct {
 	// show them field by field, knowing nothing of [fabric.Unknown].
 	Exact bool
 
-	answers map[*fabric.Node]map[Key]Answer
+	answers store
 }
 
 // New returns a capture that holds only what the graph does: its nodes, ports, cables and forwarding
@@ -58,7 +57,7 @@ type Table struct {
 	Cut    bool // see [umad.Packet]
 }
 
-// Put stores a node's answer, which must hold no keys, and keeps its bytes. An attribute that the graph
+// Put stores a node's answer, which must hold no keys, and copies its bytes. An attribute that the graph
 // has a place for is decoded into it, unless it belongs to a later sample.
 func (c *Capture) Put(n *fabric.Node, key Key, a Answer) {
 	a.Data = bytes.TrimRight(a.Data, "\x00")
@@ -72,24 +71,16 @@ func (c *Capture) Put(n *fabric.Node, key Key, a Answer) {
 			return
 		}
 	}
-	if c.answers[n] == nil {
-		c.Reserve(n, 0)
-	}
-	c.answers[n][key] = a
+	c.answers.put(n, key, a)
 }
 
 // Delete forgets an answer. What the graph holds of it stays.
-func (c *Capture) Delete(n *fabric.Node, key Key) { delete(c.answers[n], key) }
+func (c *Capture) Delete(n *fabric.Node, key Key) { c.answers.delete(n, key) }
 
 // Reserve makes room for more answers of a node, which saves growing to it step by step.
 func (c *Capture) Reserve(n *fabric.Node, more int) {
 	const most = 4096 // the number may come from a file
-	if c.answers == nil {
-		c.answers = map[*fabric.Node]map[Key]Answer{}
-	}
-	answers := make(map[Key]Answer, len(c.answers[n])+min(more, most))
-	maps.Copy(answers, c.answers[n])
-	c.answers[n] = answers
+	c.answers.reserve(n, min(more, most))
 }
 
 // OK reports whether the request succeeded.
@@ -97,7 +88,7 @@ func (a Answer) OK() bool { return !a.Silent && a.Status == 0 }
 
 // Get returns a node's answer, if it is held.
 func (c *Capture) Get(n *fabric.Node, key Key) (Answer, bool) {
-	if a, ok := c.answers[n][key]; ok {
+	if a, ok := c.answers.get(n, key); ok {
 		return a, true
 	}
 	if attribute := inGraph(n, key); attribute != nil {
@@ -131,7 +122,7 @@ func (c *Capture) Answers(n *fabric.Node) iter.Seq2[Key, Answer] {
 func (c *Capture) Count(n *fabric.Node) int { return len(c.keys(n)) }
 
 func (c *Capture) keys(n *fabric.Node) []Key {
-	keys := slices.AppendSeq(graphKeys(n), maps.Keys(c.answers[n]))
+	keys := slices.AppendSeq(graphKeys(n), c.answers.keys(n))
 	slices.SortFunc(keys, Key.Compare)
 	return slices.Compact(keys)
 }

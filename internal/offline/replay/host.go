@@ -58,7 +58,7 @@ func (c *Capture) Connect(port umad.LocalPort) (umad.Transport, error) {
 		}
 	}
 	t := &transport{Capture: c, local: local}
-	t.Transport = umad.TransportFunc(t.answer)
+	t.Transport = umad.TransportFunc(func(p umad.Packet) []umad.Packet { return []umad.Packet{t.Respond(p)} })
 	return t, nil
 }
 

@@ -1,7 +1,8 @@
 package replay
 
 import (
-	"bytes"
+	"cmp"
+	"slices"
 
 	"ibkit/fabric"
 	"ibkit/internal/attr/inquiry"
@@ -34,16 +35,24 @@ func (c *Capture) PutInquiry(r umad.Request, outcome Answer, records ...[]byte) 
 	if !known || n == nil {
 		return false
 	}
+	type path struct {
+		to     mad.LID
+		record []byte
+	}
 	outcome.Data = nil
+	var paths []path
 	for _, record := range records {
-		record = bytes.Clone(record[:min(len(record), len(r.Data))])
+		record = record[:min(len(record), len(r.Data))]
 		if q.Topic != inquiry.AllPaths {
 			outcome.Data = record
 			continue
 		}
-		one := inquiry.Question{Topic: inquiry.OnePath, Port: q.Port, Which: uint16(decode[mad.PathRecord](record).DLID)}
-		_, pathKey := c.inquiryKey(r.Kind, one)
-		c.Put(n, pathKey, Answer{Data: record})
+		paths = append(paths, path{decode[mad.PathRecord](record).DLID, record})
+	}
+	slices.SortStableFunc(paths, func(a, b path) int { return cmp.Compare(a.to, b.to) }) // Put is quickest in order
+	for _, p := range paths {
+		_, pathKey := c.inquiryKey(r.Kind, inquiry.Question{Topic: inquiry.OnePath, Port: q.Port, Which: uint16(p.to)})
+		c.Put(n, pathKey, Answer{Data: p.record})
 	}
 	c.Put(n, key, outcome)
 	return true

@@ -2,7 +2,7 @@ package replay
 
 import (
 	"bytes"
-	"cmp"
+	"encoding/binary"
 
 	"ibkit/fabric"
 	"ibkit/internal/offline/catalog"
@@ -20,15 +20,31 @@ type Key struct {
 
 // Compare orders keys so that like answers are together.
 func (k Key) Compare(o Key) int {
-	return cmp.Or(
-		cmp.Compare(k.Kind.Class, o.Kind.Class),
-		cmp.Compare(k.Kind.ID, o.Kind.ID),
-		cmp.Compare(k.Sample, o.Sample),
-		cmp.Compare(k.Entry, o.Entry),
-		bytes.Compare(k.Index[:], o.Index[:]),
-		cmp.Compare(k.Modifier, o.Modifier),
-	)
+	a, b := k.pack(), o.pack()
+	return a.compare(&b)
 }
+
+// packedKey is the fields of a Key without padding, in the order in which they sort.
+type packedKey [5 + len(catalog.Index{}) + 4]byte
+
+const modifierAt = len(packedKey{}) - 4
+
+func (k *Key) pack() (p packedKey) {
+	p[0], p[3], p[4] = byte(k.Kind.Class), k.Sample, byte(k.Entry)
+	binary.BigEndian.PutUint16(p[1:], uint16(k.Kind.ID))
+	*(*catalog.Index)(p[5:]) = k.Index
+	binary.BigEndian.PutUint32(p[modifierAt:], k.Modifier)
+	return p
+}
+
+func (p *packedKey) unpack() Key {
+	return Key{
+		Kind:   mad.Kind{Class: mad.Class(p[0]), ID: mad.AttributeID(binary.BigEndian.Uint16(p[1:]))},
+		Sample: p[3], Entry: mad.PortNum(p[4]), Index: catalog.Index(p[5:]), Modifier: binary.BigEndian.Uint32(p[modifierAt:]),
+	}
+}
+
+func (p *packedKey) compare(o *packedKey) int { return bytes.Compare(p[:], o[:]) }
 
 // KeyOf returns the key of a request that enters its node by a port. data is the request's attribute.
 func KeyOf(entry *fabric.Port, kind mad.Kind, modifier uint32, data []byte, sample int) Key {

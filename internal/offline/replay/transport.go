@@ -31,12 +31,14 @@ func (t *transport) Wait(ctx context.Context, _ time.Duration) error {
 	return fault.New(fault.NotCaptured, "no later sample of the counters was captured").Advise("'ibkit snapshot --interval' takes two")
 }
 
-// answer turns a request into its reply.
-func (t *transport) answer(p umad.Packet) []umad.Packet {
-	h, err := mad.Decode[mad.Header](p.MAD)
-	if err != nil || len(p.MAD) < mad.PacketSize {
-		return nil
+// Respond implements [umad.Responder].
+func (t *transport) Respond(p umad.Packet) umad.Packet {
+	if len(p.MAD) < mad.PacketSize {
+		p.Err = umad.ErrTimeout
+		return p
 	}
+	h, _ := mad.ReadHeader(p.MAD)
+	var err error
 	var reply Table
 	switch {
 	case !h.Method.Reads():
@@ -51,9 +53,9 @@ func (t *transport) answer(p umad.Packet) []umad.Packet {
 	}
 	p.Err = err
 	if err == nil {
-		t.respond(&p, h, reply)
+		t.fillIn(&p, h, reply)
 	}
-	return []umad.Packet{p}
+	return p
 }
 
 // ReadOnly returns the refusal of a write.
@@ -61,7 +63,7 @@ func ReadOnly() error {
 	return fault.New(fault.Refused, "a file cannot be changed like a fabric").Advise("--dry-run shows what the change would be")
 }
 
-func (t *transport) respond(p *umad.Packet, h mad.Header, reply Table) {
+func (t *transport) fillIn(p *umad.Packet, h mad.Header, reply Table) {
 	if h.Method == mad.MethodGetTable {
 		p.MAD, p.Cut = append(p.MAD[:h.Class.DataOffset()], reply.Data...), reply.Cut
 	} else {
@@ -77,7 +79,7 @@ func (t *transport) respond(p *umad.Packet, h mad.Header, reply Table) {
 		sa.SMKey, sa.AttributeOffset = 0, uint16(reply.Stride/8)
 		mad.Patch(p.MAD, sa)
 	}
-	mad.Patch(p.MAD, &h)
+	mad.WriteHeader(p.MAD, h)
 	if !t.Time.IsZero() {
 		p.Time = t.Time.Add(reply.After)
 	}
@@ -105,7 +107,7 @@ func (t *transport) ask(p umad.Packet, h mad.Header) (Answer, error) {
 		return t.infer(entry, key)
 	}
 	if kind == (mad.PortInfo{}).Kind() && a.OK() {
-		a.Data = enteredBy(a.Data, entry.Number)
+		a.Data = enteredBy(h.Class.Payload(p.MAD), a.Data, entry.Number)
 	}
 	return a, nil
 }
@@ -131,7 +133,7 @@ func (t *transport) entry(p umad.Packet, h mad.Header) (at *fabric.Port, err err
 			return nil, err
 		}
 	}
-	route := decode[mad.RouteHeader](p.MAD)
+	route, _ := mad.Decode[mad.RouteHeader](p.MAD) // the packet is whole
 	return followPath(at, t.local, route.InitialPath[1:][:min(h.HopCount, mad.MaxHops)])
 }
 
@@ -146,9 +148,9 @@ type entryField struct {
 	LocalPortNum mad.PortNum `mad:"224,8"`
 }
 
-func enteredBy(portInfo []byte, number mad.PortNum) []byte {
-	data := make([]byte, mad.SMPDataSize)
-	copy(data, portInfo)
+// enteredBy returns a copy of portInfo, which it makes in data.
+func enteredBy(data, portInfo []byte, number mad.PortNum) []byte {
+	clear(data[copy(data, portInfo):])
 	mad.Patch(data, &entryField{number})
 	return data
 }
@@ -178,10 +180,16 @@ func (c *Capture) infer(entry *fabric.Port, key Key) (Answer, error) {
 	return Answer{}, c.notCaptured()
 }
 
+var (
+	errNotInGraph = fault.New(fault.NotCaptured, "not captured").
+			Advise("this file holds little more than the topology; 'ibkit snapshot' also keeps tables, counters and the SM's state")
+	errNotInSnapshot = fault.New(fault.NotCaptured, "not captured").
+				Advise("'ibkit help snapshot' lists what a snapshot holds, and what --full adds")
+)
+
 func (c *Capture) notCaptured() error {
-	err := fault.New(fault.NotCaptured, "not captured")
 	if c.Machine == nil {
-		return err.Advise("this file holds little more than the topology; 'ibkit snapshot' also keeps tables, counters and the SM's state")
+		return errNotInGraph
 	}
-	return err.Advise("'ibkit help snapshot' lists what a snapshot holds, and what --full adds")
+	return errNotInSnapshot
 }

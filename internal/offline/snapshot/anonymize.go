@@ -153,7 +153,7 @@ func (a *anonymizer) answers(c *replay.Capture, n *fabric.Node) {
 		}
 		data = bytes.TrimRight(data, "\x00")
 		if !bytes.Equal(data, bytes.TrimRight(answer.Data, "\x00")) {
-			answer.Data = slices.Clone(data)
+			answer.Data = data
 			c.Put(n, key, answer)
 		}
 	}

@@ -1,7 +1,7 @@
 package snapshot
 
 import (
-	"bufio"
+	"bytes"
 	"compress/gzip"
 	"encoding/binary"
 	"encoding/json"
@@ -72,7 +72,7 @@ type decoder struct {
 }
 
 func decodeBody(body io.Reader, version uint32) (*replay.Capture, error) {
-	d := &decoder{reader: reader{r: bufio.NewReaderSize(body, 64<<10)}, version: version}
+	d := &decoder{reader: newReader(body), version: version}
 	m := d.manifest()
 	d.graph()
 	left := int(m.Answers)
@@ -80,14 +80,9 @@ func decodeBody(body io.Reader, version uint32) (*replay.Capture, error) {
 		left -= d.answers(n, left)
 	}
 	d.tables()
+	d.end() // reaching it also makes gzip verify its checksum
 	if d.err != nil {
 		return nil, d.err
-	}
-	// Reaching the end also makes gzip verify its checksum.
-	if _, err := d.r.ReadByte(); err == nil {
-		return nil, errors.New("something follows its end")
-	} else if !errors.Is(err, io.EOF) {
-		return nil, err
 	}
 	c := &d.capture
 	c.Time, c.Anonymous, c.Machine, d.fabric.Unknown = m.Time, m.Anonymous, m.Machine, m.Unknown
@@ -226,6 +221,7 @@ func (d *decoder) tables() {
 		if t.Stride%8 != 0 {
 			d.fail("the records of attribute %#x are %d bytes apart", uint16(id), t.Stride)
 		}
+		t.Data = bytes.Clone(t.Data)
 		d.capture.Tables[id] = t
 	}
 }

@@ -51,8 +51,8 @@ const unownedQP = 0xfffffe
 // that it knows on any queue pair, and hands the rest back as lost, as it does at every other port. The classes with an
 // OUI are left alone, since an ibping server gets its requests only by posing as a subnet manager.
 func (d Datagram) destinationQP() uint32 {
-	h, err := mad.Decode[mad.Header](d.MAD)
-	if err != nil || d.QP != 1 {
+	h, whole := mad.ReadHeader(d.MAD)
+	if !whole || d.QP != 1 {
 		return d.QP
 	}
 	if h.Class == mad.ClassSA || h.Class.HasOUI() {
