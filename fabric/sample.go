@@ -25,6 +25,11 @@ type Sample struct {
 // Counters merges the two attributes; see [mad.WidestCounters].
 func (s *Sample) Counters() mad.Counters { return mad.WidestCounters(s.Caps, s.Basic, s.Extended) }
 
+// CountersIn is Counters for a loop over many samples; see [mad.WidestCountersIn].
+func (s *Sample) CountersIn(room mad.Counters) mad.Counters {
+	return mad.WidestCountersIn(room, s.Caps, s.Basic, s.Extended)
+}
+
 // Change is two samples of one port.
 type Change struct {
 	Earlier, Later *Sample
@@ -72,5 +77,6 @@ func (c Change) Elapsed() time.Duration { return c.Later.Time.Sub(c.Earlier.Time
 
 // Rises compares the counters of the two samples, in the order of [Sample.Counters].
 func (c Change) Rises() []mad.Rise {
-	return c.Later.Counters().Since(c.Earlier.Counters(), c.Elapsed())
+	var earlier, later [32]mad.Counter
+	return c.Later.CountersIn(later[:]).Since(c.Earlier.CountersIn(earlier[:]), c.Elapsed())
 }

@@ -50,6 +50,7 @@ type Sweep struct {
 	agents  map[agentKey]*sweep.Agent
 	gaps    []Gap
 	lastGap map[*sweep.Agent]int // the index of its latest timeout
+	spare   []*asked             // those that have ended, to be used again
 }
 
 type agentKey struct {
@@ -82,19 +83,40 @@ func (s *Sweep) AskEach(n *Node, class mad.Class, count int, question func(i int
 	}
 	agent := s.agent(n, class)
 	agent.AskEach(count, func(i int) sweep.Job {
-		q := question(i)
-		return sweep.Job{Request: q.Request, Done: func(reply umad.Reply, err error) {
-			if s.observe != nil {
-				s.observe(n, q, reply, err)
-			}
-			if err == nil {
-				err = q.Answer(reply)
-			}
-			if err != nil {
-				s.failed(agent, n, q, err)
-			}
-		}}
+		a := s.newAsked()
+		a.Question, a.node, a.agent = question(i), n, agent
+		return sweep.Job{Request: a.Request, Done: a.done}
 	})
+}
+
+// asked is a question in flight.
+type asked struct {
+	Question
+	node  *Node
+	agent *sweep.Agent
+	done  func(umad.Reply, error)
+}
+
+func (s *Sweep) newAsked() *asked {
+	if last := len(s.spare) - 1; last >= 0 {
+		a := s.spare[last]
+		s.spare = s.spare[:last]
+		return a
+	}
+	a := new(asked)
+	a.done = func(reply umad.Reply, err error) {
+		if s.observe != nil {
+			s.observe(a.node, a.Question, reply, err)
+		}
+		if err == nil {
+			err = a.Answer(reply)
+		}
+		if err != nil {
+			s.failed(a.agent, a.node, a.Question, err)
+		}
+		s.spare = append(s.spare, a)
+	}
+	return a
 }
 
 // isDeaf goes by the first question of a series, since all are for one agent.
@@ -111,14 +133,17 @@ func (s *Sweep) agent(n *Node, class mad.Class) *sweep.Agent {
 	if n != nil {
 		s.engine.Expect(n.loss)
 	}
+	agent := s.agents[key]
 	switch {
-	case s.agents[key] != nil:
+	case agent != nil:
+		return agent
 	case key.smp:
-		s.agents[key] = s.engine.SubnetAgent()
+		agent = s.engine.SubnetAgent()
 	default:
-		s.agents[key] = s.engine.GeneralAgent()
+		agent = s.engine.GeneralAgent()
 	}
-	return s.agents[key]
+	s.agents[key] = agent
+	return agent
 }
 
 func (s *Sweep) failed(agent *sweep.Agent, n *Node, q Question, err error) {

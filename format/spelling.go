@@ -46,16 +46,16 @@ func spellField(f mad.Field, value any) (string, bool) {
 func spellType(value any) (string, bool) {
 	switch v := value.(type) {
 	case mad.NodeType:
-		return pick(v, odd(v)+"?", "", "Channel Adapter", "Switch", "Router"), true
+		return pick(v, "?", "", "Channel Adapter", "Switch", "Router"), true
 	case mad.PortState:
-		return pick(v, odd(v), "NoChange", "Down", "Initialize", "Armed", "Active"), true
+		return pick(v, "", "NoChange", "Down", "Initialize", "Armed", "Active"), true
 	case mad.PhysState:
-		return pick(v, odd(v),
+		return pick(v, "",
 			"NoChange", "Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp", "LinkErrorRecovery", "PhyTest"), true
 	case mad.MTU:
-		return pick(v, odd(v), "", "256", "512", "1024", "2048", "4096"), true
+		return pick(v, "", "", "256", "512", "1024", "2048", "4096"), true
 	case mad.VLs:
-		return pick(v, odd(v), "", "VL0", "VL0-1", "VL0-3", "VL0-7", "VL0-14"), true
+		return pick(v, "", "", "VL0", "VL0-1", "VL0-3", "VL0-7", "VL0-14"), true
 	case mad.CapMask:
 		return spellCapabilities(v), true
 	case mad.CapMask2:
@@ -71,7 +71,7 @@ func spellType(value any) (string, bool) {
 func spellSpeedType(value any) (string, bool) {
 	switch v := value.(type) {
 	case mad.Speed:
-		return spellSpeed(v, uint8(v), undefined(0)), true
+		return spellSpeed(v, uint8(v), "undefined (0)"), true
 	case mad.BaseSpeed:
 		return spellSpeed(v.Speed(), uint8(v), "Extended speed"), true
 	case mad.ExtSpeed:
@@ -104,11 +104,12 @@ func odd[T ~uint8](code T) string { return fmt.Sprintf("?(%d)", uint8(code)) }
 
 func undefined(code uint8) string { return fmt.Sprintf("undefined (%d)", code) }
 
-func pick[T ~uint8](code T, otherwise string, names ...string) string {
+// pick returns the name of a code. One that has none is shown as odd, followed by suffix.
+func pick[T ~uint8](code T, suffix string, names ...string) string {
 	if int(code) < len(names) && names[code] != "" {
 		return names[code]
 	}
-	return otherwise
+	return odd(code) + suffix
 }
 
 // spellCapabilities keeps libibmad's slips, because scripts match them.
@@ -152,9 +153,9 @@ func spellSpeed(s mad.Speed, code uint8, none string) string {
 	case !s.Known():
 		return undefined(code)
 	case s == mad.DDR || s == mad.QDR || s == mad.FDR10:
-		return fmt.Sprintf("%.1f Gbps", s.NominalGbps())
+		return strconv.FormatFloat(s.NominalGbps(), 'f', 1, 64) + " Gbps"
 	}
-	return fmt.Sprintf("%g Gbps", s.SignallingGbps())
+	return strconv.FormatFloat(s.SignallingGbps(), 'g', -1, 64) + " Gbps"
 }
 
 func spellSpeeds(set mad.SpeedMask, code uint8, showCode bool) string {

@@ -34,6 +34,7 @@ type call struct {
 	sent                  time.Duration // on the client's clock
 	deadline              time.Duration
 	lost, busy, redirects int
+	datagram              [mad.PacketSize]byte // the room for packet.MAD
 }
 
 func (k *call) send() {

@@ -143,7 +143,7 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 func (c *Client) Start(r Request, done func(Reply, error)) (cancel func()) {
 	k := &call{client: c, request: r, done: done}
 	var err error
-	if k.packet, k.header, err = c.packet(&r); err != nil {
+	if k.packet, k.header, err = c.packet(&k.request, k.datagram[:]); err != nil {
 		k.finish(Reply{}, err)
 	} else {
 		k.send()

@@ -3,7 +3,6 @@ package umad
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"ibkit/internal/fault"
@@ -85,8 +84,8 @@ func (c *Client) smKeyFor(r *Request) mad.Key {
 	return c.config.SMKey
 }
 
-// packet builds the datagram of r, without a transaction ID.
-func (c *Client) packet(r *Request) (Packet, mad.Header, error) {
+// packet builds the datagram of r in blank, without a transaction ID.
+func (c *Client) packet(r *Request, blank []byte) (Packet, mad.Header, error) {
 	class := r.Kind.Class
 	if r.To.Directed && class.SMP() {
 		class = mad.ClassSubnetDirected
@@ -107,10 +106,10 @@ func (c *Client) packet(r *Request) (Packet, mad.Header, error) {
 	}
 	var err error
 	if r.MAD != nil {
-		p.MAD = slices.Clone(r.MAD)
+		p.MAD = append(blank[:0], r.MAD...)
 		h, err = mad.Decode[mad.Header](p.MAD)
 	} else {
-		p.MAD, err = c.build(r, class)
+		p.MAD, err = blank, c.build(blank, r, class)
 	}
 	if err != nil {
 		return p, h, err
@@ -118,10 +117,9 @@ func (c *Client) packet(r *Request) (Packet, mad.Header, error) {
 	return p, h, c.admissible(r.To, h)
 }
 
-func (c *Client) build(r *Request, class mad.Class) ([]byte, error) {
-	datagram := make([]byte, mad.PacketSize)
+func (c *Client) build(datagram []byte, r *Request, class mad.Class) error {
 	if copy(class.Payload(datagram), r.Data) < len(r.Data) {
-		return nil, fault.New(fault.BadInput, "%d bytes do not fit in one datagram", len(r.Data))
+		return fault.New(fault.BadInput, "%d bytes do not fit in one datagram", len(r.Data))
 	}
 	switch {
 	case class.SMP() && c.config.MKey != 0:
@@ -142,7 +140,7 @@ func (c *Client) build(r *Request, class mad.Class) ([]byte, error) {
 		copy(route.InitialPath[1:], r.To.Path)
 		mad.Patch(datagram, &route)
 	}
-	return datagram, nil
+	return nil
 }
 
 // admissible refuses what must not be sent, and what the kernel would refuse without saying why.

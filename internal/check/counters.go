@@ -12,6 +12,7 @@ import (
 	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
 	"ibkit/umad"
+	"ibkit/umad/mad"
 )
 
 // needCounters is at least one sample of the counters. It is read last, so that the check's own traffic is not between
@@ -130,12 +131,15 @@ func historiesOf(o *Observations) map[*fabric.Port]*counts.History {
 		}
 	}
 	all := make(map[*fabric.Port]*counts.History, len(o.Counters.Samples))
+	var then, now mad.Counters
 	for i := range o.Counters.Samples {
 		later := &o.Counters.Samples[i]
+		now = later.CountersIn(now)
 		if earlier := before[later]; earlier != nil {
-			all[later.Port] = counts.Compare(earlier.Counters(), later.Counters(), later.Time.Sub(earlier.Time))
+			then = earlier.CountersIn(then)
+			all[later.Port] = counts.Compare(then, now, later.Time.Sub(earlier.Time))
 		} else {
-			all[later.Port] = counts.Compare(nil, later.Counters(), 0)
+			all[later.Port] = counts.Compare(nil, now, 0)
 		}
 	}
 	return all

@@ -61,27 +61,41 @@ func (list Counters) Named(name string) *Counter {
 }
 
 // CountersOf lists the counter fields of the layout v, in the order declared.
-func CountersOf(v any) Counters {
-	fields := layoutOf(reflect.TypeOf(v)).fields
-	list := make(Counters, 0, len(fields))
-	for _, f := range fields {
-		if !f.Has(HintCounter) {
-			continue
+func CountersOf(v any) Counters { return appendCounters(Counters{}, v) }
+
+func appendCounters(list Counters, v any) Counters {
+	l, value := layoutOf(reflect.TypeOf(v)), reflect.Indirect(reflect.ValueOf(v))
+	next := len(list)
+	list = append(list, l.counters...)
+	for i := range l.fields {
+		switch f := &l.fields[i]; {
+		case !f.Has(HintCounter):
+		case f.kind == reflect.Array:
+			array := f.in(value)
+			for j := range array.Len() {
+				list[next].Value = array.Index(j).Uint()
+				next++
+			}
+		default:
+			list[next].Value = f.in(value).Uint()
+			next++
 		}
-		value := f.Value(v)
-		add := func(name string, n reflect.Value, width int) {
-			list = append(list, Counter{
-				Name: name, Value: n.Uint(), Bits: uint8(width),
-				Words: f.Has(HintWords), Flits: f.Has(HintFlits), Errors: f.Has(HintErrors),
-			})
-		}
-		if value.Kind() != reflect.Array {
-			add(f.Label, value, f.Bits)
-			continue
-		}
-		for i := range value.Len() {
-			add(f.Label+strconv.Itoa(i), value.Index(i), f.Bits/value.Len())
-		}
+	}
+	return list
+}
+
+// blankCounters lists the counters of a field of type t.
+func blankCounters(f Field, t reflect.Type) (list Counters) {
+	if !f.Has(HintCounter) {
+		return nil
+	}
+	c := Counter{Name: f.Label, Bits: uint8(f.Bits), Words: f.Has(HintWords), Flits: f.Has(HintFlits), Errors: f.Has(HintErrors)}
+	if t.Kind() != reflect.Array {
+		return Counters{c}
+	}
+	for i := range t.Len() {
+		c.Name, c.Bits = f.Label+strconv.Itoa(i), uint8(f.Bits/t.Len())
+		list = append(list, c)
 	}
 	return list
 }
@@ -131,15 +145,20 @@ type Rise struct {
 // Since compares each counter with the one at its place in an earlier list. One that has no match there is unknown.
 func (list Counters) Since(earlier Counters, elapsed time.Duration) []Rise {
 	rises := make([]Rise, len(list))
-	for i, counter := range list {
-		delta := Delta{Unknown: true}
-		if i < len(earlier) && earlier[i].Name == counter.Name {
-			delta = counter.Since(earlier[i])
-		}
-		rises[i] = Rise{counter, delta, delta.PerSecond(elapsed)}
-		if unit := counter.UnitBytes(); unit != 0 {
-			rises[i].Rate *= float64(unit)
-		}
+	for i := range list {
+		rises[i] = list.RiseAt(i, earlier, elapsed)
 	}
 	return rises
+}
+
+// RiseAt is [Counters.Since] for the counter at one place.
+func (list Counters) RiseAt(i int, earlier Counters, elapsed time.Duration) Rise {
+	rise := Rise{Counter: list[i], Delta: Delta{Unknown: true}}
+	if i < len(earlier) && earlier[i].Name == list[i].Name {
+		rise.Delta = list[i].Since(earlier[i])
+	}
+	if rise.Value > 0 {
+		rise.Rate = rise.PerSecond(elapsed) * float64(max(list[i].UnitBytes(), 1))
+	}
+	return rise
 }

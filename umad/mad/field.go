@@ -68,8 +68,9 @@ func FieldNamed(v any, name string) Field {
 
 type layout struct {
 	fields     []Field
-	bits       int // the end of the last field, reserved ones included
-	components int // the next component mask bit
+	counters   Counters // without values
+	bits       int      // the end of the last field, reserved ones included
+	components int      // the next component mask bit
 }
 
 func (l *layout) size() int { return (l.bits + 7) / 8 }
@@ -107,6 +108,7 @@ func (l *layout) add(t reflect.Type, parent Field) {
 			l.add(decl.Type, f)
 		default:
 			l.fields = append(l.fields, f)
+			l.counters = append(l.counters, blankCounters(f, decl.Type)...)
 		}
 	}
 }

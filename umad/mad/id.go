@@ -3,6 +3,7 @@ package mad
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"net/netip"
 	"strconv"
@@ -16,7 +17,9 @@ import (
 type GUID uint64
 
 // String gives 0x and 16 hex digits.
-func (g GUID) String() string { return fmt.Sprintf("0x%016x", uint64(g)) }
+func (g GUID) String() string {
+	return "0x" + hex.EncodeToString(binary.BigEndian.AppendUint64(nil, uint64(g)))
+}
 
 // Colons gives the form of sysfs, 0002:c903:0000:0010.
 func (g GUID) Colons() string {
@@ -158,7 +161,7 @@ func (t Text) Raw() string {
 
 // String returns the text with a space for each byte that is not printable ASCII.
 func (t Text) String() string {
-	text := []byte(t.Raw())
+	text, _, _ := bytes.Cut(t[:], []byte{0})
 	for i, c := range text {
 		if c < ' ' || c > '~' {
 			text[i] = ' '

@@ -1,5 +1,10 @@
 package mad
 
+import (
+	"slices"
+	"sync"
+)
+
 // AllPorts as a PortSelect asks for the sum over a node's ports. It needs PerfAllPortSelect.
 const AllPorts PortNum = 255
 
@@ -100,36 +105,57 @@ func (PortCountersExtended) Kind() Kind { return Kind{ClassPerformance, 0x1d} }
 
 // Counters lists the counters, marking those that an agent with caps does not keep.
 func (p PortCountersExtended) Counters(caps PerfCaps) Counters {
-	const firstCast, firstError = 4, 8
 	list := CountersOf(&p)
+	markExtended(list, caps)
+	return list
+}
+
+func markExtended(list Counters, caps PerfCaps) {
+	const firstCast, firstError = 4, 8
 	markOptional(list, caps)
 	for i := firstCast; i < len(list); i++ {
 		if i < firstError && !caps.Any(PerfExtended) || i >= firstError && !caps.Any(PerfExtendedErrors) {
 			list[i].Unsupported = true
 		}
 	}
-	return list
 }
 
 // WidestCounters merges a port's two main attributes, either of which may be nil, into the counters of
 // [PortCountersExtended], always the same ones in the same order. Each comes from the widest place that
 // the port keeps it, and is marked Unsupported if the port does not keep it or it was not read.
 func WidestCounters(caps PerfCaps, basic *PortCounters, extended *PortCountersExtended) Counters {
+	return WidestCountersIn(nil, caps, basic, extended)
+}
+
+// WidestCountersIn is [WidestCounters] for a loop over many ports. It overwrites room, if that is large enough.
+func WidestCountersIn(room Counters, caps PerfCaps, basic *PortCounters, extended *PortCountersExtended) Counters {
 	var list Counters
 	if extended != nil {
-		list = extended.Counters(caps)
+		list = appendCounters(room[:0], extended)
+		markExtended(list, caps)
 	} else {
-		list = CountersOf(&PortCountersExtended{})
+		list = appendCounters(room[:0], &PortCountersExtended{})
 		for i := range list {
 			list[i].Unsupported = true
 		}
 	}
 	if basic != nil {
-		for _, narrow := range basic.Counters(caps) {
-			if wide := list.Named(narrow.Name); wide.Unsupported {
-				*wide = narrow
+		narrow := appendCounters(make(Counters, 0, 32), basic)
+		markOptional(narrow, caps)
+		for i, place := range widePlaces() {
+			if list[place].Unsupported {
+				list[place] = narrow[i]
 			}
 		}
 	}
 	return list
 }
+
+// widePlaces says where each counter of PortCounters is among those of PortCountersExtended.
+var widePlaces = sync.OnceValue(func() (places []int) {
+	wide := CountersOf(PortCountersExtended{})
+	for _, narrow := range CountersOf(PortCounters{}) {
+		places = append(places, slices.IndexFunc(wide, func(c Counter) bool { return c.Name == narrow.Name }))
+	}
+	return places
+})

@@ -141,10 +141,14 @@ type History struct {
 // Compare makes a history. earlier may be nil.
 func Compare(earlier, later mad.Counters, elapsed time.Duration) *History {
 	h := &History{Elapsed: elapsed}
-	for _, r := range later.Since(earlier, elapsed) {
+	for i := range later {
+		if later[i].Errors && later[i].Value == 0 { // as most are
+			continue
+		}
+		r := later.RiseAt(i, earlier, elapsed)
 		switch c := r.Counter; {
 		case c.Unsupported:
-		case c.Errors && c.Value > 0:
+		case c.Errors:
 			h.errors = append(h.errors, errorCount{errorCounterNamed(c.Name), r.Delta, c})
 		case r.Unknown:
 		case c.Name == PacketsIn:

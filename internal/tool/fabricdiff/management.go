@@ -2,6 +2,7 @@ package fabricdiff
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ibkit/fabric"
@@ -130,10 +131,16 @@ func (c *comparison) errors() {
 		c.NotCompared = append(c.NotCompared, "error counters, since OLD was taken after NEW")
 		return
 	}
+	var then, now mad.Counters
 	for _, change := range c.now.Counters.Since(c.old.Counters) {
+		now = change.Later.CountersIn(now)
+		if !slices.ContainsFunc(now, func(c mad.Counter) bool { return c.Errors && c.Value > 0 }) {
+			continue
+		}
+		then = change.Earlier.CountersIn(then)
 		var words []string
 		rose := map[string]uint64{}
-		for _, r := range change.Rises() {
+		for _, r := range now.Since(then, change.Elapsed()) {
 			if !r.Counter.Errors || r.Unknown || r.Value == 0 {
 				continue
 			}
