@@ -2,8 +2,10 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"iter"
+	"maps"
 	"slices"
 
 	"ibkit/fabric"
@@ -47,7 +49,7 @@ func sampled(r *fabric.Reading) bool { return r != nil && len(r.Samples) > 0 }
 
 func readCounters(r *reader) error {
 	counters := &fabric.CounterReader{Options: r.scope.Options}
-	if err := sampleTwice(r, counters); err != nil || r.Earlier == nil {
+	if err := sampleTwice(r, counters, r.watchedPorts()); err != nil || r.Earlier == nil {
 		return err
 	}
 	waiting := new(fabric.Reading) // only those need their tick
@@ -70,14 +72,21 @@ func waitOf(s *fabric.Sample) (ticks [2]uint64) {
 	return ticks
 }
 
-// sampleTwice takes no second sample if a recording has only one, or if the scope has the first and wants no wait.
-func sampleTwice(r *reader, counters *fabric.CounterReader) error {
-	first, err := firstSample(r, counters)
+// Sample sets Earlier and Counters for a command that looks at only some ports. It fails as [Gather] does.
+func (o *Observations) Sample(ctx context.Context, client *umad.Client, ports []*fabric.Port, scope Scope) error {
+	return sampleTwice(&reader{o, ctx, client, scope}, &fabric.CounterReader{Options: scope.Options}, ports)
+}
+
+// sampleTwice takes no second sample if no port with a link has answered, if a recording has only one, or if the scope
+// has the first and wants no wait.
+func sampleTwice(r *reader, counters *fabric.CounterReader, ports []*fabric.Port) error {
+	first, err := firstSample(r, counters, ports)
 	if err != nil {
 		return err
 	}
 	r.Earlier, r.Counters = r.scope.Earlier, first
-	if !sampled(first) || r.Earlier != nil && r.scope.Interval == 0 {
+	hasLink := func(s fabric.Sample) bool { return s.Port.Peer != nil || s.Port.Up() }
+	if !slices.ContainsFunc(first.Samples, hasLink) || r.Earlier != nil && r.scope.Interval == 0 {
 		return nil
 	}
 	err = r.client.Wait(r.ctx, r.scope.Interval)
@@ -96,25 +105,26 @@ func sampleTwice(r *reader, counters *fabric.CounterReader) error {
 	return nil
 }
 
-// firstSample reads the watched ports. A link that has often gone down is judged by the other links of its switches,
-// so those are read too.
-func firstSample(r *reader, counters *fabric.CounterReader) (*fabric.Reading, error) {
-	watched := r.watchedPorts()
-	reading, err := counters.Read(r.ctx, r.client, watched)
-	if err != nil || r.JobPaths == nil {
+// firstSample reads ports. A link that has often gone down is judged by the other links of its switches, so those are
+// read too.
+func firstSample(r *reader, counters *fabric.CounterReader, ports []*fabric.Port) (*fabric.Reading, error) {
+	reading, err := counters.Read(r.ctx, r.client, ports)
+	wanted := lists.Set(ports)
+	leftOut := func(p *fabric.Port) bool { return site.BetweenSwitches(p) && !wanted[p] }
+	if err != nil || !slices.ContainsFunc(r.Fabric.CabledPorts(), leftOut) {
 		return reading, err
 	}
 	var others []*fabric.Port
 	for _, s := range reading.Samples {
-		if downs, _ := counts.Compare(nil, s.Counters(), 0).Downs(); downs >= fewestDowns && site.BetweenSwitches(s.Port) {
-			others = append(others, lists.FlatMap(site.Ends(s.Port), otherSwitchLinks)...)
+		if downs := s.Counters().Named(counts.LinkDowned); site.BetweenSwitches(s.Port) && downs != nil && downs.Value >= fewestDowns {
+			others = append(others, lists.Filter(lists.FlatMap(site.Ends(s.Port), otherSwitchLinks), leftOut)...)
 		}
 	}
 	if len(others) == 0 {
 		return reading, nil
 	}
-	wanted := lists.Set(append(watched, lists.FlatMap(others, site.Ends)...))
-	return counters.Read(r.ctx, r.client, lists.Filter(r.Fabric.CabledPorts(), func(p *fabric.Port) bool { return wanted[p] }))
+	maps.Copy(wanted, lists.Set(lists.FlatMap(others, site.Ends)))
+	return counters.Read(r.ctx, r.client, lists.Filter(slices.Collect(r.Fabric.Ports()), func(p *fabric.Port) bool { return wanted[p] }))
 }
 
 // historiesOf compares the samples of each port.

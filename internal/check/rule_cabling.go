@@ -74,16 +74,22 @@ func whyNotComparable(o *Observations) string {
 var needUsedPorts = &need{Monitor: everyGraph, Read: func(r *reader) error {
 	counters := fabric.CounterReader{Options: r.scope.Options, Detail: fabric.ErrorCounters}
 	reading, err := counters.Read(r.ctx, r.client, lists.Filter(slices.Collect(r.Fabric.Ports()), site.Idle))
-	if err != nil {
-		return err
+	if err == nil {
+		r.NoteUsed(reading)
 	}
-	r.Used = make(map[*fabric.Port]bool, len(reading.Samples))
-	for _, s := range reading.Samples {
-		packets := s.Counters().Named(counts.PacketsIn)
-		r.Used[s.Port] = packets != nil && packets.Value > 0
-	}
-	return nil
+	return err
 }}
+
+// NoteUsed sets Used from the ports of a reading that have no link.
+func (o *Observations) NoteUsed(reading *fabric.Reading) {
+	o.Used = make(map[*fabric.Port]bool, len(reading.Samples))
+	for _, s := range reading.Samples {
+		if site.Idle(s.Port) {
+			packets := s.Counters().Named(counts.PacketsIn)
+			o.Used[s.Port] = packets != nil && packets.Value > 0
+		}
+	}
+}
 
 // needOccupants asks the SA what it last saw behind the ports where nothing answers. It asks one question at a
 // time and stops at the first failure, since the subnet manager of a sick fabric has other work.

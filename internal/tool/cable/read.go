@@ -9,7 +9,6 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/check"
-	"ibkit/internal/check/counts"
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
 	"ibkit/internal/fault"
@@ -112,9 +111,6 @@ func (r *Reader) read(ctx context.Context, ports []*fabric.Port, details bool) (
 			result.Interval = new(changes[0].Elapsed())
 		}
 	}
-	if err := r.readSiblings(ctx, seen, ends); err != nil {
-		return nil, nil, err
-	}
 	findings, err := r.judge(ctx, check.Judge, seen, ends)
 	result.Findings = attach(result.Cables, findings)
 	return result, d, err
@@ -134,56 +130,11 @@ func (r *Reader) readCounters(ctx context.Context, seen *check.Observations, por
 	if r.Fabric.Unknown != 0 {
 		return nil
 	}
-	counters := fabric.CounterReader{Options: r.Sweep}
-	first, err := counters.Read(ctx, r.Client, ports)
-	if err != nil {
+	if err := seen.Sample(ctx, r.Client, ports, check.Scope{Options: r.Sweep, Interval: r.Interval}); err != nil {
 		return err
 	}
-	seen.Counters, seen.Used = first, map[*fabric.Port]bool{}
-	for _, s := range first.Samples {
-		if packets := s.Counters().Named(counts.PacketsIn); site.Idle(s.Port) {
-			seen.Used[s.Port] = packets != nil && packets.Value > 0
-		}
-	}
-	answered := lists.Map(first.Samples, func(s fabric.Sample) *fabric.Port { return s.Port })
-	if !slices.ContainsFunc(answered, hasLink) {
-		return nil
-	}
-	if err := r.Client.Wait(ctx, r.Interval); errors.Is(err, umad.ErrNotCaptured) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	second, err := counters.Read(ctx, r.Client, answered)
-	if err != nil {
-		return err
-	}
-	second.Gaps = slices.Concat(first.Gaps, second.Gaps)
-	seen.Earlier, seen.Counters = first, second
+	seen.NoteUsed(seen.Counters)
 	return nil
-}
-
-// readSiblings adds the other links between switches at both ends of one that has gone down, since check compares
-// them to tell a bad cable from a switch that restarts.
-func (r *Reader) readSiblings(ctx context.Context, seen *check.Observations, ends []*fabric.Port) error {
-	if seen.Counters == nil {
-		return nil
-	}
-	switches, read := map[*fabric.Node]bool{}, lists.Set(ends)
-	for _, s := range seen.Counters.Samples {
-		if downs := s.Counters().Named(counts.LinkDowned); site.BetweenSwitches(s.Port) && downs != nil && downs.Value > 0 {
-			switches[s.Port.Node], switches[s.Port.Peer.Node] = true, true
-		}
-	}
-	siblings := lists.Filter(r.Fabric.CabledPorts(), func(p *fabric.Port) bool {
-		return switches[p.Node] && site.BetweenSwitches(p) && !read[p]
-	})
-	counters := fabric.CounterReader{Options: r.Sweep, Detail: fabric.ErrorCounters}
-	reading, err := counters.Read(ctx, r.Client, siblings)
-	if err == nil {
-		seen.Counters.Samples = append(seen.Counters.Samples, reading.Samples...)
-	}
-	return err
 }
 
 // judge returns the findings that name any of the ports. Congestion is left out, since its cause is on other links.
@@ -226,7 +177,7 @@ func gapsOf(seen *check.Observations, ends []*fabric.Port) []fabric.Gap {
 		gaps = append(gaps, seen.Physical.Gaps...)
 	}
 	if seen.Counters != nil {
-		gaps = append(gaps, seen.Counters.Gaps...)
+		gaps = append(gaps, lists.Filter(seen.Counters.Gaps, func(g fabric.Gap) bool { return nodes[g.Node] })...)
 	}
 	return lists.Filter(gaps, func(g fabric.Gap) bool { return !errors.Is(g.Err, umad.ErrNotCaptured) })
 }
