@@ -20,7 +20,7 @@ func (f *Fabric) CounterPorts() []*Port {
 
 // CabledPorts returns the ports that have a link, whether or not its other end is known.
 func (f *Fabric) CabledPorts() []*Port {
-	return slices.DeleteFunc(slices.Collect(f.Ports()), func(p *Port) bool { return p.Number == 0 || p.Peer == nil && !p.Up() })
+	return slices.DeleteFunc(slices.Collect(f.Ports()), func(p *Port) bool { return p.Number == 0 || !p.HasLink() })
 }
 
 // CounterDetail says which attributes a counter sweep reads.

@@ -126,6 +126,9 @@ type Port struct {
 	lidIsShared bool // another port answers to its LID, as of the last Index
 }
 
+// HasLink reports whether p is cabled to a known port, or is up although its far end has not answered.
+func (p *Port) HasLink() bool { return p.Peer != nil || p.Up() }
+
 // Connect records a cable between two ports, in place of any that they had.
 func Connect(a, b *Port) {
 	a.disconnect()

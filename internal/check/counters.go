@@ -85,7 +85,7 @@ func sampleTwice(r *reader, counters *fabric.CounterReader, ports []*fabric.Port
 		return err
 	}
 	r.Earlier, r.Counters = r.scope.Earlier, first
-	hasLink := func(s fabric.Sample) bool { return s.Port.Peer != nil || s.Port.Up() }
+	hasLink := func(s fabric.Sample) bool { return s.Port.HasLink() }
 	if !slices.ContainsFunc(first.Samples, hasLink) || r.Earlier != nil && r.scope.Interval == 0 {
 		return nil
 	}

@@ -44,7 +44,7 @@ func BetweenSwitches(p *fabric.Port) bool {
 }
 
 // Idle reports whether p is a port of a switch without a link.
-func Idle(p *fabric.Port) bool { return p.Number != 0 && p.Node.IsSwitch() && p.Peer == nil && !p.Up() }
+func Idle(p *fabric.Port) bool { return p.Number != 0 && p.Node.IsSwitch() && !p.HasLink() }
 
 // Stuck reports whether p has a link that no subnet manager has made Active.
 func Stuck(p *fabric.Port) bool {

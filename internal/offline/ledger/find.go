@@ -24,7 +24,7 @@ func (l *Ledger) CutOff(finder place.Finder, where place.Place) []*Entry {
 // PortsFacing returns the ports that were disabled to cut a place off, unless they have a link again.
 func (l *Ledger) PortsFacing(finder place.Finder, where place.Place) []*fabric.Port {
 	ports := lists.Map(l.CutOff(finder, where), func(e *Entry) *fabric.Port { return e.Port.In(finder.Fabric) })
-	return lists.Filter(ports, func(p *fabric.Port) bool { return p != nil && p.Peer == nil && !p.Up() })
+	return lists.Filter(ports, func(p *fabric.Port) bool { return p != nil && !p.HasLink() })
 }
 
 func noLabels(*fabric.Node) (map[mad.PortNum]string, error) { return nil, nil }

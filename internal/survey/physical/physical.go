@@ -93,16 +93,3 @@ const (
 	NoAddress   Reason = "registers are read by LID, and there is none to use"
 	Partitioned Reason = "partitions keep the answers from this port"
 )
-
-// WhySkipped returns why the ports of n were not read, or "" if they were asked.
-func (r *Reading) WhySkipped(n *fabric.Node) Reason {
-	if r == nil {
-		return ""
-	}
-	for _, skip := range r.Skipped {
-		if skip.Model == survey.ModelOf(n) && slices.Contains(skip.Nodes, n) {
-			return skip.Reason
-		}
-	}
-	return ""
-}

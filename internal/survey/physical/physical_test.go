@@ -204,7 +204,7 @@ func TestWhatIsMissing(t *testing.T) {
 	}
 
 	tree := fabrictest.FatTree(fabrictest.Options{})
-	if r := routine(t, tree); len(r.Gaps)+len(r.Unread) > 0 || r.WhySkipped(tree.Leaves[2]) != physical.NotCaptured {
+	if r := routine(t, tree); len(r.Gaps)+len(r.Unread) > 0 || whySkipped(r, tree.Leaves[2]) != physical.NotCaptured {
 		t.Errorf("a file without registers: %+v", r)
 	}
 }
@@ -305,4 +305,14 @@ func TestTheChipOfADirectorHasNoLabels(t *testing.T) {
 	if label, twins := unread.Label(board.Port(3)), unread.Twins(board.Port(3)); label.String() != "" || twins != nil {
 		t.Errorf("%s, with the twins %v", label, twins)
 	}
+}
+
+// whySkipped returns why the ports of n were not read, or "" if they were asked.
+func whySkipped(r *physical.Reading, n *fabric.Node) physical.Reason {
+	for _, skip := range r.Skipped {
+		if slices.Contains(skip.Nodes, n) {
+			return skip.Reason
+		}
+	}
+	return ""
 }

@@ -25,7 +25,7 @@ func TestLightThatIsRefusedIsNotPassedOver(t *testing.T) {
 	for _, p := range tree.Fabric.CabledPorts() {
 		refuse(tree, p)
 	}
-	if r := routine(t, tree); len(r.Unread)+len(r.Gaps) > 0 || r.WhySkipped(uplink.Node) != physical.NoLight {
+	if r := routine(t, tree); len(r.Unread)+len(r.Gaps) > 0 || whySkipped(r, uplink.Node) != physical.NoLight {
 		t.Errorf("all refuse: unread %v, gaps %v, skipped %v", r.Unread, r.Gaps, r.Skipped)
 	}
 }

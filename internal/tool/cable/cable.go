@@ -143,15 +143,13 @@ func countersFrom(rises []mad.Rise) *Counters {
 func (d *describer) cable(p *fabric.Port) *Cable {
 	c := &Cable{Ends: lists.Map(site.Ends(p), d.end)}
 	if p.Info != nil || p.Peer != nil || d.Listing() {
-		c.Up = new(hasLink(p))
+		c.Up = new(p.HasLink())
 	}
-	if rate := site.RateOf(p); hasLink(p) && rate.Gbps() > 0 {
+	if rate := site.RateOf(p); p.HasLink() && rate.Gbps() > 0 {
 		c.Rate = new(rate.String())
 	}
 	return c
 }
-
-func hasLink(p *fabric.Port) bool { return p.Peer != nil || p.Up() }
 
 func (d *describer) end(p *fabric.Port) *End {
 	e := &End{Port: d.Ports(p)[0], Unread: d.unread[p], Counters: d.counters[p], name: d.Label(p)}

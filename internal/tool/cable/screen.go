@@ -264,7 +264,7 @@ func writeUnread(p report.Printer, ends []*End, who func([]*End) string) {
 	if unread := lists.Filter(ends, func(e *End) bool { return e.Unread }); len(unread) > 0 {
 		p.Aside("unread", "the signal or the module of "+who(unread))
 	}
-	if unread := lists.Filter(ends, func(e *End) bool { return e.Counters == nil && hasLink(e.At) }); len(unread) > 0 {
+	if unread := lists.Filter(ends, func(e *End) bool { return e.Counters == nil && e.At.HasLink() }); len(unread) > 0 {
 		p.Aside("unread", "the counters of "+who(unread))
 	}
 }

@@ -70,7 +70,7 @@ func least(a, b *register.DBm) *register.DBm {
 
 // dimmest returns the least light that arrives on the lanes of a link.
 func (e *End) dimmest() (dimmest *register.DBm) {
-	if e.Module == nil || !hasLink(e.At) {
+	if e.Module == nil || !e.At.HasLink() {
 		return nil
 	}
 	powers := received(e.Module)
