@@ -2,6 +2,7 @@ package sysfs
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"syscall"
 
@@ -45,17 +46,45 @@ func (p Port) GIDs() ([]GIDEntry, error) {
 		if gid.GUID() == 0 {
 			continue
 		}
-		entry := GIDEntry{Index: index, GID: gid, Type: GIDUnknown}
-		switch layer {
-		case InfiniBand:
-			entry.Type = GIDInfiniBand
-		case Ethernet:
-			entry.Type = p.roceVersion(name)
-			entry.Netdev = p.Optional(new(Gaps), "gid_attrs/ndevs/"+name)
-		}
-		entries = append(entries, entry)
+		entries = append(entries, p.entry(layer, index, gid))
 	}
 	return entries, failure
+}
+
+// FindGID returns the slots that hold a GID, as far as they can be read. A table may have a thousand slots, so it
+// stops at the last that can match: Linux enters an address for RoCE v1 before v2, and only a link-local address is
+// on several interfaces of a port.
+func (p Port) FindGID(gid mad.GID) []GIDEntry {
+	layer, _ := p.LinkLayer()
+	shared := layer == Ethernet && gid.Prefix() == mad.DefaultPrefix
+	var entries []GIDEntry
+	for index := range math.MaxUint16 {
+		held, err := p.GID(index)
+		if err != nil && !errors.Is(err, syscall.EINVAL) {
+			break
+		}
+		if err != nil || held != gid {
+			continue
+		}
+		entry := p.entry(layer, index, gid)
+		entries = append(entries, entry)
+		if entry.Type != GIDRoCEv1 && !shared {
+			break
+		}
+	}
+	return entries
+}
+
+func (p Port) entry(layer LinkLayer, index int, gid mad.GID) GIDEntry {
+	entry, slot := GIDEntry{Index: index, GID: gid, Type: GIDUnknown}, strconv.Itoa(index)
+	switch layer {
+	case InfiniBand:
+		entry.Type = GIDInfiniBand
+	case Ethernet:
+		entry.Type = p.roceVersion(slot)
+		entry.Netdev = p.Optional(new(Gaps), "gid_attrs/ndevs/"+slot)
+	}
+	return entry
 }
 
 func (p Port) roceVersion(slot string) GIDType {

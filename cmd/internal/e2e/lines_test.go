@@ -13,7 +13,7 @@ import (
 // and the lab's default fabric: LID 1 is a host and LID 2 its switch. $SCRATCH is a folder to write in.
 func everyLine() []string {
 	lines := []string{
-		"ibstat", "ibstatus", "ibv_devices", "devinfo -v", "gids", "resources", "check --local",
+		"ibstat", "ibstatus", "ibv_devices", "devinfo -v", "gids", "resources", "check --local", "connect 192.0.2.1:nvme", "connect 192.0.2.1:nvme",
 		"ibaddr 1", "sminfo", "smpdump -s 2 0x10", "ibportstate 2 1", "ibportstate --dry-run 2 1 disable", "ibportstate --dry-run 2 1 espeed 2",
 		"perfquery -a -l 2", "perfquery -x -a 2", "perfquery --dry-run -R 2 1", "perfquery --interval 10ms --count 1 2 1",
 		"ibping -c 1 1", "ibsysstat 1 ping", "ibsysstat 1 host", "ibsysstat 1 cpu",
