@@ -3,14 +3,10 @@ package umad
 import (
 	"iter"
 	"slices"
-	"strings"
 )
 
 // A DGX or HGX B200 manages its NVSwitches through InfiniBand ports, on a private subnet inside the host. They are
 // Active and sort first by name, but they are not the way to the fabric.
-
-// nvSwitchGbps is the rate of such a port.
-const nvSwitchGbps = 100
 
 // nvSwitchesLast yields ranked ports in their order, but those that manage NVSwitches at the end. Reading an adapter's
 // product data is slow, so it does that only for the ports that it comes to, and only if there is a choice.
@@ -19,7 +15,7 @@ func nvSwitchesLast(ranked []candidate) iter.Seq[candidate] {
 		hasChoice := slices.ContainsFunc(ranked, func(c candidate) bool { return c.Device.Name != ranked[0].Device.Name })
 		var last []candidate
 		for _, c := range ranked {
-			if hasChoice && c.managesNVSwitches() {
+			if hasChoice && c.ManagesNVSwitches() {
 				last = append(last, c)
 			} else if !yield(c) {
 				return
@@ -27,13 +23,4 @@ func nvSwitchesLast(ranked []candidate) iter.Seq[candidate] {
 		}
 		slices.Values(last)(yield)
 	}
-}
-
-// managesNVSwitches is false for a user who may not read the product data.
-func (c candidate) managesNVSwitches() bool {
-	if rate, err := c.Rate(); err == nil && rate.Gbps > nvSwitchGbps {
-		return false
-	}
-	data, _ := c.Device.Text("device/vpd")
-	return strings.Contains(data, "SMDL=SW_MNG")
 }

@@ -17,7 +17,12 @@ type Expectation struct {
 // ParseExpectation reads a rate such as "400", "NDR" or "4xNDR"; ports and a rate such as "8x400"; or "8" for ports alone.
 func ParseExpectation(text string) (Expectation, error) {
 	const mostPorts = 32 // a bare number above it is a rate
-	if host, err := local.ParseExpectation(text); err == nil && (host.Gbps != nil || host.Ports <= mostPorts) {
+	host, err := local.ParseExpectation(text)
+	if err == nil && (len(host.Groups) > 1 || host.Groups[0].LinkLayer != nil) {
+		return Expectation{}, fault.New(fault.BadInput, "%.40q names groups of ports or their link layer, which only --local takes", text).
+			Advise("add --local, or give one number of ports and one rate, such as 10x200")
+	}
+	if err == nil && (host.Gbps != nil || host.Ports <= mostPorts) {
 		return Expectation{Ports: host.Ports, Gbps: *cmp.Or(host.Gbps, new(0.0))}, nil
 	}
 	gbps, err := cables.ParseRate(text)

@@ -52,7 +52,8 @@ func Kinds() []report.Kind {
 }
 
 func vocabulary() settings.Vocabulary {
-	return settings.Vocabulary{Kinds: Kinds(), Thresholds: lists.FlatMap(rules, func(r *rule) []settings.Threshold { return r.Thresholds })}
+	thresholds := lists.FlatMap(rules, func(r *rule) []settings.Threshold { return r.Thresholds })
+	return settings.Vocabulary{Kinds: Kinds(), Thresholds: append(thresholds, local.Thresholds()...)}
 }
 
 // LoadSettings reads a file of silences and thresholds. It leaves out the silences that have run out by now.

@@ -3,6 +3,8 @@ package hosttest
 
 import (
 	"fmt"
+	"io/fs"
+	"path"
 	"strings"
 	"testing/fstest"
 
@@ -33,9 +35,14 @@ func (h *Host) Connect(umad.LocalPort) (umad.Transport, error) { return nil, fau
 
 // Set writes files below class/infiniband/dir, each given as NAME=TEXT. A NAME alone removes the file.
 func (h *Host) Set(dir string, files ...string) *Host {
+	return h.Put("class/infiniband/"+dir, files...)
+}
+
+// Put is Set for any directory of sysfs.
+func (h *Host) Put(dir string, files ...string) *Host {
 	for _, file := range files {
 		name, text, present := strings.Cut(file, "=")
-		name = "class/infiniband/" + dir + "/" + name
+		name = dir + "/" + name
 		delete(h.Files, name)
 		if present {
 			h.Files[name] = &fstest.MapFile{Data: []byte(text + "\n"), Mode: 0o444}
@@ -75,4 +82,21 @@ func (h *Host) CleanCounters(port string) *Host {
 	return h.Set(port+"/counters", "symbol_error=0", "link_error_recovery=0", "link_downed=0", "port_rcv_errors=0",
 		"port_rcv_remote_physical_errors=0", "port_rcv_switch_relay_errors=0", "port_xmit_discards=0", "port_xmit_constraint_errors=0",
 		"port_rcv_constraint_errors=0", "local_link_integrity_errors=0", "excessive_buffer_overrun_errors=0", "VL15_dropped=0")
+}
+
+// Plug puts an adapter at the end of a path of PCI addresses, such as "0000:00:01.0/0000:01:00.0". Every link on
+// the way runs at its best, 32 GT/s x16.
+func (h *Host) Plug(name, addresses string) *Host {
+	for at := addresses; at != "."; at = path.Dir(at) {
+		h.SetPCI(at, "current_link_speed=32.0 GT/s PCIe", "current_link_width=16", "max_link_speed=32.0 GT/s PCIe", "max_link_width=16")
+	}
+	h.Files["class/infiniband/"+name+"/device"] = &fstest.MapFile{Data: []byte("../../../" + pciRoot + addresses), Mode: fs.ModeSymlink}
+	return h
+}
+
+const pciRoot = "devices/pci0000:00/"
+
+// SetPCI is Set for the PCI device at the end of a path of addresses.
+func (h *Host) SetPCI(addresses string, files ...string) *Host {
+	return h.Put(pciRoot+addresses, files...)
 }

@@ -71,9 +71,14 @@ func (p Port) DriverCounters() (mad.Counters, error) {
 		if name == "lifespan" { // how long the kernel caches the others
 			continue
 		}
-		if value, err := number[uint64](p.Dir, "hw_counters/"+name); err == nil {
+		if value, err := p.DriverCounter(name); err == nil {
 			list = append(list, mad.Counter{Name: name, Value: value, Bits: 64})
 		}
 	}
 	return list, err
+}
+
+// DriverCounter reads one file of hw_counters/.
+func (p Port) DriverCounter(name string) (uint64, error) {
+	return number[uint64](p.Dir, "hw_counters/"+name)
 }

@@ -30,7 +30,10 @@ type GIDEntry struct {
 
 // GIDs reads the slots of the GID table that are in use. If some cannot be read, the rest come with
 // the first error.
-func (p Port) GIDs() ([]GIDEntry, error) {
+func (p Port) GIDs() ([]GIDEntry, error) { return p.GIDsUntil(func(GIDEntry) bool { return false }) }
+
+// GIDsUntil is GIDs, but ends with the first entry that is wanted. A table can have hundreds of slots.
+func (p Port) GIDsUntil(wanted func(GIDEntry) bool) ([]GIDEntry, error) {
 	names, failure := p.List("gids")
 	layer, _ := p.LinkLayer() // without it, only the types are lost
 	var entries []GIDEntry
@@ -46,7 +49,11 @@ func (p Port) GIDs() ([]GIDEntry, error) {
 		if gid.GUID() == 0 {
 			continue
 		}
-		entries = append(entries, p.entry(layer, index, gid))
+		entry := p.entry(layer, index, gid)
+		entries = append(entries, entry)
+		if wanted(entry) {
+			break
+		}
 	}
 	return entries, failure
 }

@@ -26,6 +26,11 @@ func (l PCIeLink) Gbps() float64 {
 	return l.GTps * coding * float64(l.Lanes)
 }
 
+// Within returns the lower speed and the lower width of two links.
+func (l PCIeLink) Within(other PCIeLink) PCIeLink {
+	return PCIeLink{min(l.GTps, other.GTps), min(l.Lanes, other.Lanes)}
+}
+
 func (l PCIeLink) String() string { return fmt.Sprintf("%g GT/s x%d", l.GTps, l.Lanes) }
 
 // PCIeLink reads the link as it was trained. Virtual functions and software devices have none.
@@ -34,12 +39,12 @@ func (d Device) PCIeLink() (PCIeLink, error) { return d.pcieLink("device/current
 // MaxPCIeLink reads the best link that the adapter can train, whatever its slot offers.
 func (d Device) MaxPCIeLink() (PCIeLink, error) { return d.pcieLink("device/max_link_") }
 
-func (d Device) pcieLink(prefix string) (PCIeLink, error) {
-	speed, err := parsed(d.Dir, prefix+"speed", parsePCIeSpeed)
+func (d Dir) pcieLink(prefix string) (PCIeLink, error) {
+	speed, err := parsed(d, prefix+"speed", parsePCIeSpeed)
 	if err != nil {
 		return PCIeLink{}, err
 	}
-	lanes, err := parsed(d.Dir, prefix+"width", func(text string) (int, error) {
+	lanes, err := parsed(d, prefix+"width", func(text string) (int, error) {
 		n, err := strconv.Atoi(text)
 		if n < 1 || n > 32 { // 0, 63 and 255 stand for "unknown"
 			return 0, fault.BadInput

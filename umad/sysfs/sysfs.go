@@ -78,6 +78,12 @@ func (d Dir) Text(name string) (string, error) {
 	return strings.TrimSpace(string(data)), nil
 }
 
+// Has reports whether there is a file, a directory or a symbolic link of that name below d.
+func (d Dir) Has(name string) bool {
+	_, err := fs.Lstat(d.fsys, path.Join(d.path, name))
+	return err == nil
+}
+
 // List returns the names in a directory below d, in natural order.
 func (d Dir) List(name string) ([]string, error) {
 	entries, err := fs.ReadDir(d.fsys, path.Join(d.path, name))

@@ -64,7 +64,9 @@ failed fans and hot switches. It uses the bit error ratios (BER) that the firmwa
 they were last cleared.
 
 --hosts limits the report to the paths between the hosts of a job. --local checks only whether this host is ready for a
-job: it reads the state, rate, PCIe link and error counters of each port.
+job: it reads the state, rate, verbs device, PCIe path and error counters of each physical port, and on RoCE also its GID
+and MTU. With --local, --expect can list groups of ports, such as 8x400,2x200, and a group may end in :ib or :roce. With
+--state, a link that went down three times in twelve hours makes the host unfit. A lost or damaged state file never does.
 
 The last lines say how much of the fabric was read, and which checks could not run. A long report is shortened unless you
 give -v; --json always has everything. Set NO_COLOR to turn colour off.`,
@@ -91,6 +93,15 @@ give -v; --json always has everything. Set NO_COLOR to turn colour off.`,
 				Name: "threshold congestion_info|congestion_warning PERCENT",
 				Text: "A port that waits for this share of the time gets a note (default: 10) or a warning (default: never).",
 			},
+			{
+				Name: "threshold link_losses|link_loss_hours N",
+				Text: "With --state, a host is unfit if a link goes down this often (default: 3) in this many hours (default: 12).",
+			},
+			{Name: "threshold roce_mtu BYTES", Text: "With --local, the smallest MTU that a RoCE port may have (default: any)."},
+			{
+				Name: "threshold roce_timeouts|roce_sequence_errors N",
+				Text: "With --local, how many of these a RoCE port may count in an hour (default: any number).",
+			},
 		}}},
 		Examples: []app.Example{
 			{Args: "--demo", Text: "Try it on a simulated cluster."},
@@ -102,10 +113,14 @@ give -v; --json always has everything. Set NO_COLOR to turn colour off.`,
 			{Args: "--hosts 'gpu[001-064]'", Text: "Why is the job on these hosts slow?"},
 			{Args: "--html fabric.html", Text: "Write a page for the person who will do the repairs."},
 			{Args: "--local --expect 8x400", Text: "Is this host ready for a job, with eight ports of 400 Gb/s?"},
+			{
+				Args: "--local --expect 8x400,2x200 --state /var/lib/ibkit/host.json",
+				Text: "In a job's prolog, check the compute and storage ports, and what has happened since earlier jobs.",
+			},
 		},
 		Statuses: &app.Statuses{Help: 0, Usage: checkUsage, Failure: checkIncomplete},
 		Exits: []app.Exit{
-			{Status: 0, Text: "The fabric is healthy."},
+			{Status: 0, Text: "The fabric is healthy. With --local, the host is fit."},
 			{Status: checkFaulty, Text: "There is at least one warning or error."},
 			{Status: checkUsage, Text: "The command line is wrong, or a file that it names cannot be read."},
 			{
@@ -119,7 +134,7 @@ give -v; --json always has everything. Set NO_COLOR to turn colour off.`,
 		Options: append([]app.Option{
 			{
 				Name: "interval", Arg: "TIME", Set: app.Duration(&c.interval),
-				Help: "watch the counters for TIME (default: 2s; a snapshot uses the interval that it was taken with)",
+				Help: "watch the counters for TIME (default: 2s, or none with --state; a snapshot uses the interval that it was taken with)",
 			},
 			{
 				Name: "since", Arg: "FILE", Set: app.Given(&c.since, fileName),
@@ -159,6 +174,9 @@ func (c *checkRun) run(ctx context.Context, env *app.Env, operands []string) err
 	}
 	if c.local.wanted && c.ledger != "" {
 		return app.Usagef("--local reads only this host, so it cannot be used with --ledger")
+	}
+	if c.local.state != nil && !c.local.wanted {
+		return app.Usagef("--state keeps the counters of this host, so it needs --local; for a fabric, use --since")
 	}
 	if c.views.static && c.views.hosts == nil {
 		return app.Usagef("--static-routes needs --hosts")
@@ -211,7 +229,7 @@ func (c *checkRun) parseExpectation() error {
 func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.Options, scope check.Scope, err error) {
 	options.Names, scope.Options, scope.Interval = env.Names(), env.SweepOptions(), c.interval
 	scope.NoPhysical, scope.StaticRoutes = c.noPhysical, c.views.static
-	if c.interval == 0 && (c.since == nil || env.Offline()) {
+	if c.interval == 0 && c.local.state == nil && (c.since == nil || env.Offline()) {
 		scope.Interval = checkInterval
 	}
 	if c.settings != nil {

@@ -14,7 +14,7 @@ import (
 func TestCheckLocalHostsAndPage(t *testing.T) {
 	host := hosttest.New().Adapter("mlx5_0", 0x100, 1).Adapter("mlx5_1", 0x200, 1).Set("mlx5_1/ports/1", "rate=200 Gb/sec (2X NDR)").
 		CleanCounters("mlx5_0/ports/1")
-	page := filepath.Join(t.TempDir(), "page.html")
+	page, state := filepath.Join(t.TempDir(), "page.html"), filepath.Join(t.TempDir(), "state.json")
 	for _, c := range []struct {
 		args   string
 		status int
@@ -27,6 +27,13 @@ func TestCheckLocalHostsAndPage(t *testing.T) {
 		{"--local -C mlx5_7", 3, "this machine has mlx5_0, mlx5_1"},
 		{"--local -P 2", 3, "no adapter has a port 2"},
 		{"--local --expect 8x", 2, "write 8x400"},
+		{"--local --expect 1x400,1x200 --interval 1ms", 3, "1 of 2 ports good; no fault found"},
+		{"--local -C mlx5_0 --state " + state, 0, "no sample from this boot"},
+		{"--local -C mlx5_0 --state " + state, 0, "watched"},
+		{"--local -C mlx5_0 --state " + filepath.Dir(state), 0, "warning: earlier runs are not judged"},
+		{"--local --demo --state " + state, 2, "cannot be used with"},
+		{"--state " + state, 2, "needs --local"},
+		{"--demo --expect 8x400,2x200", 2, "only --local takes"},
 		{"--local --hosts a", 2, "cannot be used with"},
 		{"--expect fast", 2, "write 400 or NDR"},
 		{"--demo --expect NDR", 1, "--expect asks for 400 Gb/s"},

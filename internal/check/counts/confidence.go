@@ -40,3 +40,8 @@ func timeToTell(count, expected float64, elapsed time.Duration) time.Duration {
 	}
 	return roundTimes[len(roundTimes)-1]
 }
+
+// AboveRate reports whether a count is above a threshold for an hour by more than chance.
+func AboveRate(count, perHour float64, elapsed time.Duration) bool {
+	return surelyAbove(count, perHour*elapsed.Hours())
+}

@@ -18,6 +18,7 @@ const (
 	LinkDowned = ledger.LinkDowned
 	PacketsIn  = ledger.PacketsIn
 
+	discards     = "PortXmitDiscards"
 	symbolErrors = "SymbolErrorCounter"
 	remoteErrors = "PortRcvRemotePhysicalErrors"
 )
@@ -53,7 +54,7 @@ var errorCounters = [...]errorCounter{
 	{"LocalLinkIntegrityErrors", damage, oneADay, "link integrity error", "link integrity errors"},
 	{"ExcessiveBufferOverrunErrors", damage, oneADay, "buffer overrun", "buffer overruns"},
 	{LinkDowned, outage, 0, "loss of link", "losses of link"},
-	{"PortXmitDiscards", loss, 200, "discarded packet", "discarded packets"},
+	{discards, loss, 200, "discarded packet", "discarded packets"},
 	{remoteErrors, noise, noLimit, "packet damaged on an earlier link", "packets damaged on an earlier link"},
 	{"PortRcvSwitchRelayErrors", noise, noLimit, "packet without a route", "packets without a route"},
 	{
@@ -85,6 +86,9 @@ func Thresholds() []settings.Threshold {
 	}
 	return list
 }
+
+// Discards is the threshold of discarded packets.
+func Discards() settings.Threshold { return errorCounterNamed(discards).threshold() }
 
 func (c errorCounter) threshold() settings.Threshold {
 	return settings.Threshold{Name: c.name, Default: c.perHour, Unit: settings.PerHour}

@@ -19,6 +19,9 @@ var (
 	}
 )
 
+// LossesOfRestarts is how many losses of link are put down to restarts of a host, each of which leaves some behind.
+const LossesOfRestarts = 10
+
 // Standing judges what one sample shows: counters that are full, and counts from before.
 func (c Cable) Standing() (found []report.Finding) {
 	all := c.tallies(tally.showsFaults)
@@ -26,8 +29,7 @@ func (c Cable) Standing() (found []report.Finding) {
 	if len(full) > 0 {
 		found = append(found, c.saturated(full))
 	}
-	const fewLosses = 10 // every restart of a host leaves some behind
-	old = slices.DeleteFunc(old, func(t tally) bool { return t.meaning == outage && t.counter.Value <= fewLosses })
+	old = slices.DeleteFunc(old, func(t tally) bool { return t.meaning == outage && t.counter.Value <= LossesOfRestarts })
 	if len(old) > 0 && !slices.ContainsFunc(all, tally.rose) {
 		found = append(found, c.oldErrors(old))
 	}
@@ -44,8 +46,8 @@ func (c Cable) saturated(full []tally) report.Finding {
 		Evidence: []string{byEnd(full, stopped)},
 		Advice:   "as root, clear the port's counters with 'perfquery -R " + full[0].end.Operands + "', and check again",
 	}
-	narrow := func(t tally) bool { return t.counter.Max() <= math.MaxUint8 }
-	if c.BeforeJob && lists.All(full, narrow) {
+	fillsInService := func(t tally) bool { return t.counter.Max() <= math.MaxUint8 || t.meaning == loss }
+	if c.BeforeJob && lists.All(full, fillsInService) {
 		f.Severity = report.Info
 	}
 	return f
@@ -57,7 +59,7 @@ func (c Cable) oldErrors(old []tally) report.Finding {
 		Advice: "no action is needed now; to find rare errors, save 'ibkit snapshot FILE' and later run 'ibkit check --since FILE'",
 	}
 	if c.BeforeJob {
-		f.Advice = "no action is needed now; a longer --interval finds rare errors"
+		f.Advice = "no action is needed now; runs with --state find rare errors"
 	}
 	for _, t := range old {
 		f.Weight += float64(t.counter.Value)

@@ -19,13 +19,14 @@ func Kinds() []report.Kind {
 	return []report.Kind{
 		report.MissingAdapter, report.LocalPortDown, report.LinkStuck, report.LinkDegraded, PCIeDegraded,
 		counts.LinkFlapping, counts.LinkErrors, counts.PacketDrops, counts.Saturated, counts.OldErrors,
+		NoVerbsDevice, NoUsableGID, SmallMTU, Retransmits,
 	}
 }
 
-var (
-	topicPorts = report.Topic{Name: "ports"}
-	topicPCIe  = report.Topic{Name: "pcie", Words: "PCIe"}
-)
+// Thresholds lists those that only [Judge] uses.
+func Thresholds() []settings.Threshold {
+	return []settings.Threshold{flapLosses, flapHours, leastMTU, timeouts, sequenceErrors}
+}
 
 // judge is one run of the rules for a host.
 type judge struct {
@@ -43,15 +44,16 @@ func Judge(o *Observations, expected *Expectation, s settings.Settings) *Report 
 	j.choose(o)
 	for _, p := range j.chosen {
 		p.Fitness = Good
-		if !p.readInFull() {
+		if !o.readInFull(p) {
 			p.Fitness = Unknown
 		}
-		found := slices.Concat(j.state(p), j.rate(p), j.counters(p))
+		found := slices.Concat(j.state(p), verbsDevice(p), j.rate(p), planes(p), j.roce(p), j.counters(p))
 		j.add(lists.Map(found, p.locate), p)
 	}
-	devices, portsOf := lists.GroupBy(j.chosen, func(p *Port) string { return p.Device })
-	for _, device := range devices {
-		j.add(pcie(portsOf[device]), portsOf[device]...)
+	for _, link := range pcieLinks(j.chosen) {
+		if f := link.judge(); f != nil {
+			j.add([]*report.Finding{f}, link.ports...)
+		}
 	}
 	j.Good = lists.Count(j.chosen, func(p *Port) bool { return p.Fitness == Good })
 	report.Sort(j.Findings)
@@ -76,71 +78,67 @@ func (j *judge) add(found []*report.Finding, ports ...*Port) {
 	}
 }
 
-// choose picks the ports to judge. Those of other link layers count only on a host without InfiniBand.
+// choose picks the ports to judge, and reports those that the host lacks.
 func (j *judge) choose(o *Observations) {
-	ports, others := lists.Split(o.ports, (*Port).infiniBand)
-	if len(ports) == 0 {
-		ports, others = others, nil
-	}
+	ports, uncounted := lists.Split(o.ports, (*Port).isCounted)
 	f := &report.Finding{
 		Kind: report.MissingAdapter, Severity: report.Error, Subject: "this host", Summary: "it has no RDMA port",
-		Advice: "look for the adapter with lspci, and for its driver's complaints with dmesg",
+		Advice: "look for the adapter with lspci, and for its driver's messages with dmesg",
 	}
-	lacking := 1 - len(ports)
+	lacksPorts := len(ports) == 0
 	if j.Expected == nil {
-		j.chosen = lists.Filter(ports, func(p *Port) bool { return !p.spareAmong(o.ports) })
+		j.chosen = inUse(ports)
 		j.Wanted = len(j.chosen)
 	} else {
-		j.chosen, lacking = j.Expected.choose(ports)
-		j.Wanted = max(j.Expected.Ports, lists.Count(ports, j.Expected.metBy))
-		f.Summary = fmt.Sprintf("it has %s, expected %d", words.Count(len(ports), "port", "ports"), j.Expected.Ports)
-		f.Measures = []report.Measure{report.Compared(nil, report.QuantityPorts, len(ports), j.Expected.Ports)}
+		lacksPorts = j.chooseExpected(ports, f)
 	}
-	if len(others) > 0 {
-		f.Evidence = []string{"not InfiniBand, and so not counted: " + labels(others)}
+	roles, byRole := lists.GroupBy(uncounted, func(p *Port) Role { return p.Role })
+	for _, role := range roles {
+		f.Evidence = append(f.Evidence, fmt.Sprintf("not counted (%s): %s", role.words(), labels(byRole[role])))
 	}
-	if lacking > 0 && len(o.unread) == 0 {
+	if lacksPorts && len(o.unread) == 0 {
 		j.add([]*report.Finding{f})
 	}
 }
 
-func labels(ports []*Port) string { return words.Series(lists.Map(ports, (*Port).label)) }
-
-func (j *judge) cover(o *Observations) {
-	c := &j.Coverage
-	c.PortsKnown, c.PortsRead = len(j.chosen), len(j.chosen)
-	skip := func(check report.Topic, reason string, lacks func(*Port) bool) {
-		if ports := lists.Filter(j.chosen, lacks); len(ports) > 0 {
-			// A virtual device has no PCIe link, and most that are not InfiniBand have none of these counters.
-			optional := check == topicPCIe || !slices.ContainsFunc(ports, (*Port).infiniBand)
-			c.Skipped = append(c.Skipped, report.Skip{Check: check, Reason: reason + labels(ports), Optional: optional})
-		}
+// inUse guesses the ports that jobs use. Those of other link layers count only on a host without InfiniBand.
+func inUse(all []*Port) []*Port {
+	ports := lists.Filter(all, func(p *Port) bool { return !p.withheldAmong(all) })
+	if slices.ContainsFunc(ports, (*Port).infiniBand) {
+		ports = lists.Filter(ports, (*Port).infiniBand)
 	}
-	skip(topicPCIe, "sysfs has no link for ", func(p *Port) bool { return p.PCIe == nil || p.MaxPCIe == nil })
-	skip(report.TopicCounters, "sysfs has none for ", func(p *Port) bool { return p.counters == nil })
-	unread := lists.Distinct(lists.FlatMap(j.chosen, (*Port).unreadCounters))
-	skip(report.TopicCounters, "cannot read "+words.Series(unread)+" of ", func(p *Port) bool { return len(p.unreadCounters()) > 0 })
-	skip(report.TopicRisingErrors, "there is only one sample of ", func(p *Port) bool { return p.counters != nil && p.earlier == nil })
-	for _, err := range o.unread {
-		c.Skipped = append(c.Skipped, report.Skip{Check: topicPorts, Reason: err.Error()})
-	}
-	for _, p := range j.chosen {
-		if p.Err != nil {
-			c.PortsRead--
-			c.Skipped = append(c.Skipped, report.Skip{Check: topicPorts, Reason: p.Err.Error()})
-		}
-		if p.earlier != nil && (c.Interval == nil || p.elapsed < *c.Interval) {
-			c.Interval = &p.elapsed
-		}
-	}
-	c.Complete = c.PortsRead == c.PortsKnown && report.NoneNeeded(c.Skipped)
+	return lists.Filter(ports, func(p *Port) bool { return !p.spareAmong(all) })
 }
+
+// chooseExpected words in missing what the host lacks, if it does.
+func (j *judge) chooseExpected(ports []*Port, missing *report.Finding) (lacksPorts bool) {
+	teams := j.Expected.match(ports)
+	var others []*Port
+	j.chosen, others = lists.Split(ports, func(p *Port) bool { return p.team != nil })
+	has := 0
+	for _, t := range teams {
+		j.Wanted += max(t.Ports, lists.Count(t.ports, t.metBy))
+		has += t.Ports - t.lacking()
+		if t.lacking() > 0 && len(teams) > 1 {
+			missing.Evidence = append(missing.Evidence, fmt.Sprintf("%s lacks %s", t.Group, words.Count(t.lacking(), "port", "ports")))
+		}
+	}
+	missing.Summary = fmt.Sprintf("it has %s, expected %d", words.Count(has, "port", "ports"), j.Expected.Ports)
+	missing.Measures = []report.Measure{report.Compared(nil, report.QuantityPorts, has, j.Expected.Ports)}
+	if len(others) > 0 {
+		missing.Evidence = append(missing.Evidence,
+			"of another link layer, and so not counted: "+labels(others)+"; a group of --expect can end in :roce or :ib")
+	}
+	return has < j.Expected.Ports
+}
+
+func labels(ports []*Port) string { return words.Series(lists.Map(ports, (*Port).label)) }
 
 // mistypedSilences leaves out the places that do not begin like an adapter's name, since one file of settings may
 // serve the fabric and its hosts.
 func (j *judge) mistypedSilences() []report.UnmatchedSilence {
 	const alike = 3 // letters
-	devices := lists.Map(j.Ports, func(p *Port) report.Node { return report.Node{Name: p.Device, NodeGUID: p.guid} })
+	devices := lists.Map(j.Ports, func(p *Port) report.Node { return report.Node{Name: p.Device, NodeGUID: p.adapter.guid} })
 	unmatched := j.settings.Unmatched(func() []report.Node { return devices }, slices.Concat(j.Findings, j.Silenced))
 	return lists.Filter(unmatched, func(u report.UnmatchedSilence) bool {
 		return slices.ContainsFunc(devices, func(d report.Node) bool {

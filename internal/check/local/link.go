@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"ibkit/internal/check/counts"
 	"ibkit/internal/check/report"
 	"ibkit/internal/lists"
 	"ibkit/umad/mad"
@@ -19,11 +18,6 @@ func (p *Port) locate(f report.Finding) *report.Finding {
 	return &f
 }
 
-func (p *Port) readInFull() bool {
-	countersRead := p.earlier != nil && len(p.unreadCounters()) == 0
-	return p.Err == nil && (countersRead || !p.infiniBand())
-}
-
 func (j *judge) state(p *Port) []report.Finding {
 	if p.State == nil || p.active() {
 		return nil
@@ -31,7 +25,7 @@ func (j *judge) state(p *Port) []report.Finding {
 	f := report.Finding{Severity: report.Error, Measures: []report.Measure{report.NotActive(p.place(), *p.State)}}
 	if *p.State == mad.PortInit || *p.State == mad.PortArmed {
 		f.Kind, f.Summary = report.LinkStuck, fmt.Sprintf("the link is up but stuck in %s, so it carries no data", *p.State)
-		f.Advice = "see with 'sminfo' that a subnet manager runs, and look for this port in its log"
+		f.Advice = "check with 'sminfo' whether a subnet manager runs, and look for this port in its log"
 		return []report.Finding{f}
 	}
 	f.Kind, f.Summary, f.Advice = report.LocalPortDown, "the port is down", "check the cable and the switch's port"
@@ -49,8 +43,8 @@ func (j *judge) rate(p *Port) []report.Finding {
 		return nil
 	}
 	rates := lists.Census[float64]{}
-	for _, other := range j.chosen {
-		if other.model == p.model && other.active() && other.rate != nil {
+	for _, other := range j.peers(p) {
+		if other.rate != nil {
 			rates[other.rate.Gbps]++
 		}
 	}
@@ -60,11 +54,11 @@ func (j *judge) rate(p *Port) []report.Finding {
 	}
 	m := report.Measure{At: p.place(), Quantity: report.QuantityRate, Actual: p.Gbps, ActualText: p.Link}
 	switch usual := rates.Commonest(cmp.Compare); {
-	case j.Expected != nil && j.Expected.Gbps != nil:
-		if j.Expected.metBy(p) {
+	case p.team != nil && p.team.Gbps != nil:
+		if !p.team.tooSlow(p) {
 			return nil
 		}
-		f.Summary, m.Expected = fmt.Sprintf("runs at %s, expected %g Gb/s", p.speed(), *j.Expected.Gbps), j.Expected.Gbps
+		f.Summary, m.Expected = fmt.Sprintf("runs at %s, expected %g Gb/s", p.speed(), *p.team.Gbps), p.team.Gbps
 	case p.rate.Gbps < usual:
 		f.Summary, m.Expected = fmt.Sprintf("runs at %s, where ports of the same model run at %g Gb/s", p.speed(), usual), &usual
 	case p.Link != nil && p.rate.Width == mad.Width1x && p.rate.Speed != mad.XDR:
@@ -76,11 +70,24 @@ func (j *judge) rate(p *Port) []report.Finding {
 	return []report.Finding{f}
 }
 
-func (j *judge) counters(p *Port) []report.Finding {
-	end := &counts.End{
-		History: counts.Compare(p.earlier, p.counters, p.elapsed),
-		At:      *p.place(), Label: p.label(), Operands: fmt.Sprintf("-C %s -P %d", p.Device, p.Port), Gbps: p.dataGbps(),
+// planes finds a plane without a link beside planes that have one.
+func planes(p *Port) []report.Finding {
+	down := lists.Filter(p.planes, func(plane *Port) bool { return plane.State != nil && *plane.State == mad.PortDown })
+	if !p.active() || len(down) == 0 || len(down) == len(p.planes) {
+		return nil
 	}
-	cable := counts.Cable{Ends: []*counts.End{end}, Settings: j.settings, BeforeJob: true}
-	return append(cable.Rising(false), cable.Standing()...)
+	up := len(p.planes) - len(down)
+	return []report.Finding{{
+		Kind: report.LinkDegraded, Severity: report.Warning, Advice: "reseat the cable at both ends, then replace it",
+		Summary:  fmt.Sprintf("it has a link in only %d of its %d planes", up, len(p.planes)),
+		Evidence: []string{"down: " + labels(down)},
+		Measures: []report.Measure{report.Compared(p.place(), "planes", up, len(p.planes))},
+	}}
+}
+
+// peers returns the active ports that p should be like, and p itself.
+func (j *judge) peers(p *Port) []*Port {
+	return lists.Filter(j.chosen, func(other *Port) bool {
+		return other.active() && other.model == p.model && other.team == p.team && other.infiniBand() == p.infiniBand()
+	})
 }

@@ -7,10 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"ibkit/internal/check/counts"
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/settings"
 	"ibkit/internal/hosttest"
 	"ibkit/internal/lists"
+	"ibkit/umad"
 	"ibkit/umad/mad"
 )
 
@@ -37,14 +39,82 @@ func withStorage(then func(*hosttest.Host)) func(*hosttest.Host) {
 	}
 }
 
+// scene is a change to gpuHost, and the findings that it should give.
+type scene struct {
+	expect, settings string
+	scope            Scope
+	before, between  func(*hosttest.Host)
+	want             string
+}
+
+func play(t *testing.T, scenes map[string]scene) {
+	for name, c := range scenes {
+		t.Run(name, func(t *testing.T) {
+			h := gpuHost()
+			if c.before != nil {
+				c.before(h)
+			}
+			c.scope.Wait = func(context.Context) error {
+				if c.between != nil {
+					c.between(h)
+				}
+				return nil
+			}
+			if got := brief(check(t, h, c.scope, c.expect, c.settings)); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func check(t testing.TB, h umad.Host, scope Scope, expect, lines string) *Report {
+	t.Helper()
+	seen, err := Read(t.Context(), h, scope)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var expected *Expectation
+	if expect != "" {
+		e, err := ParseExpectation(expect)
+		if err != nil {
+			t.Fatal(err)
+		}
+		expected = &e
+	}
+	s, err := settings.Vocabulary{Kinds: Kinds(), Thresholds: append(Thresholds(), counts.Thresholds()...)}.Parse(lines, time.Time{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Judge(seen, expected, s)
+}
+
+func brief(r *Report) string {
+	text := strings.Join(lists.Map(r.Findings, func(f *report.Finding) string { return fmt.Sprintf("%s %s %s; ", f.Severity, f.Kind.Name, f.Subject) }), "")
+	text += fmt.Sprintf("%d/%d", r.Good, r.Wanted)
+	if !r.Coverage.Complete {
+		text += " incomplete"
+	}
+	return text
+}
+
+func all(changes ...func(*hosttest.Host)) func(*hosttest.Host) {
+	return func(h *hosttest.Host) {
+		for _, change := range changes {
+			change(h)
+		}
+	}
+}
+
+func put(dir string, files ...string) func(*hosttest.Host) {
+	return func(h *hosttest.Host) { h.Put(dir, files...) }
+}
+
+func empty(h *hosttest.Host) { clear(h.Files) }
+
 func TestEachFaultOfAHostIsOneFinding(t *testing.T) {
 	const port, counters = "mlx5_3/ports/1", "mlx5_3/ports/1/counters"
 	down, narrow := setOn(port, "state=1: DOWN", "phys_state=2: Polling"), setOn(port, "rate=200 Gb/sec (2X NDR)")
-	for name, c := range map[string]struct {
-		expect, settings string
-		before, between  func(*hosttest.Host)
-		want             string
-	}{
+	play(t, map[string]scene{
 		"healthy":                  {expect: "4x400", want: "4/4"},
 		"better than asked":        {expect: "2x200", want: "4/4"},
 		"down":                     {before: down, want: "error local_port_down mlx5_3[1]; 3/4"},
@@ -57,7 +127,7 @@ func TestEachFaultOfAHostIsOneFinding(t *testing.T) {
 		"one lane":                 {before: setOn("mlx5_3", "board_id=other", "ports/1/rate=100 Gb/sec (1X NDR)"), want: "warning link_degraded mlx5_3[1]; 3/4"},
 		"an adapter is gone":       {expect: "5x400", want: "error missing_adapter this host; 4/5"},
 		"turned to Ethernet":       {expect: "4x400", before: setOn(port, "link_layer=Ethernet"), want: "error missing_adapter this host; 3/4"},
-		"no adapter":               {before: func(h *hosttest.Host) { clear(h.Files) }, want: "error missing_adapter this host; 0/0"},
+		"no adapter":               {before: empty, want: "error missing_adapter this host; 0/0"},
 		"storage, empty cage":      {before: withStorage(func(*hosttest.Host) {}), want: "5/5"},
 		"storage is not blamed":    {expect: "4x400", before: withStorage(down), want: "error local_port_down mlx5_3[1]; 3/4"},
 		"narrow slot":              {before: setOn("mlx5_3/device", "current_link_width=8"), want: "warning pcie_degraded mlx5_3; 3/4"},
@@ -70,51 +140,21 @@ func TestEachFaultOfAHostIsOneFinding(t *testing.T) {
 		"old errors":               {before: setOn(counters, "symbol_error=5"), want: "info old_errors mlx5_3[1]; 4/4"},
 		"saturated":                {before: setOn(counters, "symbol_error=65535"), want: "warning counter_saturated mlx5_3[1]; 3/4"},
 		"a narrow counter is full": {before: setOn(counters, "link_downed=255"), want: "info counter_saturated mlx5_3[1]; 4/4"},
+		"discards are full":        {before: setOn(counters, "port_xmit_discards=65535"), want: "info counter_saturated mlx5_3[1]; 4/4"},
+		"and so are errors":        {before: setOn(counters, "port_xmit_discards=65535", "port_rcv_errors=65535"), want: "warning counter_saturated mlx5_3[1]; 3/4"},
 		"an unreadable counter":    {before: setOn(counters, "symbol_error=N/A (no PMA)"), want: "3/4 incomplete"},
 		"a harmless one":           {before: setOn(counters, "VL15_dropped=?"), want: "4/4"},
 		"no counters":              {before: func(h *hosttest.Host) { h.Adapter("mlx5_4", 0x500, 1) }, want: "4/5 incomplete"},
 		"RoCE without counters": {before: func(h *hosttest.Host) {
 			clear(h.Files)
-			h.Adapter("rxe0", 0x100, 1).Set("rxe0/ports/1", "link_layer=Ethernet")
+			h.Adapter("rxe0", 0x100, 1).Set("rxe0/ports/1", "link_layer=Ethernet", "gids/1="+routable)
 		}, want: "1/1"},
 		"unreadable": {expect: "4x400", before: setOn(port, "rate=?"), want: "3/4 incomplete"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			h := gpuHost()
-			if c.before != nil {
-				c.before(h)
-			}
-			seen, err := Read(t.Context(), h, Scope{Wait: func(context.Context) error {
-				if c.between != nil {
-					c.between(h)
-				}
-				return nil
-			}})
-			if err != nil {
-				t.Fatal(err)
-			}
-			var expected *Expectation
-			if e, err := ParseExpectation(c.expect); err == nil {
-				expected = &e
-			}
-			s, err := settings.Vocabulary{Kinds: Kinds()}.Parse(c.settings, time.Time{})
-			if err != nil {
-				t.Fatal(err)
-			}
-			r := Judge(seen, expected, s)
-			got := strings.Join(lists.Map(r.Findings, func(f *report.Finding) string { return fmt.Sprintf("%s %s %s; ", f.Severity, f.Kind.Name, f.Subject) }), "")
-			if got += fmt.Sprintf("%d/%d", r.Good, r.Wanted); !r.Coverage.Complete {
-				got += " incomplete"
-			}
-			if got != c.want {
-				t.Errorf("got %q, want %q", got, c.want)
-			}
-		})
-	}
+	})
 }
 
 func FuzzParseExpectation(f *testing.F) {
-	for _, text := range []string{"8x400", "8", " 2 X 2.5 Gb/s", "0x400", "8x0", "8x", "x400", "-1", "8xNaN"} {
+	for _, text := range []string{"8x400", "8", " 2 X 2.5 Gb/s", "0x400", "8x0", "8x", "x400", "-1", "8xNaN", "2x200:RoCE, 8x400:ib", "8,", "8,2x1"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -36,7 +36,11 @@ func (r *Report) table() format.Table {
 		if p.Gbps != nil {
 			rate = p.speed()
 		}
-		table.Add(p.label(), format.Cell(p.LinkLayer), format.Cell(p.State), rate, format.Cell(p.PCIe), string(p.Fitness))
+		verdict := string(p.Fitness)
+		if !p.physical() {
+			verdict += " (" + p.Role.words() + ")"
+		}
+		table.Add(p.label(), format.Cell(p.LinkLayer), format.Cell(p.State), rate, format.Cell(p.PCIe), verdict)
 	}
 	return table
 }

@@ -94,7 +94,7 @@ var planters = []planter{
 }
 
 // notOnFabrics is the kinds that only the check of a host reports.
-var notOnFabrics = []string{"pcie_degraded"}
+var notOnFabrics = []string{"pcie_degraded", "no_verbs_device", "no_usable_gid", "roce_small_mtu", "roce_retransmits"}
 
 // undecidable lists the faults that are not planted together, because what is seen would fit one of them alone.
 // docs/dev/scorecard.md has the same list.

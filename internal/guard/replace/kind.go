@@ -42,6 +42,7 @@ var (
 	DOT         = Kind{"a graph of the fabric", matching(`(?m)^graph fabric \{`), readDOT}
 	Cabling     = Kind{"the JSON of topology", matching(`^\{\s*"nodes":\s*\[(\],\s*"cables":|\s*\{[^{]*"tier":)`), readCabling}
 	CSV         = Kind{"a table of cables", isTable, readTable}
+	HostState   = Kind{"a state file of check --local", isHostState, nil}
 )
 
 // matching compiles its pattern only when it is used, so that no command pays for it at its start.
@@ -59,6 +60,14 @@ func isListing(head []byte) bool {
 	)
 	others := matching(`^\s*(` + strings.Join([]string{list, difference, walk, table, json}, "|") + `)`)
 	return listing.Detect(head).OfIbnetdiscover() || others(head)
+}
+
+// isHostState takes also what a crash leaves of such a file: its first few bytes, or zeros.
+func isHostState(head []byte) bool {
+	const start = `{"ibkit_host_state"`
+	text := strings.Join(strings.Fields(textfile.Decode(head)), "")
+	isRemnant := strings.HasPrefix(start, text) || len(bytes.Trim(head, "\x00")) == 0
+	return strings.HasPrefix(text, start) || isRemnant && len(head) < headSize
 }
 
 func isTable(head []byte) bool {
@@ -94,9 +103,10 @@ func Check(path string, kind Kind, others ...string) error {
 	return fault.New(fault.Refused, "%s exists and is not %s, so it is not replaced", path, kind.name).Advise(advice)
 }
 
+const headSize = 256 << 10
+
 // headOf returns the start of what writing to path would replace, or nil if that is nothing but blank lines.
 func headOf(path string) ([]byte, error) {
-	const headSize = 256 << 10
 	if atomicfile.IsStream(path) {
 		return nil, nil
 	}

@@ -17,7 +17,7 @@ import (
 // What is kept of sysfs. The lists are closed, because a driver's other files may be slow or private.
 const (
 	deviceFiles = "node_type node_guid node_desc sys_image_guid fw_ver hw_rev hca_type board_id device/uevent device/numa_node " +
-		"device/vendor device/device device/modalias " +
+		"device/vendor device/device device/modalias device/physfn/vendor device/sfnum " +
 		"device/current_link_speed device/current_link_width device/max_link_speed device/max_link_width"
 	portFiles       = "state phys_state rate lid lid_mask_count sm_lid sm_sl cap_mask link_layer has_smi"
 	portDirectories = "gids pkeys counters hw_counters gid_attrs/types gid_attrs/ndevs"
