@@ -21,6 +21,9 @@ linters:
             - { pkg: C$, desc: "releases are built with CGO_ENABLED=0" }
             - { pkg: plugin$, desc: "it needs cgo, and releases are built without" }
             - { pkg: os/user, desc: "without cgo it knows only /etc/passwd, and clusters keep their users in LDAP" }
+        purego:
+          files: ["!**/cmd/ibkit-verbs/internal/ibverbs/*.go"]
+          deny: [{ pkg: github.com/ebitengine/purego, desc: "it makes a program dynamic, so only the companion may link it" }]
         tables:
           files: ["!**/format/*.go"]
           deny: [{ pkg: github.com/olekukonko/tablewriter, desc: use format.Table }]

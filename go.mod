@@ -3,6 +3,7 @@ module ibkit
 go 1.26.0
 
 require (
+	github.com/ebitengine/purego v0.11.3 // only in ibkit-verbs
 	github.com/gdamore/tcell/v2 v2.13.10
 	github.com/olekukonko/tablewriter v0.0.5 // v1 allocates 0.6 MB at every start, and is slower on long tables
 	github.com/rivo/uniseg v0.4.7

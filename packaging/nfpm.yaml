@@ -10,8 +10,13 @@ description: |
   snapshots and monitoring. It installs beside infiniband-diags.
 rpm:
   buildhost: localhost
+# Only the ping-pongs need these.
+overrides:
+  deb: { suggests: [libibverbs1, ibverbs-providers] }
+  rpm: { suggests: [libibverbs] }
 contents:
   - { src: bin/ibkit, dst: /usr/bin/ibkit }
+  - { src: bin/ibkit-verbs, dst: /usr/bin/ibkit-verbs }
   - { src: share/man/man8/*, dst: /usr/share/man/man8/ }
   - { src: share/doc/ibkit, dst: /usr/share/doc/ibkit, type: tree }
   - { src: share/bash-completion/completions/ibkit, dst: /usr/share/bash-completion/completions/ibkit }

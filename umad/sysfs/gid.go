@@ -3,6 +3,8 @@ package sysfs
 import (
 	"errors"
 	"math"
+	"net/netip"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -26,6 +28,13 @@ type GIDEntry struct {
 	GID    mad.GID
 	Type   GIDType
 	Netdev *string // nil on InfiniBand, or if the interface is in another network namespace
+}
+
+// Rank is lower for a GID that reaches further: RoCE v1 and link-local addresses cross no router.
+func (e GIDEntry) Rank() int {
+	v2, ip := e.Type == GIDRoCEv2, netip.AddrFrom16(e.GID).Unmap()
+	routable := v2 && !ip.IsLinkLocalUnicast()
+	return slices.Index([]bool{routable && ip.Is4(), routable, v2, true}, true)
 }
 
 // GIDs reads the slots of the GID table that are in use. If some cannot be read, the rest come with

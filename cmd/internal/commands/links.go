@@ -18,9 +18,9 @@ func linksCommand() *app.Command {
 		Group:    app.GroupSetup,
 		Summary:  "make the classic command names, as links to ibkit",
 		Synopsis: []string{"DIR"},
-		Description: `Makes a symbolic link in DIR for each command of infiniband-diags, and for ibv_devinfo and ibv_devices, so
-that scripts which run those get ibkit. It creates DIR if it does not exist. It never replaces a file: a name that is
-taken is reported, and the others are still made.`,
+		Description: `Makes a symbolic link in DIR for each command of infiniband-diags, and for ibv_devinfo, ibv_devices and the four
+ping-pongs, so that scripts which run those get ibkit. It creates DIR if it does not exist. It never replaces a file: a name
+that is taken is reported, and the others are still made.`,
 		Examples: []app.Example{
 			{Args: "/usr/local/sbin", Text: "Use ibkit in place of an installed infiniband-diags."},
 			{Args: "--remove /usr/local/sbin", Text: "Undo that."},

@@ -24,6 +24,14 @@ func works(l *labtest.Lab, binary string) {
 	}
 }
 
+// hasCompanion checks that an installed ping-pong gets as far as libibverbs' list of devices.
+func hasCompanion(l *labtest.Lab, command string) {
+	l.T.Helper()
+	if r := l.Shell("cd /; " + command + " --json -d absent"); !strings.Contains(r.Stdout, `"no_adapter"`) {
+		l.T.Errorf("%s: %+v", command, r)
+	}
+}
+
 func wantStatic(t *testing.T, path string, machine elf.Machine) {
 	t.Helper()
 	file, err := elf.Open(path)
@@ -39,8 +47,12 @@ func wantStatic(t *testing.T, path string, machine elf.Machine) {
 func TestLabGoInstall(t *testing.T) {
 	labtest.Run(t, labtest.Options{Direct: true}, func(l *labtest.Lab) {
 		l.Must("git clone -q file://" + labtest.Path(l.T, "") + " $SCRATCH/clone")
-		l.Must("CGO_ENABLED=0 GOBIN=$SCRATCH/bin go install -C $SCRATCH/clone ./cmd/ibkit && rm -rf $SCRATCH/clone")
+		l.Must("CGO_ENABLED=0 GOBIN=$SCRATCH/bin go install -C $SCRATCH/clone ./cmd/... && rm -rf $SCRATCH/clone")
 		works(l, "$SCRATCH/bin/ibkit")
+		hasCompanion(l, "$SCRATCH/bin/ibkit ibv_rc_pingpong")
+		if got := l.Must("ls $SCRATCH/bin"); got != "ibkit\nibkit-verbs\n" {
+			l.T.Errorf("it installed:\n%s", got)
+		}
 	})
 }
 
@@ -49,6 +61,7 @@ func installRPM(l *labtest.Lab) {
 	const rpm = "rpm --root $SCRATCH/root --dbpath /db "
 	l.Must(rpm + "--install $SCRATCH/ibkit-9.8.7-1.$(uname -m).rpm && " + rpm + "--verify ibkit")
 	works(l, "$SCRATCH/root/usr/bin/ibkit")
+	hasCompanion(l, "$SCRATCH/root/usr/bin/ibkit ibv_rc_pingpong")
 	if got := l.Must("/usr/sbin/chroot $SCRATCH/root /usr/bin/ibkit --version"); got != "ibkit 9.8.7\n" {
 		l.T.Errorf("the version is %q", got)
 	}
@@ -76,9 +89,13 @@ func TestLabRelease(t *testing.T) {
 			l.Must("cd $SCRATCH && tar xf " + tree + ".tar.gz")
 			wantStatic(l.T, filepath.Join(l.Dir, tree, "bin/ibkit"), arch.machine)
 			works(l, "qemu-"+arch.rpm+" $SCRATCH/"+tree+"/bin/ibkit")
+			companion := "qemu-" + arch.rpm + " -L /usr/" + strings.Replace(arch.rpm, "ppc", "powerpc", 1) + "-linux-gnu $SCRATCH/" + tree + "/bin/ibkit-verbs"
+			if got := l.Must(companion + " --version"); got != "ibkit-verbs 9.8.7\n" {
+				l.T.Errorf("%s: the version is %q", companion, got)
+			}
 			for _, list := range []string{"dpkg -c $SCRATCH/ibkit_9.8.7_" + arch.deb + ".deb", "rpm -qlp $SCRATCH/ibkit-9.8.7-1." + arch.rpm + ".rpm"} {
 				files := l.Must(list)
-				for _, want := range []string{"/usr/bin/ibkit\n", "/man8/ibkit.8.gz", "/man8/ibkit-check.8.gz", "/completions/ibkit\n", "/_ibkit\n", "/ibkit.fish", ".service"} {
+				for _, want := range []string{"/usr/bin/ibkit\n", "/usr/bin/ibkit-verbs\n", "/man8/ibkit.8.gz", "/man8/ibkit-check.8.gz", "/completions/ibkit\n", "/_ibkit\n", "/ibkit.fish", ".service"} {
 					if !strings.Contains(files, want) {
 						l.T.Errorf("%s: no %q", list, want)
 					}
@@ -98,5 +115,6 @@ func TestLabRelease(t *testing.T) {
 		if got, want := l.Must("/usr/bin/ibkit links $SCRATCH/classic >/dev/null && $SCRATCH/classic/ibaddr 1"), l.Must("ref ibaddr 1"); got != want {
 			l.T.Errorf("ibaddr through a link: %s", labtest.Diff(got, want))
 		}
+		hasCompanion(l, "$SCRATCH/classic/ibv_ud_pingpong")
 	})
 }

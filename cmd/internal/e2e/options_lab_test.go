@@ -20,6 +20,7 @@ var classicLines = []string{
 	"ibnetdiscover", "iblinkinfo", "ibqueryerrors", "ibnodes", "ibhosts", "ibswitches", "ibrouters", "ibcacheedit $SCRATCH/cache $SCRATCH/edited",
 	"ibroute @", "dump_fts", "dump_lfts.sh", "dump_mfts.sh", "ibtracert @sm @",
 	"ibfindnodesusing.pl -R 0x0002c903000000d0 1", "ibidsverify.pl -R", "check_lft_balance.pl -l $SCRATCH/tables -i $SCRATCH/cache",
+	"ibv_rc_pingpong", "ibv_uc_pingpong", "ibv_ud_pingpong", "ibv_srq_pingpong",
 }
 
 // commonValues has what to give each common option, by its long name. A second value is one that cannot work.

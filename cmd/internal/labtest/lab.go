@@ -52,7 +52,7 @@ var build = sync.OnceValue(func() error {
 	if shared, err = os.MkdirTemp("", "ibkit-lab"); err != nil {
 		return err
 	}
-	cmd := exec.Command("go", "build", "-o", filepath.Join(shared, "ibkit"), "ibkit/cmd/ibkit")
+	cmd := exec.Command("go", "build", "-o", shared, "ibkit/cmd/ibkit", "ibkit/cmd/ibkit-verbs")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, out)

@@ -81,7 +81,7 @@ func readPort(p sysfs.Port, preferredOnly bool) Port {
 	port.Err = gaps.Err(p.String())
 	best := map[string]sysfs.GIDEntry{}
 	for _, slot := range slots {
-		if rival, ok := best[netdev(slot)]; !ok || rank(slot) < rank(rival) {
+		if rival, ok := best[netdev(slot)]; !ok || slot.Rank() < rival.Rank() {
 			best[netdev(slot)] = slot
 		}
 	}
@@ -100,13 +100,6 @@ func readPort(p sysfs.Port, preferredOnly bool) Port {
 func netdev(slot sysfs.GIDEntry) string { return format.Cell(slot.Netdev) }
 
 func address(slot sysfs.GIDEntry) netip.Addr { return netip.AddrFrom16(slot.GID).Unmap() }
-
-// rank is lower for a GID that reaches further: RoCE v1 and link-local addresses cross no router.
-func rank(slot sysfs.GIDEntry) int {
-	v2, ip := slot.Type == sysfs.GIDRoCEv2, address(slot)
-	routable := v2 && !ip.IsLinkLocalUnicast()
-	return slices.Index([]bool{routable && ip.Is4(), routable, v2, true}, true)
-}
 
 // Err joins the errors of the ports.
 func (r Result) Err() error {

@@ -1,0 +1,3 @@
+package abi
+
+type mutex [6]uint64
