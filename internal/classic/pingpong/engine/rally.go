@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,10 @@ import (
 	"ibkit/internal/classic/pingpong"
 	"ibkit/internal/fault"
 )
+
+// yieldInterval keeps the loop from running for 10 ms without a break. Go's runtime would then take its processor away
+// during a call, and wake every 20 microseconds for a while afterwards, which slows a host with few processors.
+const yieldInterval = 5 * time.Millisecond
 
 // rally sends the messages back and forth. It allocates nothing until it ends.
 type rally struct {
@@ -97,7 +102,7 @@ func (r *rally) loop() error {
 			return err
 		}
 	}
-	var now time.Duration
+	var now, yielded time.Duration
 	for r.verified < r.options.Iterations || r.sent < r.options.Iterations {
 		r.lock.Unlock()
 		completions, err := r.next()
@@ -114,6 +119,10 @@ func (r *rally) loop() error {
 			if err := r.complete(&completions[i], now); err != nil {
 				return err
 			}
+		}
+		if now-yielded > yieldInterval {
+			yielded = now
+			runtime.Gosched()
 		}
 	}
 	r.elapsed = max(now-begun, 1)
