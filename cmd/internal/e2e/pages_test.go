@@ -82,3 +82,16 @@ func TestEveryLinkLeadsToAPageAndItsHeading(t *testing.T) {
 		}
 	}
 }
+
+func TestTheReadmeListsEveryPage(t *testing.T) {
+	readme := filepath.Join(pagesRoot, "README.md")
+	listed := map[string]bool{readme: true}
+	for _, link := range pageLinks(t, readme) {
+		listed[link.path] = true
+	}
+	for _, page := range markdownPages(t) {
+		if !listed[page] {
+			t.Errorf("README.md does not link to %s", page)
+		}
+	}
+}
