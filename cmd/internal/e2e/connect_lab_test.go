@@ -10,7 +10,8 @@ import (
 )
 
 func TestLabConnect(t *testing.T) {
-	labtest.Run(t, labtest.Options{Kernel: true}, func(l *labtest.Lab) {
+	options := labtest.Options{Kernel: true, Flags: []string{"--share", labtest.Path(t, "docs/schema")}}
+	labtest.Run(t, options, func(l *labtest.Lab) {
 		l.SoftRoCE("rxe0")
 		l.Must(`ip address add 192.0.2.2/24 dev v0 && ip address add 198.51.100.1/24 dev v1 && ip address add fe80::1/64 dev v0 nodad &&
 			ip neigh add 192.0.2.8 lladdr 02:00:00:00:00:08 dev v0 && ip neigh add 198.51.100.8 lladdr 02:00:00:00:00:08 dev v1 &&
@@ -53,6 +54,7 @@ func connectToRping(l *labtest.Lab) {
 	awaitIdentifiers(l, onlyListeners)
 	l.Expect(patiently+"192.0.2.2:rping", 3, "refused without a reason") // by the kernel: rping has another address
 
+	l.Must("chmod 600 /dev/infiniband/rdma_cm")
 	if r := l.Shell(labtest.Nobody + "ibkit connect store:rping"); r.Status != 1 || !strings.Contains(r.Stderr, "permission denied") {
 		l.T.Errorf("with the device closed to others: %+v", r)
 	}
@@ -79,6 +81,8 @@ func connectListens(l *labtest.Lab) {
 	l.Expect(patiently+"[fe80::1%v0]:7471", 0, "--listen' answered")
 	l.Must("for n in 1 2 3; do ibkit " + patiently + "192.0.2.1:7471 & all+=($!); done; for p in ${all[@]}; do wait $p || exit; done")
 	l.Expect("connect --listen 7471", 1, "port 7471 is in use")
+	l.Expect("connect --listen 192.0.2.1:7471", 1, "port 7471 is in use")
+	l.Expect("connect --listen 192.0.2.77:7471", 1, "no RDMA device of this host has that address")
 	awaitIdentifiers(l, onlyListeners)
 	listener.terminate()
 
@@ -121,7 +125,7 @@ func connectToStorage(l *labtest.Lab) {
 // simulator hands requests only to the subnet manager's, which is the first once the other has gone.
 func connectOnInfiniBand(l *labtest.Lab) {
 	l.Must("kill $(cat $LAB_RUN/vhca0.pid) && while [ -e /sys/class/infiniband/vhca0 ]; do sleep 0.2; done")
-	l.Expect("connect -w 20 127.0.0.1:7471", 1, "vhca1 port 1", "(index 0, IB)", "LID 1 to 1, SL 0, P_Key 0xffff, MTU 2048, 200 Gb/s", "nothing is listening")
+	l.Expect(patiently+"127.0.0.1:7471", 1, "vhca1 port 1", "(index 0, IB)", "LID 1 to 1, SL 0, P_Key 0xffff, MTU 2048, 200 Gb/s", "nothing is listening")
 }
 
 func connectWithoutDevice(l *labtest.Lab) {

@@ -15,6 +15,5 @@ func (l *Lab) SoftRoCE(device string) {
 		ip link set v0 up && ip link set v1 up && rdma link add ` + device + ` type rxe netdev v0`)
 }
 
-// Nobody begins a command line that runs without privilege. The guest has no udev, so a test must itself open
-// the nodes of /dev/infiniband to that user.
+// Nobody begins a command line that runs without privilege.
 const Nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups "

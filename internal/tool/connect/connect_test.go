@@ -223,7 +223,9 @@ func TestListener(t *testing.T) {
 }
 
 func TestWhyItCannotListen(t *testing.T) {
-	for errno, want := range map[syscall.Errno]string{syscall.EADDRINUSE: "by whom", syscall.EACCES: "needs root", syscall.ENODEV: "only the port"} {
+	for errno, want := range map[syscall.Errno]string{
+		syscall.EADDRINUSE: "by whom", syscall.EADDRNOTAVAIL: "by whom", syscall.EACCES: "needs root", syscall.ENODEV: "only the port",
+	} {
 		k := kernel{script: map[string][]event{"bind": {{refuse: errno}}}}
 		if _, err := k.host(t).Listen(t.Context(), Target{"192.0.2.1", 987}); !strings.Contains(fault.AdviceOf(err), want) {
 			t.Errorf("%v: got %v", errno, err)

@@ -27,7 +27,7 @@ type Host struct {
 
 // Open returns this machine. The caller closes its Channel.
 func Open(host umad.Host) (Host, error) {
-	if _, real := host.(umad.Kernel); !real {
+	if _, live := host.(umad.Kernel); !live {
 		return Host{}, fault.New(fault.Unsupported, "a simulated adapter has no connection manager")
 	}
 	tree, err := host.Sysfs()

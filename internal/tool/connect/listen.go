@@ -62,10 +62,23 @@ func (h Host) Listen(ctx context.Context, target Target) (*Listener, error) {
 	if err == nil {
 		err = id.Listen(netip.AddrPortFrom(address, target.Port))
 	}
+	if errors.Is(err, syscall.EADDRNOTAVAIL) && h.hasAddress(address) {
+		err = syscall.EADDRINUSE // the kernel blames the address if either listener wants the port on all of them
+	}
 	if err != nil {
 		return nil, cannotListen(where, err)
 	}
 	return &Listener{h, where}, nil
+}
+
+// hasAddress reports whether the kernel gives a port of its own choice on the address.
+func (h Host) hasAddress(address netip.Addr) bool {
+	id, err := h.Channel.NewID()
+	if err != nil {
+		return false
+	}
+	defer id.Destroy()
+	return id.Listen(netip.AddrPortFrom(address, 0)) == nil
 }
 
 func cannotListen(where string, err error) error {
