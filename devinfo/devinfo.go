@@ -25,33 +25,46 @@ type Query struct {
 	NoGIDs bool   // leave out the GID tables, which take a read for each of some hundred slots
 }
 
-// Result is devices in the order in which the kernel registered them, or else in natural order.
+// Result is the devices with their attributes and ports.
 type Result struct {
+	// Devices lists the devices, in the order in which the kernel registered them, or else in the natural order of their names.
 	Devices []Device
 }
 
 // Device is one RDMA device.
 type Device struct {
 	Identity
+	// FirmwareVersion is the version of the firmware, or nil if it is not known.
 	FirmwareVersion *string
+	// HardwareVersion is the version of the hardware, or nil if it is not known.
 	HardwareVersion *string
-	BoardID         *string
+	// BoardID is the ID of the board, or nil if it is not known.
+	BoardID *string
+	// SystemImageGUID is the system image GUID, which the chips of one device share, or nil if it is not known.
 	SystemImageGUID *mad.GUID
-	NumPorts        int
-	Attributes      *verbs.Attributes // nil if uverbs did not answer
-	Ports           []Port
-	Err             error `json:"error"`
+	// NumPorts is the number of ports of the device.
+	NumPorts int
+	// Attributes has the limits and capabilities that only uverbs reports, with or without -v. It is nil if uverbs did not answer.
+	Attributes *verbs.Attributes
+	// Ports lists the ports that were asked for.
+	Ports []Port
+	// Err says why some values are nil. It is nil if everything was read.
+	Err error `json:"error"`
 
 	lacksPort bool // the one that the query asks for
 }
 
 // Port is one port of a Device.
 type Port struct {
+	// Number is the number of the port.
 	Number int `json:"port"`
 	sysfs.Status
-	Attributes *verbs.PortAttributes // nil if uverbs did not answer
-	GIDs       []sysfs.GIDEntry      // the slots in use
-	Err        error                 `json:"error"`
+	// Attributes has the values that only uverbs reports. It is nil if uverbs did not answer.
+	Attributes *verbs.PortAttributes
+	// GIDs lists the entries of the GID table that are in use.
+	GIDs []sysfs.GIDEntry
+	// Err says why some values are nil. It is nil if everything was read.
+	Err error `json:"error"`
 }
 
 // Read describes the devices and ports that q chooses. It fails only if there is no such device.

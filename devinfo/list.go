@@ -17,16 +17,22 @@ import (
 
 // Identity is what is known of a device without opening it.
 type Identity struct {
-	Name     string
+	// Name is the name of the local device, such as "mlx5_0".
+	Name string
+	// NodeType is the type of the device, such as "CA", "Switch" or "RNIC", or nil if it was not read.
 	NodeType *mad.NodeType
-	Protocol *string // "ib", "opa", "roce", "iw" or "usnic", if RDMA netlink tells
+	// Protocol is one of "ib", "opa", "roce", "iw" and "usnic", or nil if RDMA netlink does not report it.
+	Protocol *string
+	// NodeGUID is the GUID of the node, or nil if it is not known.
 	NodeGUID *mad.GUID
 }
 
-// Listing is all devices, in the order of a Result.
+// Listing is the list of all devices, without their attributes: what ibv_devices and devinfo -l print.
 type Listing struct {
+	// Devices lists the devices, in the order in which the kernel registered them if that is known.
 	Devices []Identity
-	Err     error `json:"error"` // why values are nil
+	// Err says why some values are nil. It is nil if everything was read.
+	Err error `json:"error"`
 }
 
 // List names the devices. A host with RDMA drivers and no device has an empty list; one without even

@@ -27,20 +27,28 @@ func (d Duplicate) String() string {
 	return fmt.Sprintf("%d nodes share the GUID %s: %s", len(d.Nodes), d.GUID, strings.Join(places, "; "))
 }
 
+// duplicateView is the form that a duplicate has in JSON.
+type duplicateView struct {
+	// GUID is the GUID that the nodes share.
+	GUID mad.GUID
+	// Nodes lists the nodes that have this GUID.
+	Nodes []placed
+}
+
+// placed is a node, and where it is connected.
+type placed struct {
+	nodeView
+	// Via is the port of a neighbour to which the node is connected, or nil if there is none.
+	Via *portView
+}
+
 // JSONView gives the form that a duplicate has in JSON.
 func (d Duplicate) JSONView() any {
-	type placed struct {
-		nodeView
-		Via *portView
-	}
 	nodes := make([]placed, len(d.Nodes))
 	for i, n := range d.Nodes {
 		nodes[i] = placed{viewOf(n), viewOfPort(n.via(nil))}
 	}
-	return struct {
-		GUID  mad.GUID
-		Nodes []placed
-	}{d.GUID, nodes}
+	return duplicateView{d.GUID, nodes}
 }
 
 // Duplicates lists the node GUIDs and port GUIDs that several nodes share, in order of GUID.

@@ -52,11 +52,14 @@ func (g Gap) String() string {
 // portView identifies a port in JSON.
 type portView struct {
 	nodeView
+	// Port is the number of the port.
 	Port mad.PortNum
 }
 
 type nodeView struct {
-	NodeGUID    mad.GUID
+	// NodeGUID is the GUID of the node.
+	NodeGUID mad.GUID
+	// Description is the node's own description, or nil if it was not read.
 	Description *mad.Text
 }
 
@@ -69,18 +72,31 @@ func viewOfPort(p *Port) *portView {
 	return &portView{viewOf(p.Node), p.Number}
 }
 
+// gapView is the form that a gap has in JSON.
+type gapView struct {
+	// Node is the node that was asked, or nil if it never answered. A switch that does not answer is one gap for each of its cables.
+	Node *nodeView
+	// Port is the number of the port that was asked about, or nil if the request was not about a port.
+	Port *mad.PortNum
+	// Via is the port of a neighbour to which the node is connected, or nil if there is none.
+	Via *portView
+	// Address is the LID or directed route to which the request was sent.
+	Address string
+	// Attribute is the name of the attribute that was asked for.
+	Attribute string
+	// Modifier is the attribute modifier of the request.
+	Modifier uint32
+	// Skipped is how many more requests were not sent, because the node had stopped answering.
+	Skipped int
+	// Error says why the request failed.
+	Error error
+}
+
 // JSONView gives the form that a gap has in JSON.
 func (g Gap) JSONView() any {
-	view := struct {
-		Node      *nodeView
-		Port      *mad.PortNum
-		Via       *portView
-		Address   string
-		Attribute string
-		Modifier  uint32
-		Skipped   int
-		Error     error
-	}{Via: viewOfPort(g.Via), Address: g.To.String(), Attribute: g.Attribute, Modifier: g.Modifier, Skipped: g.Skipped, Error: g.Err}
+	view := gapView{
+		Via: viewOfPort(g.Via), Address: g.To.String(), Attribute: g.Attribute, Modifier: g.Modifier, Skipped: g.Skipped, Error: g.Err,
+	}
 	if g.Node != nil {
 		view.Node = new(viewOf(g.Node))
 	}

@@ -201,7 +201,7 @@ func (d *discovery) confirm(n *Node, done func(changed error)) {
 			return
 		}
 		done(fault.New(fault.BadReply, "node %s now says that it is %s, with %d ports", n.GUID(), now.NodeGUID, now.NumPorts).
-			Advise("run the command again; if this stays, the node is faulty"))
+			Advise("run the command again; if this continues, the node is faulty"))
 	})
 }
 

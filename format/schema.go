@@ -12,11 +12,16 @@ import (
 // Schema is a JSON Schema (draft 2020-12), to be written with encoding/json. Objects allow keys that it
 // does not name, since later releases add some.
 type Schema struct {
-	Type                 []string           `json:"type,omitempty"` // none means any value
+	Description          string             `json:"description,omitempty"` // SchemaOf leaves it empty
+	Type                 []string           `json:"type,omitempty"`        // none means any value
 	Properties           map[string]*Schema `json:"properties,omitempty"`
 	Required             []string           `json:"required,omitempty"`
 	AdditionalProperties *Schema            `json:"additionalProperties,omitempty"`
 	Items                *Schema            `json:"items,omitempty"`
+
+	// For the schema of a key, Field is the field behind the key, and Owner is the struct that declares it.
+	Field reflect.StructField `json:"-"`
+	Owner reflect.Type        `json:"-"`
 }
 
 // SchemaOf describes what [JSON] writes for values of the same type as value.
@@ -64,7 +69,12 @@ func schemaOf(s *shape, within []*shape) *Schema {
 			if object.Properties[m.key] != nil {
 				panic(fmt.Sprintf("format: %s has the key %q twice", s.typ, m.key))
 			}
-			object.Properties[m.key] = schemaOf(shapeOf(m.node), within)
+			property := schemaOf(shapeOf(m.node), within)
+			property.Field, property.Owner = s.typ.FieldByIndex(m.index), s.typ
+			if embedded := m.index[:len(m.index)-1]; len(embedded) > 0 {
+				property.Owner = s.typ.FieldByIndex(embedded).Type
+			}
+			object.Properties[m.key] = property
 			if !m.omitEmpty {
 				object.Required = append(object.Required, m.key)
 			}

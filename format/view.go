@@ -26,9 +26,12 @@ type Flags interface {
 
 // Problem is how an error appears in JSON.
 type Problem struct {
-	Kind    string // stable, such as "timeout"
+	// Kind is a stable name for the cause, such as "timeout". The manual's page docs/json.md lists the kinds.
+	Kind string
+	// Message says what went wrong, for people.
 	Message string
-	Advice  *string
+	// Advice is the next step, for people, or nil if there is none.
+	Advice *string
 }
 
 // ProblemOf describes err, which is not nil.
@@ -39,18 +42,26 @@ func ProblemOf(err error) Problem {
 
 type (
 	counterView struct {
-		Value     uint64
+		// Value is the count. A data counter counts words of 4 bytes, or on Omni-Path flits of 8 bytes.
+		Value uint64
+		// Saturated is true if the counter has stopped at its largest value, so the real count may be higher.
 		Saturated bool
-		Bytes     json.Number `json:",omitempty"` // can exceed 64 bits
+		// Bytes is the count in bytes. Only data counters have it, and it can exceed 64 bits.
+		Bytes json.Number `json:",omitempty"`
 	}
 	maskView struct {
+		// Value is the whole mask, in hex.
 		Value string
+		// Names lists the bits that are set.
 		Names []string
 	}
 	serviceView struct {
-		Value     string
+		// Value is the service ID, in hex.
+		Value string
+		// PortSpace is the port space, such as "TCP", or nil unless the ID belongs to the RDMA connection manager.
 		PortSpace *mad.PortSpace
-		Port      *uint16
+		// Port is the port in that space, such as 4420, or nil unless the ID belongs to the RDMA connection manager.
+		Port *uint16
 	}
 	// quantity is a number, or the text "unknown(CODE)".
 	quantity string

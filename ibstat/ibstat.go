@@ -27,9 +27,9 @@ type Query struct {
 	NoPorts bool   // describe only the adapters themselves
 }
 
-// Result is the adapters that use InfiniBand's transport, RoCE and Omni-Path among them, in the order
-// of their names' bytes.
+// Result is the adapters that use InfiniBand's transport, which include RoCE and Omni-Path adapters.
 type Result struct {
+	// Devices lists the adapters, sorted by the bytes of their names.
 	Devices []Device
 
 	onePort bool
@@ -37,25 +37,39 @@ type Result struct {
 
 // Device is one adapter.
 type Device struct {
-	Name            string
-	NodeType        *mad.NodeType
-	Model           *string // this and the two versions are nil, without an error, if the driver has none
+	// Name is the name of the local device, such as "mlx5_0".
+	Name string
+	// NodeType is the type of the device, such as "CA", "Switch" or "RNIC", or nil if it was not read.
+	NodeType *mad.NodeType
+	// Model is the type of the adapter. It and the two versions are nil, without an error, if the driver does not report them.
+	Model *string
+	// FirmwareVersion is the version of the firmware, or nil if it is not known.
 	FirmwareVersion *string
+	// HardwareVersion is the version of the hardware, or nil if it is not known.
 	HardwareVersion *string
-	NodeGUID        *mad.GUID
+	// NodeGUID is the GUID of the node, or nil if it is not known.
+	NodeGUID *mad.GUID
+	// SystemImageGUID is the system image GUID, which the chips of one device share, or nil if it is not known.
 	SystemImageGUID *mad.GUID
-	NumPorts        int // 0 on a switch, which has only port 0
-	Ports           []Port
-	Err             error `json:"error"`
+	// NumPorts is the number of ports. It is 0 on a switch, which has only port 0.
+	NumPorts int
+	// Ports lists the ports that were asked for. It is empty with -s.
+	Ports []Port
+	// Err says why some values are nil. It is nil if everything was read.
+	Err error `json:"error"`
 }
 
 // Port is one port of an adapter.
 type Port struct {
-	Number int       `json:"port"`
-	GUID   *mad.GUID `json:"port_guid"`
+	// Number is the number of the port.
+	Number int `json:"port"`
+	// GUID is the GUID of the port, or nil if it is not known.
+	GUID *mad.GUID `json:"port_guid"`
 	sysfs.Status
-	EffectiveGbps *float64 // of a bond or a virtual function; nil unless uverbs tells
-	Err           error    `json:"error"`
+	// EffectiveGbps is the real rate of a bond or a virtual function, in Gb/s, or nil if uverbs does not report it.
+	EffectiveGbps *float64
+	// Err says why some values are nil. It is nil if everything was read.
+	Err error `json:"error"`
 
 	layerAssumed bool // sysfs has no link_layer
 }
@@ -158,8 +172,9 @@ func withoutNil(errs []error) []error {
 	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
 }
 
-// Names is the names of adapters.
+// Names is the names of the adapters, which ibstat -l prints.
 type Names struct {
+	// Devices lists the names, such as "mlx5_0".
 	Devices []string
 }
 
@@ -173,17 +188,22 @@ func List(host umad.Host, device string) (Names, error) {
 	return names, err
 }
 
-// GUIDs is the GUIDs of ports.
+// GUIDs is the GUIDs of the ports, which ibstat -p prints.
 type GUIDs struct {
+	// Ports has one entry for each port.
 	Ports []PortGUID
 }
 
-// PortGUID is the GUID of one port. That of a RoCE port without an address is zero.
+// PortGUID is the GUID of one port.
 type PortGUID struct {
+	// Device is the name of the local device, such as "mlx5_0".
 	Device string
-	Number int       `json:"port"`
-	GUID   *mad.GUID `json:"port_guid"`
-	Err    error     `json:"error"`
+	// Number is the number of the port.
+	Number int `json:"port"`
+	// GUID is the GUID of the port, or nil if it was not read. It is zero for a RoCE port without an address.
+	GUID *mad.GUID `json:"port_guid"`
+	// Err says why some values are nil. It is nil if everything was read.
+	Err error `json:"error"`
 }
 
 // ListGUIDs reads only the GUID of each port of an adapter, or of all if device is "".

@@ -14,18 +14,21 @@ import (
 	"ibkit/umad/sysfs"
 )
 
-// Status is ports of RDMA devices of any kind.
+// Status is the ports of RDMA devices of any kind.
 type Status struct {
+	// Ports lists the ports. If a port that was asked for does not exist, all of its values are nil.
 	Ports []PortStatus
-	// Err is the first device that was asked for and could not be found or listed.
+	// Err is the failure for the first device that was asked for and could not be found or listed, or nil.
 	Err error `json:"error"`
 }
 
 // PortStatus is one port. If the port does not exist, all of its values are nil.
 type PortStatus struct {
+	// Device is the name of the local device, such as "mlx5_0".
 	Device string
 	Port
-	GID *mad.GID // the first in its table
+	// GID is the first GID in the port's table, or nil if it was not read.
+	GID *mad.GID
 
 	files [len(statusLines)]string // in the kernel's own words, which vary with its version
 }

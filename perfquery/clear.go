@@ -30,9 +30,13 @@ type Reset struct {
 
 // Cleared says which counters of a port were cleared.
 type Cleared struct {
-	Mask     Mask     `json:",hex"` // as sent
-	Counters []string // their names; none for ExtendedSpeeds, whose bits depend on the link's error correction
-	DryRun   bool     // nothing was sent
+	// Mask is the mask that was sent.
+	Mask Mask `json:",hex"`
+	// Counters lists the counters that the mask chooses. It is empty for the extended speeds counters (-T), whose bits depend on the
+	// link's error correction.
+	Counters []string
+	// DryRun is true if nothing was sent.
+	DryRun bool
 }
 
 // Check fails if the reset would clear no counter of the attribute. [Clear] checks this too.
@@ -128,7 +132,7 @@ func (s *session) clear(ctx context.Context, port mad.PortNum, mask Mask) error 
 		return nil
 	case errors.Is(err, umad.ErrTimeout):
 		return fault.New(fault.Timeout, "port %d: %w", port, err).
-			Advise("the counters may have been cleared all the same; read them to see")
+			Advise("the counters may still have been cleared; read them to check")
 	}
 	return explain(port, err)
 }

@@ -28,10 +28,15 @@ type Query struct {
 
 // Agent describes the agent that was asked.
 type Agent struct {
-	LID             mad.LID
-	GID             *mad.GID // if the requests carried a global route header
-	Attribute       Attribute
-	CapabilityMask  uint16
+	// LID is the LID to which the requests were sent.
+	LID mad.LID
+	// GID is the GID in the global route header, or nil if the requests had none.
+	GID *mad.GID
+	// Attribute is the set of counters, such as "PortCountersExtended".
+	Attribute Attribute
+	// CapabilityMask is the capability mask of the performance management agent, as a number.
+	CapabilityMask uint16
+	// CapabilityMask2 is the second capability mask of the agent, as a number.
 	CapabilityMask2 uint32
 }
 
@@ -43,26 +48,37 @@ func (a Agent) Caps() mad.PerfCaps {
 // Result is one reading, or the outcome of clearing.
 type Result struct {
 	Agent
-	Ports []Port // in the order asked; after a sum come the ports that failed
-	// Warnings comes from [Clear]: a counter that did not clear, or a port that could not be read back.
+	// Ports lists the ports in the order in which they were asked for. After a sum come the ports that failed.
+	Ports []Port
+	// Warnings has a failure for each counter that was not cleared, and for each port that could not be read again after clearing. It
+	// is left out if there is none.
 	Warnings []error `json:",omitempty"`
 }
 
 // Port is what was learnt about one port, or about several added up.
 type Port struct {
-	Number mad.PortNum   `json:"port"` // [mad.AllPorts] for a sum
-	SumOf  []mad.PortNum // the ports in a sum, unless the agent made it
-	Time   time.Time     // when the answer arrived
+	// Number is the number of the port; 255 means a sum over several ports.
+	Number mad.PortNum `json:"port"`
+	// SumOf lists the ports in a sum. It is empty if the node itself made the sum.
+	SumOf []mad.PortNum
+	// Time is when the answer arrived.
+	Time time.Time
 
 	// Layout points to the attribute as read, such as a *mad.PortCounters, and is nil if it was not read.
 	// In a sum only Counters holds the totals.
-	Layout         mad.Attribute           `json:"-"`
-	Counters       mad.Counters            // empty if not read
+	Layout mad.Attribute `json:"-"`
+	// Counters has each counter under its name, such as `symbol_error_counter` or `xmt_data_sl0`. It is empty if the port was not
+	// read.
+	Counters mad.Counters
+	// SamplesControl is the settings of timed sampling. It is present only with -c.
 	SamplesControl *mad.PortSamplesControl `json:",omitempty"`
-	LinkQuality    *uint8                  `json:",omitempty"` // only on Omni-Path: from 5, the best, down to 0
+	// LinkQuality is the quality of the link, from 5 (the best) down to 0. It is present only on Omni-Path.
+	LinkQuality *uint8 `json:",omitempty"`
 
+	// Cleared is what was cleared, or nil if nothing was.
 	Cleared *Cleared
-	Err     error `json:"error"`
+	// Err says why the port was not read or cleared, and is nil otherwise.
+	Err error `json:"error"`
 
 	warnings []error // for the Result, since a sum has no place for them
 }

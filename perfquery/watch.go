@@ -11,21 +11,27 @@ import (
 	"ibkit/umad/mad"
 )
 
-// Interval is what the counters did between two readings.
+// Interval is the line that --interval prints for each interval: what the counters did between two readings.
 type Interval struct {
 	Agent
-	Ports []Change // in the order asked; after a sum come the ports that failed
+	// Ports lists the ports in the order in which they were asked for. After a sum come the ports that failed.
+	Ports []Change
 }
 
 // Change is what the counters of one port did, or of several added up.
 type Change struct {
-	Number mad.PortNum   `json:"port"` // [mad.AllPorts] for a sum
-	SumOf  []mad.PortNum // the ports in a sum, unless the agent made it
-	Time   time.Time     // of the later reading
-	// Elapsed is the time since the port's last good reading.
+	// Number is the number of the port; 255 means a sum over several ports.
+	Number mad.PortNum `json:"port"`
+	// SumOf lists the ports in a sum. It is empty if the node itself made the sum.
+	SumOf []mad.PortNum
+	// Time is when the later reading was made.
+	Time time.Time
+	// Elapsed is the time since the port's last good reading, in seconds.
 	Elapsed time.Duration
-	Rises   Rises `json:"counters"`
-	Err     error `json:"error"`
+	// Rises has the increase of each counter, by name. A counter whose increase is not known is nil.
+	Rises Rises `json:"counters"`
+	// Err says why the port was not read, and is nil otherwise.
+	Err error `json:"error"`
 }
 
 // Rises lists what each counter did.

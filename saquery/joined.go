@@ -21,6 +21,7 @@ func (name Namer) node(r mad.NodeRecord) Node {
 // Node is an addressable port and the name of its node.
 type Node struct {
 	mad.NodeRecord
+	// Name is the node's name from the node name map, or else its description.
 	Name string
 }
 
@@ -31,12 +32,14 @@ type Group struct{ mad.MCMemberRecord }
 // a zero PortGID.
 type Member struct {
 	mad.MCMemberRecord
-	Name *string // of the port's node; nil if the SA has no record of it
+	// Name is the name of the member's node. It is nil if the SA has no record of it, as when no SM_Key was given.
+	Name *string
 }
 
 // Manager is a port on which a subnet manager runs or, if Disabled, may not run.
 type Manager struct {
 	mad.PortInfoRecord
+	// Disabled is false where a subnet manager runs, and true where none is allowed to run.
 	Disabled bool
 }
 

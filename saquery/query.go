@@ -42,11 +42,14 @@ type Query[T Stored] struct {
 	Match []string // such as "FromLID", or "NodeInfo.PortGUID" inside an attribute
 }
 
-// Result is the SA's answer, in the SA's order.
+// Result is the answer of the subnet administrator (SA).
 type Result[T Record] struct {
-	Type    string // the name of the record that was asked for, such as "NodeRecord"
+	// Type is the name of the record type, such as "NodeRecord".
+	Type string
+	// Records lists the records, in the SA's order.
 	Records []T
-	Err     error `json:"error"` // why Records is only a part, or nil
+	// Err says why the table was cut short, and is nil otherwise.
+	Err error `json:"error"`
 
 	wire         [][]byte // the classic text shows some reserved bits, which only these have
 	multicastTop bool     // the SA fills in MulticastFDBTop

@@ -191,5 +191,5 @@ func (c *Client) silence(r *Request, attempts int) error {
 		return err.Advise("check the address and the link; a port also ignores a missing or wrong M_Key (-y, --keys)")
 	}
 	return err.Advise("check the address, that the port is Active, and that both ends are in the default partition; " +
-		"a secured fabric also wants keys (--keys)")
+		"a secured fabric also needs keys (--keys)")
 }

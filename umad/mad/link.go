@@ -205,11 +205,17 @@ func oneSpeed(code uint8, set SpeedMask) Speed {
 
 // Link is a port's width and speed with PortInfo's scattered fields put together.
 type Link struct {
-	Width           Width // 0 while the port is down
-	Speed           Speed // 0 while the port is down
-	WidthsEnabled   WidthMask
+	// Width is the active width, such as "4x". It is not set while the port is down.
+	Width Width
+	// Speed is the active speed, such as "NDR". It is not set while the port is down.
+	Speed Speed
+	// WidthsEnabled lists the widths that are enabled.
+	WidthsEnabled WidthMask
+	// WidthsSupported lists the widths that the port supports.
 	WidthsSupported WidthMask
-	SpeedsEnabled   SpeedMask
+	// SpeedsEnabled lists the speeds that are enabled.
+	SpeedsEnabled SpeedMask
+	// SpeedsSupported lists the speeds that the port supports.
 	SpeedsSupported SpeedMask
 }
 

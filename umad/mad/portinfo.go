@@ -1,8 +1,8 @@
 package mad
 
-// PortInfo is the state and configuration of a port. The modifier is the port; on an adapter, 0 is
-// the port that the request entered by. A switch keeps its key, addresses and capability masks in port 0.
-// [LinkOf] works out the width and speed.
+// PortInfo is the state and configuration of a port. A switch keeps its key, addresses and capability masks in port 0.
+//
+// The modifier is the port; on an adapter, 0 is the port that the request entered by. [LinkOf] works out the width and speed.
 type PortInfo struct {
 	MKey                         Key           `mad:"0,64" label:"Mkey"`
 	GIDPrefix                    Prefix        `mad:"64,64,hex" label:"GidPrefix"`
@@ -78,8 +78,9 @@ func (p PortInfo) Capabilities2() CapMask2 {
 	return p.CapabilityMask2
 }
 
-// PortInfoExtended gives a port's forward error correction. It needs Cap2PortInfoExtended.
-// The modifier is the port.
+// PortInfoExtended is the forward error correction of a port.
+//
+// It needs Cap2PortInfoExtended. The modifier is the port.
 type PortInfoExtended struct {
 	CapabilityMask      uint32  `mad:"0,32,hex" label:"CapMask"`
 	FECModeActive       FECMode `mad:"32,16"`

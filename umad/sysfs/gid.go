@@ -24,10 +24,14 @@ const (
 
 // GIDEntry is a slot of a GID table that is in use.
 type GIDEntry struct {
-	Index  int
-	GID    mad.GID
-	Type   GIDType
-	Netdev *string // nil on InfiniBand, or if the interface is in another network namespace
+	// Index is the position of the entry in the table.
+	Index int
+	// GID is the GID in that position.
+	GID mad.GID
+	// Type is one of "IB", "RoCE v1", "RoCE v2" and "unknown" (it could not be read, or the transport has no types).
+	Type GIDType
+	// Netdev is the name of the network interface. It is nil on InfiniBand, or if the interface is in another network namespace.
+	Netdev *string
 }
 
 // Rank is lower for a GID that reaches further: RoCE v1 and link-local addresses cross no router.

@@ -10,7 +10,9 @@ import (
 
 // PCIeLink is the speed and width of a PCI Express link.
 type PCIeLink struct {
-	GTps  float64 `json:"gtps"` // gigatransfers a second on each lane
+	// GTps is the speed of each lane, in gigatransfers per second.
+	GTps float64 `json:"gtps"`
+	// Lanes is the number of lanes.
 	Lanes int
 }
 

@@ -11,9 +11,12 @@ import (
 // Rate is a link's nominal rate. It means nothing while the port is down, and on Ethernet the kernel
 // forces the speed into InfiniBand's terms.
 type Rate struct {
-	Gbps  float64
-	Width mad.Width // 0 if the file names none
-	Speed mad.Speed // 0 if the file names none
+	// Gbps is the nominal rate, in Gb/s.
+	Gbps float64
+	// Width is the width, such as "4x". It is not set if sysfs does not name one.
+	Width mad.Width
+	// Speed is the speed, such as "NDR". It is not set if sysfs does not name one.
+	Speed mad.Speed
 }
 
 // Link names the width and the speed, as in "4x NDR", as far as they are known.

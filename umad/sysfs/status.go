@@ -14,15 +14,25 @@ import (
 
 // Status is the condition of a port. A value that could not be read is nil.
 type Status struct {
-	State          *mad.PortState
-	PhysState      *mad.PhysState
-	Rate           *Rate
-	LID            *mad.LID
-	LMC            *mad.LMC
-	SMLID          *mad.LID `json:"sm_lid"`
-	SMSL           *mad.SL  `json:"sm_sl"`
+	// State is the state of the port, such as "Down", "Init", "Armed" or "Active", or nil if it was not read.
+	State *mad.PortState
+	// PhysState is the physical state of the port, such as "Polling", "Disabled" or "LinkUp", or nil if it was not read.
+	PhysState *mad.PhysState
+	// Rate is the rate of the link, or nil if it was not read. It means nothing while the port is down. On Ethernet, only the number
+	// of Gb/s has a meaning.
+	Rate *Rate
+	// LID is the base LID of the port, or nil if it is not known.
+	LID *mad.LID
+	// LMC is the LID mask control: the port has 2 to the power of this number of LIDs. It is nil if it was not read.
+	LMC *mad.LMC
+	// SMLID is the LID of the subnet manager, or nil if it was not read.
+	SMLID *mad.LID `json:"sm_lid"`
+	// SMSL is the service level on which the port reaches the subnet manager, or nil if it was not read.
+	SMSL *mad.SL `json:"sm_sl"`
+	// CapabilityMask is the capabilities of the port, or nil if they were not read.
 	CapabilityMask *mad.CapMask
-	LinkLayer      *LinkLayer
+	// LinkLayer is one of "InfiniBand", "Ethernet" and "Unknown" (as on EFA), or nil if it was not read.
+	LinkLayer *LinkLayer
 }
 
 // Status reads all of a port's status, noting in gaps what it could not.

@@ -57,12 +57,16 @@ func HasStatus(err error, status int) bool {
 	return explicit && exit.status == status
 }
 
-// Failure is what a command that has no result prints under --json.
+// Failure is what a command prints if it has no result.
 type Failure struct {
-	Error struct {
-		format.Problem
-		ExitStatus int
-	}
+	// Error says what went wrong.
+	Error failureReason
+}
+
+type failureReason struct {
+	format.Problem
+	// ExitStatus is the exit status of the command.
+	ExitStatus int
 }
 
 // finish reports how the command ended and returns its exit status.

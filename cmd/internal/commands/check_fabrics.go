@@ -16,16 +16,23 @@ import (
 
 // fabricsReport is the result of check --all-fabrics.
 type fabricsReport struct {
-	Verdict   report.Verdict // the worst of them; a fabric that could not be checked is unsure
-	Fabrics   []fabricReport
-	PortsDown []report.LocalPort // which lead to no fabric
+	// Verdict is the worst verdict of all fabrics: "healthy", "unsure" or "faulty". A fabric that could not be checked is "unsure".
+	Verdict report.Verdict
+	// Fabrics has one entry for each fabric of this host.
+	Fabrics []fabricReport
+	// PortsDown lists the ports of this host that are down, and so do not lead to a fabric.
+	PortsDown []report.LocalPort
 }
 
 type fabricReport struct {
-	Name   string
-	Ports  []report.LocalPort // the first was used
-	Report *report.Report     // nil if the fabric could not be checked
-	Error  error
+	// Name is the name of the fabric.
+	Name string
+	// Ports lists the ports of this host that lead to the fabric. The first one was used.
+	Ports []report.LocalPort
+	// Report is what check prints for this fabric alone, or nil if the fabric could not be checked.
+	Report *report.Report
+	// Error says why the fabric could not be checked, and is nil otherwise.
+	Error error
 }
 
 // runAll checks each fabric of this host. One that fails does not keep the others from being checked.

@@ -11,8 +11,12 @@ import (
 
 func init() { register(completionCommand) }
 
+// completionResult is a completion script.
 type completionResult struct {
-	Shell, Script string
+	// Shell is the shell that the script is for: "bash", "zsh" or "fish".
+	Shell string
+	// Script is the text of the script.
+	Script string
 }
 
 func completionCommand() *app.Command {

@@ -18,10 +18,12 @@ import (
 	"ibkit/umad/mad"
 )
 
-// fabricSweep is a line of exporter --all-fabrics --json.
+// fabricSweep is the line that exporter --all-fabrics prints for each sweep.
 type fabricSweep struct {
-	Fabric *string // nil while no fabric has come up
-	Sweep  exporter.Sweep
+	// Fabric is the name of the fabric, or nil while no fabric has come up.
+	Fabric *string
+	// Sweep is what exporter prints for a sweep of one fabric.
+	Sweep exporter.Sweep
 }
 
 // resultOf returns what --json prints of a sweep.

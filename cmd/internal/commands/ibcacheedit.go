@@ -17,14 +17,18 @@ import (
 
 func init() { register(ibcacheeditCommand) }
 
+// ibcacheeditResult is what was changed in the cache file.
 type ibcacheeditResult struct {
-	Edits   []ibcacheeditOutcome
+	// Edits lists the replacements of GUIDs.
+	Edits []ibcacheeditOutcome
+	// Written is true if the new cache file was written.
 	Written bool
 }
 
 type ibcacheeditOutcome struct {
 	ibcache.Edit
-	Nodes int // that it changed
+	// Nodes is how many nodes the edit changed.
+	Nodes int
 }
 
 func ibcacheeditCommand() *app.Command {

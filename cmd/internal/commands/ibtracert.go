@@ -20,7 +20,9 @@ type ibtracert struct {
 	pairsFile string
 }
 
+// ibtracertResult is the paths that were asked for.
 type ibtracertResult struct {
+	// Traces has one path for each pair of a source and a destination.
 	Traces []ibroute.Trace
 }
 

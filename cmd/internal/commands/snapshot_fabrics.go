@@ -16,15 +16,21 @@ import (
 
 // fabricSnapshots is the result of snapshot --all-fabrics.
 type fabricSnapshots struct {
-	Fabrics   []fabricSnapshot
-	PortsDown []report.LocalPort // which lead to no fabric
+	// Fabrics has one entry for each fabric of this host.
+	Fabrics []fabricSnapshot
+	// PortsDown lists the ports of this host that are down, and so do not lead to a fabric.
+	PortsDown []report.LocalPort
 }
 
 type fabricSnapshot struct {
-	Name     string
-	Ports    []report.LocalPort // the first was used
-	Snapshot *snapshotSummary   // nil if no file was written
-	Error    error
+	// Name is the name of the fabric.
+	Name string
+	// Ports lists the ports of this host that lead to the fabric. The first one was used.
+	Ports []report.LocalPort
+	// Snapshot is what snapshot prints for this fabric alone, or nil if no file was written.
+	Snapshot *snapshotSummary
+	// Error says what failed for this fabric, and is nil otherwise.
+	Error error
 }
 
 // runAll saves each fabric of this host in a file of its own. One that fails does not keep the others from being saved.

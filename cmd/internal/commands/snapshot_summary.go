@@ -12,18 +12,28 @@ import (
 	"ibkit/internal/text/words"
 )
 
-// snapshotSummary says what was saved.
+// snapshotSummary is a summary of what was saved.
 type snapshotSummary struct {
-	File      string
-	Bytes     int64
-	Time      *time.Time // when it was taken; nil for a listing or cache file
+	// File is the name of the file that was written.
+	File string
+	// Bytes is the size of the file, in bytes.
+	Bytes int64
+	// Time is when the snapshot was taken, or nil if it was made from a listing or a cache file.
+	Time *time.Time
+	// Anonymous is true if names, GUIDs and GIDs were replaced.
 	Anonymous bool
-	Switches  int
-	Adapters  int // and routers
-	Links     int
-	Samples   int
-	Gaps      []fabric.Gap
-	SAErrors  []error `json:"sa_errors"`
+	// Switches is the number of switches.
+	Switches int
+	// Adapters is the number of adapters and routers.
+	Adapters int
+	// Links is the number of links.
+	Links int
+	// Samples is how many samples of the counters the file holds.
+	Samples int
+	// Gaps lists the parts of the fabric that could not be read. It is empty with --from.
+	Gaps []fabric.Gap
+	// SAErrors has a failure for each table of the subnet administrator that was not read. It is empty with --from.
+	SAErrors []error `json:"sa_errors"`
 }
 
 // summarizeSnapshot describes a capture that was written to a file of that size.

@@ -1,4 +1,4 @@
-package main
+package generate
 
 import (
 	"os"
@@ -18,7 +18,7 @@ func TestNoKeyIsRemovedOrChangesType(t *testing.T) {
 }
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	want, err := files()
+	want, err := files(repository)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package main
+package generate
 
 import (
 	"bytes"
@@ -23,23 +23,34 @@ type document struct {
 	AnyOf   []*format.Schema `json:"anyOf"`
 }
 
+// formsOf returns a value of each type that the command prints.
+func formsOf(c *app.Command) []any { return append(slices.Clone(c.Results), app.Failure{}) }
+
 func documentOf(c *app.Command) document {
 	d := document{Dialect: "https://json-schema.org/draft/2020-12/schema", Title: "ibkit " + c.Name + " --json"}
-	for _, result := range append(slices.Clone(c.Results), app.Failure{}) {
+	for _, result := range formsOf(c) {
 		d.AnyOf = append(d.AnyOf, format.SchemaOf(result))
 	}
 	return d
 }
 
-// text keeps lists of words, and schemas that are only a type, on one line.
+// shortParts match what stays on one line: a list of words, and a schema that has nothing inside it.
+var shortParts = []*regexp.Regexp{
+	regexp.MustCompile(`\[\n[^][{}]*\]`),
+	regexp.MustCompile(`\{\n(\s*"description": .*\n)?\s*"type": \[[^]]*\]\s*\}`),
+}
+
 func (d document) text() (string, error) {
-	data, err := json.MarshalIndent(d, "", " ")
-	for _, short := range []string{`\[[^][{}]*\]`, `\{\s*"type": \[[^]]*\]\s*\}`} {
-		data = regexp.MustCompile(short).ReplaceAllFunc(data, func(part []byte) []byte {
-			return bytes.Join(bytes.Fields(part), []byte(" "))
-		})
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetIndent("", " ")
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(d)
+	data := out.Bytes()
+	for _, short := range shortParts {
+		data = short.ReplaceAllFunc(data, func(part []byte) []byte { return bytes.Join(bytes.Fields(part), []byte(" ")) })
 	}
-	return string(data) + "\n", err
+	return string(data), err
 }
 
 // checkPromises holds the commands against the schemas in the repository. A program written against those

@@ -66,14 +66,23 @@ type Firmware struct {
 
 // General describes a chip and its firmware.
 type General struct {
-	DeviceID        uint16
-	Revision        uint16
-	Uptime          uint32 // in seconds
+	// DeviceID is the ID of the chip's model.
+	DeviceID uint16
+	// Revision is the revision of the chip.
+	Revision uint16
+	// Uptime is the time since the chip started, in seconds.
+	Uptime uint32
+	// FirmwareVersion is the version of the firmware.
 	FirmwareVersion Version
+	// FirmwareBuildID is the build ID of the firmware.
 	FirmwareBuildID uint32
-	FirmwareDate    string // YYYY-MM-DD
-	PSID            string
-	INIVersion      uint32
+	// FirmwareDate is the date of the firmware, as YYYY-MM-DD.
+	FirmwareDate string
+	// PSID is the parameter set ID, which identifies the type of board.
+	PSID string
+	// INIVersion is the version of the firmware's configuration.
+	INIVersion uint32
+	// SoftwareVersion is the version of the software.
 	SoftwareVersion Version
 }
 

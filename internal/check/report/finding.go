@@ -11,19 +11,33 @@ import (
 
 // Finding is one cause of trouble.
 type Finding struct {
-	Kind     Kind
+	// Kind is the stable name of this kind of finding, such as "link_errors". The manual's page docs/checks.md lists the kinds.
+	Kind Kind
+	// Severity is one of "error" (traffic is lost), "warning" (speed or redundancy is lost) and "info" (not a fault).
 	Severity Severity
-	Subject  string   // where it is, such as "leaf14[17] - spine3[4]"
-	Summary  string   // what is wrong, in one line
-	Evidence []string // further lines, with what follows from it
-	Counters []Count  // the figures of Summary and Evidence, for programs
+	// Subject says where the fault is, for people, such as "leaf14[17] - spine3[4]".
+	Subject string
+	// Summary says what is wrong, in one line for people.
+	Summary string
+	// Evidence has the further lines of the finding, for people.
+	Evidence []string
+	// Counters has the error counters behind the finding, and behind the findings that were merged into it.
+	Counters []Count
+	// Measures has the other figures behind the finding, and behind the findings that were merged into it.
 	Measures []Measure
-	Advice   string // the next step
-	Ports    []Port // both ends of each cable concerned, side by side where both are known
-	Nodes    []Node // the nodes concerned as a whole
-	Also     []Kind // the kinds of the findings that were folded into this one
-	Pairs    *int   // in a narrowed report, how many pairs cross it; nil if that is not known
-	// AdaptivePairs is set in place of Pairs if the tables' paths do not cross it. It counts the pairs with a shortest path that does.
+	// Advice is the next step, for people.
+	Advice string
+	// Ports lists the ports concerned. The two ends of a cable are next to each other if both are known.
+	Ports []Port
+	// Nodes lists the nodes that are concerned as a whole.
+	Nodes []Node
+	// Also lists the kinds of the findings that were merged into this one.
+	Also []Kind
+	// Pairs is how many pairs of the ports of --hosts have a route that crosses the fault. It is nil without --hosts, if the pairs
+	// cannot be counted, or if AdaptivePairs is set.
+	Pairs *int
+	// AdaptivePairs is how many pairs have a shortest path that crosses the fault. It is set in place of Pairs if the hosts meet the
+	// fault only under adaptive routing, and is nil otherwise.
 	AdaptivePairs *int
 
 	// The rest is for later rules and for folding, and is not shown.
@@ -60,8 +74,10 @@ type Cause struct {
 
 // Node is a node in a finding.
 type Node struct {
-	Name     string
-	NodeGUID *mad.GUID    // nil for a node that only a plan knows, by name
+	// Name is the node's name from the node name map, or else the short form of its description, such as "leaf01".
+	Name string
+	// NodeGUID is the GUID of the node. It is nil for a whole host, and for a node that only a plan names.
+	NodeGUID *mad.GUID
 	At       *fabric.Node `json:"-"` // nil if it is not in the graph
 }
 
@@ -75,14 +91,21 @@ func AbsentNode(name string, guid mad.GUID) Node {
 
 // Port is a port in a finding.
 type Port struct {
-	Name     string // of the node
+	// Name is the short name of the node, such as "leaf01". Under check --local, it is the name of the device.
+	Name string
+	// NodeGUID is the GUID of the node, or nil if it is not known.
 	NodeGUID *mad.GUID
-	Port     mad.PortNum
+	// Port is the number of the port.
+	Port mad.PortNum
+	// PortGUID is the GUID of the port, or nil if it is not known.
 	PortGUID *mad.GUID
-	LID      *mad.LID
-	Cage     *string      // the label on a switch's front panel, such as "17/2"
-	Serial   *string      // of the cable or module in it
-	At       *fabric.Port `json:"-"` // nil if it is not in the graph
+	// LID is the base LID of the port, or nil if it is not known.
+	LID *mad.LID
+	// Cage is the port's label on the front of the switch, such as "17/2", or nil if it is not known.
+	Cage *string
+	// Serial is the serial number of the cable or module in the port, or nil if it is not known.
+	Serial *string
+	At     *fabric.Port `json:"-"` // nil if it is not in the graph
 }
 
 // IsFault reports whether f is a warning or an error.

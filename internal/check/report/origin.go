@@ -12,11 +12,15 @@ import (
 
 // Origin says when and from where a fabric was seen. What is not known is nil.
 type Origin struct {
-	Time        *time.Time
-	LocalDevice *string // such as "mlx5_0"
-	LocalPort   *Port
-	MasterSM    *Port `json:"master_sm"` // nil unless there is exactly one
-	// OtherSubnets is the active ports of the same host that lead elsewhere.
+	// Time is when the fabric was read, or nil if the file does not say.
+	Time *time.Time
+	// LocalDevice is the adapter through which the fabric was read, such as "mlx5_0", or nil if the file does not say.
+	LocalDevice *string
+	// LocalPort is the port through which the fabric was read, or nil if the file does not say.
+	LocalPort *Port
+	// MasterSM is the port of the master subnet manager, or nil unless there is exactly one.
+	MasterSM *Port `json:"master_sm"`
+	// OtherSubnets lists the active ports of the same host that lead to subnets which were not checked.
 	OtherSubnets []LocalPort
 
 	LocalLabel  string `json:"-"`
@@ -25,8 +29,10 @@ type Origin struct {
 
 // LocalPort is a port of the host from which a fabric was seen.
 type LocalPort struct {
+	// Device is the name of the local device, such as "mlx5_0".
 	Device string
-	Port   mad.PortNum
+	// Port is the number of the port.
+	Port mad.PortNum
 }
 
 func (p LocalPort) String() string { return fmt.Sprintf("%s[%d]", p.Device, p.Port) }

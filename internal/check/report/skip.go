@@ -10,9 +10,13 @@ import (
 
 // Skip is a check that could not run, or not in full.
 type Skip struct {
-	Check  Topic
+	// Check is the name of the check: "fabric", "lids", "subnet_managers", "link_states", "counters", "rising_errors", "congestion",
+	// "plan", "lost_links", "routes", "credit_loops", "service_levels", "partitions", "multicast", "firmware" or "physical". With
+	// --local there are also names for the checks of a host, such as "ports" and "pcie".
+	Check Topic
+	// Reason says why the check was skipped, for people.
 	Reason string
-	// Optional marks a check that many fabrics cannot have. Without it a report is still complete.
+	// Optional is true if the report can be complete without this check, which many fabrics do not support.
 	Optional bool
 }
 
@@ -23,7 +27,7 @@ func NoneNeeded(skipped []Skip) bool {
 
 // Topic names a group of checks.
 type Topic struct {
-	// Name is released, and never changes; docs/json.md lists them.
+	// Name is released, and never changes; the comment of Skip.Check lists them.
 	Name string
 	// Words is what the text calls it, if that is not the name with spaces.
 	Words string

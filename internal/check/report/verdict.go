@@ -8,7 +8,8 @@ import (
 	"ibkit/internal/text/words"
 )
 
-// Verdict sums a report up.
+// Verdict is one of "healthy", "faulty" (there is a warning or an error) and "unsure" (there is none, but not everything
+// could be read). The exit status says the same.
 type Verdict string
 
 // The verdicts.

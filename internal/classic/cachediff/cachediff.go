@@ -52,7 +52,7 @@ func (c Change) WriteSizes(w io.Writer) {
 	fmt.Fprintf(w, "%snumports = %d\n%snumports = %d\n", OldMark, c.Old.Info.NumPorts, NewMark, c.New.Info.NumPorts)
 }
 
-// Diff is the result of a comparison.
+// Diff is the result of --diff.
 type Diff struct {
 	Old, New *nodeview.Scene
 	Checks   Checks
@@ -146,20 +146,31 @@ func renumbered(a, b *fabric.Port) bool {
 	return a.Base().Info != nil && b.Base().Info != nil && a.LID() != b.LID()
 }
 
+type changeView struct {
+	// Old is the node as it was, with the ports that differ, or with all ports if the node is gone. It is nil for a new node.
+	Old *nodeview.Node
+	// New is the node as it is now, with the ports that differ, or with all ports if the node is new. It is nil for a node that is
+	// gone.
+	New *nodeview.Node
+}
+
+// diffView is the form that a Diff has in JSON.
+type diffView struct {
+	// Changes has one entry for each node that differs.
+	Changes []changeView
+	nodeview.Trouble
+}
+
 // JSONView gives each side of a change as a node with the ports that differ, or with all of them if the
 // node came or went.
 func (d Diff) JSONView() any {
-	type change struct{ Old, New *nodeview.Node }
-	var view struct {
-		Changes []change
-		nodeview.Trouble
-	}
+	var view diffView
 	for _, c := range d.Changes {
 		var old, now []*fabric.Port
 		for _, p := range c.Ports {
 			old, now = append(old, p.Old), append(now, p.New)
 		}
-		view.Changes = append(view.Changes, change{sideOf(d.Old, c.Old, old, c.New == nil), sideOf(d.New, c.New, now, c.Old == nil)})
+		view.Changes = append(view.Changes, changeView{sideOf(d.Old, c.Old, old, c.New == nil), sideOf(d.New, c.New, now, c.Old == nil)})
 	}
 	if d.New != nil {
 		view.Trouble = d.New.Trouble()

@@ -12,11 +12,16 @@ import (
 
 // Result is a port's addresses.
 type Result struct {
-	GID      mad.GID
+	// GID is the GID of the port.
+	GID mad.GID
+	// PortGUID is the GUID of the port.
 	PortGUID mad.GUID
+	// FirstLID is the first LID of the port.
 	FirstLID mad.LID
-	LastLID  mad.LID
-	LMC      mad.LMC
+	// LastLID is the last LID of the port.
+	LastLID mad.LID
+	// LMC is the LID mask control: the port has 2 to the power of this number of LIDs.
+	LMC mad.LMC
 }
 
 // Query asks the node at to about one of its ports; 0 is the one that the request enters by.

@@ -15,9 +15,12 @@ import (
 	"ibkit/umad/mad"
 )
 
-// Change is a Set whose operands have been checked. Its Result holds the new values.
+// Change is the new values of a congestion control attribute.
+//
+// Its operands have been checked.
 type Change struct {
 	Result
+	// DryRun is true if nothing was changed, because of --dry-run.
 	DryRun bool
 
 	value mad.Attribute // nil for a port, whose block has to be read first

@@ -74,27 +74,43 @@ func Find(operations []Operation, name string) (Operation, error) {
 	return Operation{}, fault.New(fault.BadInput, "there is no operation %q", name).Advise("use one of %s", strings.Join(known, ", "))
 }
 
-// Result holds the attribute of one operation; the other members are empty.
+// Result is the attribute of one operation. The keys of other operations, and empty lists, are left out.
 type Result struct {
-	LID       mad.LID
+	// LID is the LID of the node.
+	LID mad.LID
+	// Operation is the name of the operation.
 	Operation string
 
-	ClassPortInfo  *mad.ClassPortInfo `json:",omitempty"`
-	Info           *cc.Info           `json:",omitempty"`
-	KeyInfo        *cc.KeyInfo        `json:",omitempty"`
-	SwitchLog      *cc.SwitchLog      `json:",omitempty"`
-	SwitchEvents   []cc.SwitchEvent   `json:",omitempty"`
-	AdapterLog     *cc.AdapterLog     `json:",omitempty"`
-	AdapterEvents  []cc.AdapterEvent  `json:",omitempty"`
-	SwitchSetting  *cc.SwitchSetting  `json:",omitempty"`
-	Ports          []Port             `json:",omitempty"`
+	// ClassPortInfo is what the congestion control agent supports (operation CP).
+	ClassPortInfo *mad.ClassPortInfo `json:",omitempty"`
+	// Info is what kinds of congestion control the node has (operation CI).
+	Info *cc.Info `json:",omitempty"`
+	// KeyInfo is the CC_Key and its protection (operation CK).
+	KeyInfo *cc.KeyInfo `json:",omitempty"`
+	// SwitchLog is the header of a switch's congestion log (operation CL).
+	SwitchLog *cc.SwitchLog `json:",omitempty"`
+	// SwitchEvents lists the events in a switch's congestion log (operation CL).
+	SwitchEvents []cc.SwitchEvent `json:",omitempty"`
+	// AdapterLog is the header of an adapter's congestion log (operation CL).
+	AdapterLog *cc.AdapterLog `json:",omitempty"`
+	// AdapterEvents lists the events in an adapter's congestion log (operation CL).
+	AdapterEvents []cc.AdapterEvent `json:",omitempty"`
+	// SwitchSetting is the congestion settings of a switch (operation SS).
+	SwitchSetting *cc.SwitchSetting `json:",omitempty"`
+	// Ports has the congestion settings of each port of a switch (operation SP).
+	Ports []Port `json:",omitempty"`
+	// AdapterSetting is the congestion settings of an adapter (operation CS).
 	AdapterSetting *cc.AdapterSetting `json:",omitempty"`
-	Levels         []Level            `json:",omitempty"`
-	Table          *cc.TableHeader    `json:",omitempty"`
-	Entries        []Entry            `json:",omitempty"`
-	Clock          *cc.Clock          `json:",omitempty"`
+	// Levels has the settings of each service level of an adapter (operation CS).
+	Levels []Level `json:",omitempty"`
+	// Table is the header of the congestion control table (operation CT).
+	Table *cc.TableHeader `json:",omitempty"`
+	// Entries lists the delays in the congestion control table (operation CT).
+	Entries []Entry `json:",omitempty"`
+	// Clock is the time stamp of the node (operation TI).
+	Clock *cc.Clock `json:",omitempty"`
 
-	// Err says why Ports or Entries is not whole.
+	// Err says why Ports or Entries is not complete, and is nil otherwise.
 	Err error `json:"error"`
 
 	onePort bool // a port was named, so the text does not name it again
@@ -102,18 +118,21 @@ type Result struct {
 
 // Port is the setting of a switch port.
 type Port struct {
+	// Port is the number of the port.
 	Port mad.PortNum
 	cc.PortSetting
 }
 
 // Level is the setting of a service level.
 type Level struct {
+	// SL is the service level.
 	SL mad.SL
 	cc.LevelSetting
 }
 
 // Entry is a delay and its place in the table.
 type Entry struct {
+	// Index is the position of the delay in the table.
 	Index int
 	cc.Delay
 }
@@ -139,7 +158,7 @@ func (a agent) do(ctx context.Context, r umad.Request) (umad.Reply, error) {
 	reply, err := a.client.Do(ctx, r)
 	advice := "check the address; a node also ignores a missing or wrong CC_Key (-c, --keys), and may have no congestion control"
 	if r.Method == mad.MethodSet {
-		advice = "the change may have been made all the same, which ibccquery shows; " + advice
+		advice = "the change may still have been made; check with ibccquery; " + advice
 	}
 	if fault.KindOf(err) == fault.Timeout {
 		err = fault.New(fault.Timeout, "%w", err).Advise("%s", advice)

@@ -10,10 +10,12 @@ import (
 	"ibkit/umad/mad"
 )
 
-// Result lists the faults, in order of node GUID.
+// Result is the missing and duplicate identifiers of a fabric.
 type Result struct {
+	// Faults lists the faults, in order of node GUID.
 	Faults []Fault
-	Gaps   []fabric.Gap
+	// Gaps lists the parts of the fabric that could not be read.
+	Gaps []fabric.Gap
 }
 
 // Kind is what is wrong with an identifier.
@@ -31,19 +33,28 @@ const (
 
 // Fault is a port with a bad identifier, and the port that had it first.
 type Fault struct {
-	Kind  Kind
-	Port  Port
+	// Kind is one of "no_lid", "no_guid", "duplicate_lid", "duplicate_node_guid", "duplicate_port_guid" and "port_guid_is_node_guid".
+	Kind Kind
+	// Port is the port with the bad identifier.
+	Port Port
+	// Other is the other port that has the same identifier, or nil if there is none.
 	Other *Port
 }
 
-// Port is the identifiers of a port. LID is nil if it was not read.
+// Port is the identifiers of a port.
 type Port struct {
+	// NodeType is the type of the node: "CA" (an adapter), "Switch" or "Router".
 	NodeType mad.NodeType
+	// NodeGUID is the GUID of the node.
 	NodeGUID mad.GUID
+	// PortGUID is the GUID of the port.
 	PortGUID mad.GUID
-	Number   mad.PortNum `json:"port"`
-	LID      *mad.LID
-	Name     string
+	// Number is the number of the port.
+	Number mad.PortNum `json:"port"`
+	// LID is the base LID of the port, or nil if it is not known.
+	LID *mad.LID
+	// Name is the node's name from the node name map, or else its description.
+	Name string
 }
 
 func describe(p *fabric.Port) *Port {

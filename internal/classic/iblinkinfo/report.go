@@ -32,7 +32,7 @@ func (f Filter) ports(n *fabric.Node) (ports []*fabric.Port, listed bool) {
 	return slices.DeleteFunc(ports, f.wasDown), len(ports) > 0
 }
 
-// Report is the ports of some nodes as the result of a command.
+// Report is the selected nodes and their ports.
 type Report struct {
 	Scene  *nodeview.Scene
 	Nodes  []*fabric.Node
@@ -57,13 +57,18 @@ func (r Report) nodeViews() (nodes []nodeview.Node) {
 	return nodes
 }
 
+// reportView is the form that a Report has in JSON.
+type reportView struct {
+	// Nodes lists the nodes, each with the ports that were selected.
+	Nodes []nodeview.Node
+	nodeview.Trouble
+	// Error says why the node that was asked for was not found, and is nil otherwise.
+	Error error
+}
+
 // JSONView implements format.Viewer.
 func (r Report) JSONView() any {
-	view := struct {
-		Nodes []nodeview.Node
-		nodeview.Trouble
-		Error error
-	}{Nodes: r.nodeViews(), Error: r.Err}
+	view := reportView{Nodes: r.nodeViews(), Error: r.Err}
 	if r.Scene != nil {
 		view.Trouble = r.Scene.Trouble()
 	}

@@ -18,7 +18,9 @@ import (
 // Order returns the types of node in the order of a topology listing.
 func Order() []mad.NodeType { return []mad.NodeType{mad.NodeSwitch, mad.NodeCA, mad.NodeRouter} }
 
-// Map is a whole fabric as the result of a command. It can be written as a listing or as a report.
+// Map is the whole fabric, with or without --ports.
+//
+// It can be written as a listing or as a report.
 type Map struct {
 	Scene *nodeview.Scene
 	Time  time.Time
@@ -64,9 +66,12 @@ func (o nodeWriter) chassis(c *chassis.Chassis) {
 }
 
 type mapView struct {
-	Start   *nodeview.Peer
+	// Start is the port from which the fabric was discovered, or nil if it is not known.
+	Start *nodeview.Peer
+	// MaxHops is the number of hops to the most distant node.
 	MaxHops int
-	Nodes   []nodeview.Node
+	// Nodes lists every node, with its ports.
+	Nodes []nodeview.Node
 	nodeview.Trouble
 }
 

@@ -68,7 +68,7 @@ func WriteWalk(w io.Writer, f *fabric.Fabric) {
 	}
 }
 
-// Roster is the nodes of some types, without their ports, as the result of a command.
+// Roster is a list of nodes without their ports: what ibnodes, and ibnetdiscover with -l, -H, -S or -R, print.
 type Roster struct {
 	Scene *nodeview.Scene
 	Types []mad.NodeType
@@ -102,12 +102,16 @@ func (r Roster) summaries() (nodes []nodeview.Summary) {
 	return nodes
 }
 
+// rosterView is the form that a Roster has in JSON.
+type rosterView struct {
+	// Nodes lists the nodes of the types that were asked for.
+	Nodes []nodeview.Summary
+	nodeview.Trouble
+}
+
 // JSONView implements format.Viewer.
 func (r Roster) JSONView() any {
-	var view struct {
-		Nodes []nodeview.Summary
-		nodeview.Trouble
-	}
+	var view rosterView
 	if r.Scene != nil {
 		view.Nodes, view.Trouble = r.summaries(), r.Scene.Trouble()
 	}

@@ -18,11 +18,14 @@ func hostName() string {
 	return strings.TrimSuffix(name+"."+strings.TrimSpace(string(domain)), ".")
 }
 
-// CPU is one processor of a server's machine. What its kernel does not tell is nil.
+// CPU is one processor of a server's machine.
 type CPU struct {
+	// Number is the number of the processor.
 	Number uint64
-	Model  *string
-	MHz    *float64 `json:"mhz"`
+	// Model is the name of the processor's model, or nil if the server does not report it.
+	Model *string
+	// MHz is the clock rate in MHz, or nil if the server does not report it.
+	MHz *float64 `json:"mhz"`
 }
 
 const (

@@ -12,23 +12,40 @@ import (
 	"ibkit/umad/mad"
 )
 
-// Probe is one ping and its outcome.
+// Probe is the line that is printed for each probe, unless -f is given.
 type Probe struct {
-	Sequence  uint64 // from 1
-	Host      *string
+	// Sequence is the number of the probe, starting at 1.
+	Sequence uint64
+	// Host is the name of the server's host, or nil if there was no answer.
+	Host *string
+	// RoundTrip is the time until the answer came, in seconds, or nil if there was no answer.
 	RoundTrip *time.Duration
-	Error     error
+	// Error says why the probe failed, and is nil otherwise.
+	Error error
 }
 
-// Statistics sums up a run of probes. The round trips are nil if none was answered.
+// Statistics is the summary that follows the probes. If no probe was answered, a failure follows it as the last line.
 type Statistics struct {
-	LID                                      mad.LID
-	Host                                     *string // from the first answer
-	Transmitted, Received                    uint64
-	LossPercent                              float64
-	Elapsed                                  time.Duration
-	MinRoundTrip, AvgRoundTrip, MaxRoundTrip *time.Duration
-	Error                                    error // why the last probe that failed did
+	// LID is the LID of the server.
+	LID mad.LID
+	// Host is the name of the server's host, from the first answer, or nil if there was no answer.
+	Host *string
+	// Transmitted is the number of probes that were sent.
+	Transmitted uint64
+	// Received is the number of probes that were answered.
+	Received uint64
+	// LossPercent is the percentage of probes that were not answered.
+	LossPercent float64
+	// Elapsed is the length of the whole run, in seconds.
+	Elapsed time.Duration
+	// MinRoundTrip is the shortest round trip, in seconds, or nil if there was no answer.
+	MinRoundTrip *time.Duration
+	// AvgRoundTrip is the average round trip, in seconds, or nil if there was no answer.
+	AvgRoundTrip *time.Duration
+	// MaxRoundTrip is the longest round trip, in seconds, or nil if there was no answer.
+	MaxRoundTrip *time.Duration
+	// Error is the most recent failure of a probe, or nil if none failed.
+	Error error
 
 	total time.Duration
 }

@@ -44,9 +44,11 @@ func (t Target) ask(ctx context.Context, command string, r umad.Request) (string
 	return string(text), nil
 }
 
-// Served is a request that a server has answered.
+// Served is the line that a server prints for each request that it has answered.
 type Served struct {
-	LID       mad.LID // the client's
+	// LID is the LID of the client.
+	LID mad.LID
+	// Operation is what the client asked for: "ping", "host" or "cpu".
 	Operation Operation
 }
 

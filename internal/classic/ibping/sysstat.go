@@ -39,10 +39,14 @@ func ParseOperation(text string) (Operation, error) {
 
 // Status is an ibsysstat server's answer.
 type Status struct {
-	LID       mad.LID
+	// LID is the LID of the server.
+	LID mad.LID
+	// Operation is what was asked for: "ping", "host" or "cpu".
 	Operation Operation
-	Host      *string // for OpHost
-	CPUs      *[]CPU  // for OpCPU
+	// Host is the name of the server's host, or nil unless the operation is "host".
+	Host *string
+	// CPUs lists the server's processors, and is nil unless the operation is "cpu".
+	CPUs *[]CPU
 
 	text string
 }

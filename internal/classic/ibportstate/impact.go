@@ -11,31 +11,45 @@ import (
 
 // Impact is what disabling a port would do to the fabric.
 type Impact struct {
-	Port           End
-	Peer           *End     // nil if no cable is known there
-	CutOff         []Node   // the host adapters that would lose the rest of the fabric
-	ManagersCutOff []Node   // those of them that run a subnet manager
-	Uplinks        *Uplinks // nil unless the cable is a switch's uplink
-	Undo           *string  // the command that enables the port again; nil if none would reach it from here
-	Complete       bool     // the whole fabric could be read
+	// Port is the port that would be disabled.
+	Port End
+	// Peer is the other end of the cable, or nil if no cable is known there.
+	Peer *End
+	// CutOff lists the host adapters that would be cut off from the rest of the fabric.
+	CutOff []Node
+	// ManagersCutOff lists the adapters in CutOff that run a subnet manager.
+	ManagersCutOff []Node
+	// Uplinks counts the uplinks of the switch, and is nil unless the cable is an uplink.
+	Uplinks *Uplinks
+	// Undo is the command that enables the port again, or nil if no command would reach the port from this host.
+	Undo *string
+	// Complete is true if the whole fabric could be read.
+	Complete bool
 }
 
 // Node names a node.
 type Node struct {
+	// NodeGUID is the GUID of the node.
 	NodeGUID mad.GUID
-	Name     string
+	// Name is the name of the node.
+	Name string
 }
 
 // End is one end of a cable.
 type End struct {
 	Node
+	// Port is the number of the port.
 	Port mad.PortNum
 }
 
 // Uplinks counts a switch's cables to the tier above, before and after.
 type Uplinks struct {
-	Switch         Node
-	Now, Remaining int
+	// Switch is the switch whose uplinks are counted.
+	Switch Node
+	// Now is how many uplinks it has now.
+	Now int
+	// Remaining is how many uplinks it would have after the change.
+	Remaining int
 }
 
 func impactOf(f *fabric.Fabric, cable guard.Cable, names namemap.Map) *Impact {

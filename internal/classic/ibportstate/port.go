@@ -14,13 +14,20 @@ import (
 
 // Port is a port as it was read.
 type Port struct {
-	NodeGUID    mad.GUID
-	NodeType    mad.NodeType
-	Number      mad.PortNum          `json:"port"` // as asked; on an adapter, 0 is the port that the request entered by
-	Link        mad.Link             // worked out from the rest
-	Info        mad.PortInfo         `json:"port_info"`
-	Vendor      *mad.MlnxExtPortInfo `json:"mlnx_ext_port_info"`
-	VendorError error                `json:"mlnx_ext_port_info_error,omitempty"`
+	// NodeGUID is the GUID of the node.
+	NodeGUID mad.GUID
+	// NodeType is the type of the node: "CA" (an adapter), "Switch" or "Router".
+	NodeType mad.NodeType
+	// Number is the number of the port, as it was asked for. On an adapter, 0 means the port at which the request arrived.
+	Number mad.PortNum `json:"port"`
+	// Link is the active, enabled and supported widths and speeds, calculated from the attributes.
+	Link mad.Link
+	// Info is the PortInfo attribute of the port.
+	Info mad.PortInfo `json:"port_info"`
+	// Vendor is the MlnxExtPortInfo attribute of the port, or nil if it was not read.
+	Vendor *mad.MlnxExtPortInfo `json:"mlnx_ext_port_info"`
+	// VendorError says why Vendor could not be read.
+	VendorError error `json:"mlnx_ext_port_info_error,omitempty"`
 
 	client             *umad.Client
 	to                 umad.Address
@@ -95,16 +102,24 @@ func (p *Port) address() string {
 
 // Result is what the command read and did.
 type Result struct {
-	Port     *Port
-	Peer     *Port    // read only by a query of a switch's active port
-	Warnings []string // such as of a link that runs below what both ends have enabled
+	// Port is the port before any change.
+	Port *Port
+	// Peer is the other end of the link. It is nil except in a query of a switch's active port.
+	Peer *Port
+	// Warnings has the warnings as sentences, for example that the link runs below what both ends have enabled.
+	Warnings []string
 
-	DryRun  bool
-	Changes []Difference // what was asked for
-	Impact  *Impact      // of disabling the port, in a dry run
-	After   *Port        // as the port answered the Set
+	// DryRun is true if nothing was changed, because of --dry-run.
+	DryRun bool
+	// Changes lists the fields that were asked to change.
+	Changes []Difference
+	// Impact is what disabling the port would do. It is nil except in a dry run of disable.
+	Impact *Impact
+	// After is the port as it answered the Set, or nil if no Set was answered.
+	After *Port
 
-	Error error `json:",omitempty"` // why Peer or After is missing
+	// Error says why Peer or After is missing.
+	Error error `json:",omitempty"`
 
 	change      Change
 	detour      *umad.Address // where to send the Sets instead

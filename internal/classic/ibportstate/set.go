@@ -15,8 +15,12 @@ import (
 
 // Difference is one field that a change alters.
 type Difference struct {
-	Field    string // its JSON key in Port.Info, or fdr10
-	Old, New any    // of the field's own type
+	// Field is the key of the field in `port_info`, or "fdr10".
+	Field string
+	// Old is the value before the change, in the form that the field has.
+	Old any
+	// New is the value that was asked for, in the form that the field has.
+	New any
 
 	name string // in PortInfo; empty for fdr10
 }

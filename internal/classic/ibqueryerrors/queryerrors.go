@@ -28,9 +28,12 @@ type Query struct {
 
 // Result is what a query found.
 type Result struct {
-	Nodes   []*Node // those with something to report
+	// Nodes lists the nodes that have something to report.
+	Nodes []*Node
+	// Summary counts the nodes and ports that were read.
 	Summary Summary
 	Rules
+	// Resets lists each Set of -k or -K.
 	Resets           []*Reset
 	nodeview.Trouble // the gaps of discovery come first
 
@@ -43,16 +46,25 @@ type Result struct {
 
 // Summary counts only what was read.
 type Summary struct {
-	NodesChecked, BadNodes int
-	PortsChecked, BadPorts int
-	QueryFailures          int
+	// NodesChecked is the number of nodes whose counters were read.
+	NodesChecked int
+	// BadNodes is the number of nodes with a counter above its threshold.
+	BadNodes int
+	// PortsChecked is the number of ports whose counters were read.
+	PortsChecked int
+	// BadPorts is the number of ports with a counter above its threshold.
+	BadPorts int
+	// QueryFailures is the number of queries for counters that failed.
+	QueryFailures int
 }
 
 // Node is a node with something to report.
 type Node struct {
 	nodeview.Summary
-	AllPorts *Counts // the node's own sum, if it keeps one and there is something to show of it
-	Ports    []*Port
+	// AllPorts is the node's own sum over all ports. It is nil if the node has no such sum, or there is nothing in it to report.
+	AllPorts *Counts
+	// Ports lists the ports that have something to report.
+	Ports []*Port
 
 	node *fabric.Node
 }
@@ -67,8 +79,11 @@ type Port struct {
 
 // Counts are the counters that are reported of one port.
 type Counts struct {
-	Errors  mad.Counters            // those above their thresholds
-	Details map[string]mad.Counters // the causes of some of those, by the key of the error
+	// Errors has the error counters that are above their thresholds, by name.
+	Errors mad.Counters
+	// Details has the causes of `port_rcv_errors` and `port_xmit_discards`, under those keys. It is empty without --details.
+	Details map[string]mad.Counters
+	// Traffic has the data and packet counters, by name. It is empty without --data or --counters.
 	Traffic mad.Counters
 }
 

@@ -28,11 +28,16 @@ type Clearing struct {
 
 // Reset is one Set that clears counters.
 type Reset struct {
-	NodeGUID  mad.GUID
-	Name      string
-	Port      mad.PortNum // 255 is all of the node's ports
+	// NodeGUID is the GUID of the node.
+	NodeGUID mad.GUID
+	// Name is the node's name from the node name map, or else its description.
+	Name string
+	// Port is the number of the port; 255 means all ports of the node.
+	Port mad.PortNum
+	// Attribute is the attribute whose counters are cleared.
 	Attribute string
-	Done      bool // false after a failure, and in a dry run
+	// Done is true if the Set succeeded. It is false after a failure, and in a dry run.
+	Done bool
 }
 
 // Clear clears the counters of the ports that were read, and only those, since what the others counted

@@ -16,14 +16,18 @@ const maxThresholdsSize = 1 << 20
 
 // Rules say which counts are worth reporting. The zero value reports any error.
 type Rules struct {
-	Thresholds []Threshold // the last for a counter counts
+	// Thresholds lists the thresholds that were applied. If a counter has several, the last one is used.
+	Thresholds []Threshold
+	// Suppressed lists the counters that are left out.
 	Suppressed []string
 }
 
 // Threshold is the highest value of a counter that is not reported.
 type Threshold struct {
+	// Counter is the name of the counter as perfquery prints it, such as "SymbolErrorCounter".
 	Counter string
-	Value   uint64
+	// Value is the highest value that is not reported.
+	Value uint64
 }
 
 // isTraffic reports whether a counter counts data or packets, rather than trouble.

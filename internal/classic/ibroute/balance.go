@@ -38,22 +38,29 @@ func (d *Dump) Loads() []Load {
 
 // Balance is how evenly each switch spreads its routes.
 type Balance struct {
+	// Switches has one entry for each switch.
 	Switches []SwitchBalance
-	Gaps     []fabric.Gap
+	// Gaps lists the parts of the fabric that could not be read.
+	Gaps []fabric.Gap
 }
 
-// SwitchBalance lists the ports of a switch that lead to other switches, or that are down and still
-// have routes.
+// SwitchBalance is how one switch spreads its routes.
 type SwitchBalance struct {
+	// NodeGUID is the GUID of the switch.
 	NodeGUID mad.GUID
-	Name     string
+	// Name is the node's name from the node name map, or else its description.
+	Name string
+	// Balanced is true if the switch spreads its routes evenly.
 	Balanced bool
-	Ports    []PortLoad
+	// Ports lists the ports that lead to other switches, and those that are down but still have routes.
+	Ports []PortLoad
 }
 
 // PortLoad is the number of LIDs routed through a port.
 type PortLoad struct {
+	// Port is the number of the port.
 	Port mad.PortNum
+	// LIDs is how many LIDs are routed through the port.
 	LIDs int
 }
 

@@ -15,12 +15,18 @@ import (
 
 // Destination is a port that has a range of LIDs.
 type Destination struct {
-	LID      mad.LID
-	LMC      mad.LMC
+	// LID is the base LID of the port.
+	LID mad.LID
+	// LMC is the LID mask control: the port has 2 to the power of this number of LIDs.
+	LMC mad.LMC
+	// NodeType is the type of the node: "CA" (an adapter), "Switch" or "Router".
 	NodeType mad.NodeType
+	// NodeGUID is the GUID of the node.
 	NodeGUID mad.GUID
+	// PortGUID is the GUID of the port.
 	PortGUID mad.GUID
-	Name     string
+	// Name is the node's name from the node name map, or else its description.
+	Name string
 }
 
 func (d Destination) lastLID() int { return int(d.LID) + d.LMC.Count() - 1 }

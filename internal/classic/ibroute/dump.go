@@ -26,9 +26,12 @@ type Query struct {
 
 // Dump is the forwarding tables of some switches.
 type Dump struct {
-	Switches     []Table
-	Destinations []Destination // who has the unicast LIDs, in order of LID
-	Gaps         []fabric.Gap
+	// Switches has the table of each switch. An entry that was not read is left out.
+	Switches []Table
+	// Destinations lists the ports that have the unicast LIDs, each once, in order of LID.
+	Destinations []Destination
+	// Gaps lists the parts of the fabric that could not be read.
+	Gaps []fabric.Gap
 
 	query   Query
 	fromAll bool // a discovery named the destinations
@@ -61,27 +64,42 @@ func (t Table) Unicast() iter.Seq[Entry] {
 	}
 }
 
-// JSONView implements format.Viewer.
-func (t Table) JSONView() any {
-	return struct {
-		NodeGUID          mad.GUID
-		Name              string
-		NumPorts          mad.PortNum
-		FirstLID, LastLID mad.LID
-		Unicast           []Entry
-		Multicast         []Group
-	}{t.NodeGUID, t.Name, t.NumPorts, t.FirstLID, t.LastLID, slices.Collect(t.Unicast()), t.Multicast}
+// tableView is the form that a Table has in JSON.
+type tableView struct {
+	// NodeGUID is the GUID of the switch.
+	NodeGUID mad.GUID
+	// Name is the node's name from the node name map, or else its description.
+	Name string
+	// NumPorts is the number of ports of the switch.
+	NumPorts mad.PortNum
+	// FirstLID is the first LID of the range that is shown.
+	FirstLID mad.LID
+	// LastLID is the last LID of the range that is shown.
+	LastLID mad.LID
+	// Unicast lists the unicast routes. It is empty with -M.
+	Unicast []Entry
+	// Multicast lists the multicast routes. It is empty for a unicast table.
+	Multicast []Group
 }
 
-// Entry is where a switch sends the packets for a LID. A port that the switch lacks, such as 255, is no route.
+// JSONView implements format.Viewer.
+func (t Table) JSONView() any {
+	return tableView{t.NodeGUID, t.Name, t.NumPorts, t.FirstLID, t.LastLID, slices.Collect(t.Unicast()), t.Multicast}
+}
+
+// Entry is where a switch sends the packets for a LID.
 type Entry struct {
-	LID  mad.LID
+	// LID is the destination LID.
+	LID mad.LID
+	// Port is the port through which the packets leave. A port that the switch does not have, such as 255, means no route.
 	Port mad.PortNum
 }
 
 // Group is where a switch copies the packets for a multicast LID.
 type Group struct {
-	MLID  mad.LID
+	// MLID is the multicast LID.
+	MLID mad.LID
+	// Ports lists the ports to which the switch copies the packets.
 	Ports []mad.PortNum
 }
 

@@ -15,30 +15,45 @@ import (
 
 // Trace is the path that the forwarding tables give from one LID to another.
 type Trace struct {
-	SourceLID, DestinationLID *mad.LID // nil if the address could not be resolved
-	MLID                      *mad.LID // of a multicast trace
-	// Approach leads from the local port to the source. Following it is how the source was found.
+	// SourceLID is the LID of the source, or nil if its address could not be resolved.
+	SourceLID *mad.LID
+	// DestinationLID is the LID of the destination, or nil if its address could not be resolved.
+	DestinationLID *mad.LID
+	// MLID is the LID of the multicast group, or nil for a unicast path.
+	MLID *mad.LID
+	// Approach lists the hops from the local port to the source, which were followed to find the source.
 	Approach []Hop
-	Source   *Stop // nil if it was not reached
-	Hops     []Hop
-	Error    error // why the path ends before the destination
+	// Source is the node at which the path starts, or nil if it was not reached.
+	Source *Stop
+	// Hops lists the hops from the source towards the destination.
+	Hops []Hop
+	// Error says why the path ends before the destination. It is nil if the path is complete.
+	Error error
 }
 
 // Hop is one cable of a path.
 type Hop struct {
-	OutPort mad.PortNum // of the node before
+	// OutPort is the port through which the path leaves the previous node.
+	OutPort mad.PortNum
 	Stop
 }
 
 // Stop is a node on a path.
 type Stop struct {
+	// NodeType is the type of the node: "CA" (an adapter), "Switch" or "Router".
 	NodeType mad.NodeType
+	// NodeGUID is the GUID of the node.
 	NodeGUID mad.GUID
+	// PortGUID is the GUID of the port.
 	PortGUID mad.GUID
-	Port     mad.PortNum // the one that the path enters by; for a source, the one it leaves an adapter by
-	LID      mad.LID
-	LMC      mad.LMC
-	Name     string
+	// Port is the port at which the path arrives. For a source that is an adapter, it is the port through which the path leaves.
+	Port mad.PortNum
+	// LID is the base LID of the port.
+	LID mad.LID
+	// LMC is the LID mask control: the port has 2 to the power of this number of LIDs.
+	LMC mad.LMC
+	// Name is the node's name from the node name map, or else its description.
+	Name string
 
 	node  *fabric.Node // with the directed route by which it was reached
 	state mad.PortState

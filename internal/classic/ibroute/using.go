@@ -18,19 +18,28 @@ import (
 
 // Users is the adapters whose packets cross one cable, in each direction.
 type Users struct {
-	Switch, Peer End
-	Outbound     []Destination // those that Switch routes through the cable
-	Inbound      []Destination // those that Peer does, if it is a switch
-	Gaps         []fabric.Gap  // of the discovery
+	// Switch is the end of the cable that was asked about.
+	Switch End
+	// Peer is the other end of the cable.
+	Peer End
+	// Outbound lists the destinations that Switch routes through the cable.
+	Outbound []Destination
+	// Inbound lists the destinations that Peer routes through the cable, if it is a switch.
+	Inbound []Destination
+	// Gaps lists the parts of the fabric that could not be read.
+	Gaps []fabric.Gap
 
 	enhanced bool
 }
 
 // End is one end of a cable.
 type End struct {
+	// NodeGUID is the GUID of the node.
 	NodeGUID mad.GUID
-	Name     string
-	Port     mad.PortNum
+	// Name is the node's name from the node name map, or else its description.
+	Name string
+	// Port is the number of the port.
+	Port mad.PortNum
 }
 
 // FindCable returns a cabled port of the switch with that name or node GUID; the GUID's 0x may be left out.

@@ -12,31 +12,54 @@ import (
 	"ibkit/umad/mad"
 )
 
-// listedNodes is a result of node records that were made from a listing. It has the keys of
-// saquery.Result[saquery.Node], with null for what the file lacks.
+// listedNodes is the node records that were made from a listing, with nil for what the file does not hold.
+//
+// It has the keys of saquery.Result[saquery.Node].
 type listedNodes struct {
-	Type    string
+	// Type is the name of the record type: "NodeRecord".
+	Type string
+	// Records lists the records.
 	Records []listedNode
-	Err     error `json:"error"`
+	// Err says why the list is not complete, and is nil otherwise.
+	Err error `json:"error"`
 }
 
 type listedNode struct {
-	LID         mad.LID
-	NodeInfo    listedInfo
+	// LID is the base LID of the port.
+	LID mad.LID
+	// NodeInfo is what the file holds of the node's NodeInfo attribute.
+	NodeInfo listedInfo
+	// Description is the node's own description.
 	Description mad.Text
-	Name        string
+	// Name is the node's name from the node name map, or else its description.
+	Name string
 }
 
 type listedInfo struct {
-	BaseVersion, ClassVersion *uint8
-	NodeType                  mad.NodeType
-	NumPorts                  *mad.PortNum
-	SystemImageGUID, NodeGUID *mad.GUID
-	PortGUID                  mad.GUID
-	PartitionCap, DeviceID    *uint16
-	Revision                  *uint32
-	LocalPortNum              mad.PortNum
-	VendorID                  *uint32
+	// BaseVersion is the version of management packets that the node supports, or nil if the file does not say.
+	BaseVersion *uint8
+	// ClassVersion is the version of subnet management that the node supports, or nil if the file does not say.
+	ClassVersion *uint8
+	// NodeType is the type of the node: "CA" (an adapter), "Switch" or "Router".
+	NodeType mad.NodeType
+	// NumPorts is the number of ports of the node, or nil if the file does not say.
+	NumPorts *mad.PortNum
+	// SystemImageGUID is the system image GUID, which the chips of one device share, or nil if it is not known.
+	SystemImageGUID *mad.GUID
+	// NodeGUID is the GUID of the node, or nil if it is not known.
+	NodeGUID *mad.GUID
+	// PortGUID is the GUID of the port.
+	PortGUID mad.GUID
+	// PartitionCap is the size of the P_Key table, or nil if the file does not say.
+	PartitionCap *uint16
+	// DeviceID is the ID of the device's model, or nil if the file does not say.
+	DeviceID *uint16
+	// Revision is the revision of the device, or nil if the file does not say.
+	Revision *uint32
+	// LocalPortNum is the number of the port.
+	LocalPortNum mad.PortNum
+	// VendorID is the ID of the vendor, or nil if the file does not say.
+	VendorID *uint32
 }
 
 func listed(result saquery.Result[saquery.Node], unknown fabric.Unknown) listedNodes {

@@ -31,18 +31,25 @@ func (o Order) String() string {
 
 // Sender is what a request says about the subnet manager that it poses as.
 type Sender struct {
-	State         mad.SMState
-	Priority      uint8
+	// State is the sender's state: "NotActive", "Discovering", "Standby" or "Master".
+	State mad.SMState
+	// Priority is the sender's priority, from 0 to 15.
+	Priority uint8
+	// ActivityCount is the sender's activity count.
 	ActivityCount uint32
 }
 
 // Result is a subnet manager's answer.
 type Result struct {
-	LID *mad.LID // nil if it was reached by a directed route
+	// LID is the LID of the subnet manager, or nil if it was reached by a directed route.
+	LID *mad.LID
 	mad.SMInfo
-	Order  Order   `json:",omitempty"`
-	Sender *Sender `json:",omitempty"` // of the order
-	DryRun bool    `json:",omitempty"` // the order was not sent
+	// Order is the order that was given, if any: "Handover", "Acknowledge", "Disable", "Standby" or "Discover".
+	Order Order `json:",omitempty"`
+	// Sender is what the order says about its sender. It is left out without an order.
+	Sender *Sender `json:",omitempty"`
+	// DryRun is true if the order was not sent, and is left out otherwise.
+	DryRun bool `json:",omitempty"`
 }
 
 // Request is a question, or with an Order a Set.
@@ -67,7 +74,7 @@ func (r Request) Send(ctx context.Context, client *umad.Client, to umad.Address)
 	}
 	if kind := fault.KindOf(err); errors.Is(kind, fault.Timeout) || errors.Is(kind, fault.Status) {
 		err = fault.New(kind, "%w", err).
-			Advise("no subnet manager runs there, or it wants an M_Key (-y, --keys); " +
+			Advise("no subnet manager runs there, or it needs an M_Key (-y, --keys); " +
 				"'ibkit smpquery pi' shows IsSM for a port that has one")
 	}
 	return result, err

@@ -15,11 +15,16 @@ import (
 
 // Result is one answer, which may carry a failure status.
 type Result struct {
+	// Attribute is the ID of the attribute.
 	Attribute mad.AttributeID
-	Modifier  uint32
-	Status    mad.Status
-	Data      []byte
-	KeyHidden bool // a key in Data has been replaced by zeros
+	// Modifier is the attribute modifier.
+	Modifier uint32
+	// Status is the status of the answer.
+	Status mad.Status
+	// Data is the bytes of the attribute, in hex.
+	Data []byte
+	// KeyHidden is true if a key in Data was replaced by zeros.
+	KeyHidden bool
 }
 
 // Query sends one Get.

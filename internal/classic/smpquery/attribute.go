@@ -101,9 +101,12 @@ func ifRefused(err error, advice string) error {
 
 // Description is what a node calls itself, and what the name map calls it.
 type Description struct {
-	NodeGUID    mad.GUID
+	// NodeGUID is the GUID of the node.
+	NodeGUID mad.GUID
+	// Description is the node's own description.
 	Description mad.Text
-	Name        string // from the name map, or else the description
+	// Name is the node's name from the node name map, or else its description.
+	Name string
 }
 
 // WriteText prints the name, right-aligned after dots.

@@ -12,15 +12,20 @@ import (
 
 // SLToVL is the virtual lane of each service level, for each way into a port.
 type SLToVL struct {
+	// Mappings has one table for each pair of ports, with a virtual lane for each of the 16 service levels.
 	Mappings []Mapping
-	Error    error `json:",omitempty"` // why some are missing
+	// Error says why some tables are missing.
+	Error error `json:",omitempty"`
 
 	address string
 }
 
-// Mapping is the table for one pair of ports. Both are 0 on an adapter.
+// Mapping is the table for one pair of ports.
 type Mapping struct {
-	InPort, OutPort mad.PortNum
+	// InPort is the port at which packets arrive. It is 0 on an adapter.
+	InPort mad.PortNum
+	// OutPort is the port through which packets leave. It is 0 on an adapter.
+	OutPort mad.PortNum
 	mad.SLToVLTable
 }
 
@@ -63,16 +68,22 @@ func (q Query) slToVL(ctx context.Context) (Result, error) {
 
 // VLArbitration is the two tables of a port's arbiter.
 type VLArbitration struct {
-	Low, High *Arbiter // nil for a switch's base port 0, which has none
-	Error     error    `json:",omitempty"` // why entries are missing
+	// Low is the table of low priority. It is nil for a switch's base port 0, which has none.
+	Low *Arbiter
+	// High is the table of high priority. It is nil for a switch's base port 0, which has none.
+	High *Arbiter
+	// Error says why some entries are missing.
+	Error error `json:",omitempty"`
 
 	address string
 }
 
 // Arbiter is the table of one priority.
 type Arbiter struct {
+	// Capacity is how many entries the table can hold.
 	Capacity uint8
-	Entries  []mad.VLWeight
+	// Entries lists the entries that were read.
+	Entries []mad.VLWeight
 }
 
 // The first of each priority's two blocks.

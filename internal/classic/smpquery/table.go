@@ -42,9 +42,12 @@ func writeRows[E fmt.Stringer](w io.Writer, entries []E, perRow, capacity int, n
 
 // PKeys is a port's table of partition keys.
 type PKeys struct {
+	// Capacity is how many P_Keys the table can hold.
 	Capacity uint16
-	PKeys    []mad.PKey
-	Error    error `json:",omitempty"` // why the table is short
+	// PKeys lists the entries that were read.
+	PKeys []mad.PKey
+	// Error says why only a part of the table was read.
+	Error error `json:",omitempty"`
 }
 
 // WriteText prints eight keys to a row.
@@ -73,9 +76,12 @@ func (q Query) pkeys(ctx context.Context) (Result, error) {
 
 // GUIDs is a port's table of GUIDs.
 type GUIDs struct {
+	// Capacity is how many GUIDs the table can hold.
 	Capacity uint8
-	GUIDs    []mad.GUID
-	Error    error `json:",omitempty"` // why the table is short
+	// GUIDs lists the entries that were read.
+	GUIDs []mad.GUID
+	// Error says why only a part of the table was read.
+	Error error `json:",omitempty"`
 }
 
 // WriteText prints two GUIDs to a row.

@@ -15,7 +15,9 @@ import (
 
 // CounterGroups has a mask for each of a port's groups.
 type CounterGroups struct {
-	Port  mad.PortNum
+	// Port is the number of the port.
+	Port mad.PortNum
+	// Masks has a mask for each group, which says what the group can count.
 	Masks []uint32
 }
 
@@ -44,6 +46,7 @@ func (g *CounterGroups) writeText(w io.Writer) {
 
 // Selection is a choice of counters for a port.
 type Selection struct {
+	// Port is the number of the port.
 	Port mad.PortNum
 	mlnx.CounterGroupConfig
 }

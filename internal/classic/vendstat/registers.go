@@ -78,8 +78,11 @@ func writeRegister(w io.Writer, r mlnx.ConfigWord) {
 
 // XmitWait is the time that a port of an InfiniScale III has spent waiting to send.
 type XmitWait struct {
-	Port         mad.PortNum
-	Address      uint32 // of its register
+	// Port is the number of the port.
+	Port mad.PortNum
+	// Address is the address of the counter's register.
+	Address uint32
+	// PortXmitWait is the number of ticks in which the port waited to send.
 	PortXmitWait mad.Counter
 }
 

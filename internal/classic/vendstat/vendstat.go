@@ -12,19 +12,28 @@ import (
 	"ibkit/umad/mad"
 )
 
-// Result holds what was asked for; the other members are empty.
+// Result is what was asked for. The keys of other options are left out.
 type Result struct {
+	// LID is the LID of the node.
 	LID mad.LID
 
-	General       *mlnx.General     `json:",omitempty"`
-	XmitWaits     []XmitWait        `json:",omitempty"`
-	CounterGroups *CounterGroups    `json:",omitempty"`
-	Selection     *Selection        `json:",omitempty"` // as set
-	Read          []mlnx.ConfigWord `json:",omitempty"`
-	Written       []mlnx.ConfigWord `json:",omitempty"` // as the chip answered, or in a dry run as asked
+	// General describes the chip and its firmware (-N).
+	General *mlnx.General `json:",omitempty"`
+	// XmitWaits has the PortXmitWait counter of each port (-w).
+	XmitWaits []XmitWait `json:",omitempty"`
+	// CounterGroups is what the counter groups of a port can count (-i).
+	CounterGroups *CounterGroups `json:",omitempty"`
+	// Selection is what the counter groups were set to count (-c).
+	Selection *Selection `json:",omitempty"`
+	// Read lists the registers that were read (-R).
+	Read []mlnx.ConfigWord `json:",omitempty"`
+	// Written lists the registers that were written (-W), as the chip answered, or in a dry run as they were asked for.
+	Written []mlnx.ConfigWord `json:",omitempty"`
 
+	// DryRun is true if nothing was changed, because of --dry-run.
 	DryRun bool
-	Err    error `json:"error"` // why a later part is missing
+	// Err says why a later part is missing, and is nil otherwise.
+	Err error `json:"error"`
 }
 
 // WriteText prints the result as the classic vendstat does.
@@ -62,10 +71,10 @@ func do(ctx context.Context, client *umad.Client, r umad.Request) ([]byte, error
 	reply, err := client.Do(ctx, r)
 	switch kind := fault.KindOf(err); {
 	case kind == fault.Timeout && r.Method == mad.MethodSet:
-		err = fault.New(kind, "%w", err).Advise("the change may have been made all the same")
+		err = fault.New(kind, "%w", err).Advise("the change may still have been made")
 	case kind == fault.Timeout:
 		err = fault.New(kind, "%w", err).
-			Advise("check the address; only Mellanox chips answer, and not each of them to every option; a secured fabric wants --keys")
+			Advise("check the address; only Mellanox chips answer, and not all of them support every option; a secured fabric needs --keys")
 	case kind == fault.Status:
 		err = fault.New(kind, "%w", err).Advise("check the address; only Mellanox chips answer, and not each of them to every option")
 	}

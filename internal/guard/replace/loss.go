@@ -76,7 +76,7 @@ func Compare(path string, kind Kind, now Contents) (Loss, error) {
 	old, err := kind.read(path)
 	switch {
 	case err != nil:
-		return Loss{}, fault.New(fault.Refused, "%s is not replaced, since what it would lose cannot be told: %w", path, err).
+		return Loss{}, fault.New(fault.Refused, "%s is not replaced, because ibkit cannot tell what would be lost: %w", path, err).
 			Advise("give the output another name, or use --force")
 	case now.Anonymous && !old.anonymous && len(old.cables) > 0:
 		return Loss{}, fault.New(fault.Refused, "%s has the real names, so an anonymized snapshot does not replace it", path).

@@ -120,7 +120,7 @@ func (r Resolver) described(ctx context.Context, name string) ([]mad.NodeRecord,
 func (r Resolver) byFirstWord(ctx context.Context, name string) ([]mad.NodeRecord, error) {
 	all, err := umad.Records(ctx, r.Client, mad.NodeRecord{}, 0)
 	if errors.Is(err, umad.ErrIncomplete) {
-		err = fault.New(fault.Incomplete, "it is no whole description, and first words cannot be matched: %w", err).
+		err = fault.New(fault.Incomplete, "it is not a whole description, and first words cannot be matched: %w", err).
 			Advise("ibsim cuts long tables, so give the whole description, as 'ibkit ibnodes' lists it")
 	}
 	return slices.DeleteFunc(all, func(n mad.NodeRecord) bool {

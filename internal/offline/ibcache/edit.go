@@ -19,9 +19,14 @@ const (
 
 // Edit replaces one GUID by another.
 type Edit struct {
-	Field         Field
-	Node          *mad.GUID // whose port it is, for PortGUID
-	Before, After mad.GUID
+	// Field is the kind of GUID that is replaced: "switchguid", "caguid", "sysimgguid" or "portguid".
+	Field Field
+	// Node is the GUID of the node whose port GUID is replaced, or nil for the other kinds.
+	Node *mad.GUID
+	// Before is the old GUID.
+	Before mad.GUID
+	// After is the new GUID.
+	After mad.GUID
 }
 
 // Apply makes the edit in every node that it fits and returns how many those are. It fails if there is none,

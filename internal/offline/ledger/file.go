@@ -46,7 +46,7 @@ func Load(path string) (*Ledger, error) {
 	}
 	if err != nil {
 		return nil, fault.New(fault.BadInput, "%s is damaged, or is not a ledger: %w", path, err).
-			Advise("mend it or move it away, or name another with --ledger")
+			Advise("repair it or move it away, or name another with --ledger")
 	}
 	return l, nil
 }

@@ -19,39 +19,55 @@ type Ledger struct {
 
 // Entry is one time that a cable was out of service.
 type Entry struct {
-	Port     End  `json:"port"`     // the end that was disabled
-	Peer     *End `json:"peer"`     // nil if the link was down already
-	Isolated *Act `json:"isolated"` // nil if the port was disabled in another way
+	// Port is the end of the cable that was disabled.
+	Port End `json:"port"`
+	// Peer is the other end, or nil if the link was already down.
+	Peer *End `json:"peer"`
+	// Isolated is the record of the isolation, or nil if isolate did not disable the port.
+	Isolated *Act `json:"isolated"`
+	// Restored is the record of the repair, or nil while the cable is isolated.
 	Restored *Act `json:"restored"`
-	// Earlier has the isolations that did not hold, as when the switch restarted. The oldest comes first.
+	// Earlier lists the earlier isolations that did not last, for example because the switch restarted. The oldest is first.
 	Earlier []Act `json:"earlier,omitempty"`
 }
 
 // End is a port, as it was named at the time.
 type End struct {
-	Name     string      `json:"name"`
-	NodeGUID GUID        `json:"node_guid"`
-	Port     mad.PortNum `json:"port"`
-	PortGUID GUID        `json:"port_guid"`
-	Switch   bool        `json:"switch"`
+	// Name is the name that the node had at the time.
+	Name string `json:"name"`
+	// NodeGUID is the GUID of the node.
+	NodeGUID GUID `json:"node_guid"`
+	// Port is the number of the port.
+	Port mad.PortNum `json:"port"`
+	// PortGUID is the GUID of the port.
+	PortGUID GUID `json:"port_guid"`
+	// Switch is true if the node is a switch.
+	Switch bool `json:"switch"`
 }
 
 // Act is the disabling or the enabling of a port. It is recorded before the Set is sent.
 type Act struct {
-	Time   time.Time `json:"time"`
-	Who    string    `json:"who"`
-	Reason string    `json:"reason"`
-	// Confirmed means that the port has answered the Set.
-	Confirmed bool    `json:"confirmed"`
-	Serial    *string `json:"serial"` // of the cable or module; nil if it could not be read
-	// Counters and PeerCounters have the errors and the received packets of each end. They are empty if unread.
-	Counters     []Count `json:"counters"`
+	// Time is when the change was recorded, just before the Set was sent.
+	Time time.Time `json:"time"`
+	// Who is the user who made the change.
+	Who string `json:"who"`
+	// Reason is the text of --reason.
+	Reason string `json:"reason"`
+	// Confirmed is true if the port has answered the Set.
+	Confirmed bool `json:"confirmed"`
+	// Serial is the serial number of the cable or module, or nil if it could not be read.
+	Serial *string `json:"serial"`
+	// Counters has the error counters and the received packets of the port. It is empty if they were not read.
+	Counters []Count `json:"counters"`
+	// PeerCounters has the same counters for the other end. It is empty if they were not read.
 	PeerCounters []Count `json:"peer_counters"`
 }
 
 // Count is the value of a counter.
 type Count struct {
-	Name  string `json:"name"`
+	// Name is the name of the counter as perfquery prints it, such as "SymbolErrorCounter".
+	Name string `json:"name"`
+	// Value is the count.
 	Value uint64 `json:"value"`
 }
 

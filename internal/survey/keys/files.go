@@ -112,7 +112,7 @@ func readFiles(dir string) (*files, error) {
 		err = readFile(filepath.Join(dir, lidsFile), f.addLIDs)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New(fault.NotFound, "cannot tell which key is whose: %w", err).Advise(advice)
+		return nil, fault.New(fault.NotFound, "cannot tell which key belongs to which port: %w", err).Advise(advice)
 	}
 	return f, err
 }

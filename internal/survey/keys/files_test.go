@@ -81,10 +81,10 @@ func TestBadFilesAreNamedButNotQuoted(t *testing.T) {
 
 func TestBadFolders(t *testing.T) {
 	for says, spoil := range map[string]func(path string) error{
-		"cannot tell which key is whose": os.Remove,
-		"is not a regular file":          func(path string) error { return errors.Join(os.Remove(path), os.Mkdir(path, 0o700)) },
-		"64 MiB":                         func(path string) error { return os.Truncate(path, maxFileSize+1) },
-		"cannot read the keys":           func(path string) error { return os.RemoveAll(filepath.Dir(path)) },
+		"cannot tell which key belongs to which port": os.Remove,
+		"is not a regular file":                       func(path string) error { return errors.Join(os.Remove(path), os.Mkdir(path, 0o700)) },
+		"64 MiB":                                      func(path string) error { return os.Truncate(path, maxFileSize+1) },
+		"cannot read the keys":                        func(path string) error { return os.RemoveAll(filepath.Dir(path)) },
 	} {
 		dir := sampleFolder(t)
 		if err := spoil(filepath.Join(dir, neighborsFile)); err != nil {

@@ -245,11 +245,11 @@ func (g gate) locked(k kind, hasKey bool) error {
 	err := fault.New(fault.Timeout, "%w", lockedError{k})
 	switch {
 	case hasKey:
-		return err.Advise("see whether the node has hung, and whether %s in %s is up to date", k.file, g.folder.path)
+		return err.Advise("check whether the node has hung, and whether %s in %s is up to date", k.file, g.folder.path)
 	case k == managementKey && g.options.KeepMKey:
 		return err.Advise("if each port has a key of its own, leave out -y, and name the subnet manager's folder with --keys")
 	case g.folder != nil:
-		return err.Advise("%s has no %s for this port; see whether it is up to date, and has %s", g.folder.path, k.name, k.file)
+		return err.Advise("%s has no %s for this port; check whether it is up to date, and has %s", g.folder.path, k.name, k.file)
 	}
 	return err.Advise("if the fabric is secured, name the folder with the subnet manager's %s: --keys /var/cache/opensm", k.file)
 }

@@ -38,7 +38,7 @@ func PrepareBlink(ctx context.Context, client *umad.Client, f *fabric.Fabric, p 
 		return Blink{}, r.result.Gaps[0].Err
 	default:
 		return Blink{}, fault.New(fault.Unsupported, "the LED of %s cannot be reached", p).
-			Advise("it needs a port with a cable socket, on an NVIDIA device that has a LID and answers for its registers")
+			Advise("it needs a port with a cable socket, on an NVIDIA device that has a LID and answers requests for its registers")
 	}
 
 	to, query := umad.ByLID(p.LID()), register.BeaconOf(local)

@@ -10,41 +10,71 @@ import (
 
 // Module is the plug in a cage. Its texts are printable ASCII. Passive copper has no readings, limits or flags.
 type Module struct {
-	Type                           register.CableType
-	Form                           register.FormFactor
-	Copper                         bool
-	Vendor, Part, Revision, Serial string
-	Firmware                       *string
-	Made                           *string // YYYY-MM-DD
-	LengthMetres                   *float64
-	WavelengthNanometres           *int
+	// Type is the type of the cable, such as "active cable", "transceiver" or "passive copper".
+	Type register.CableType
+	// Form is the form factor, such as "QSFP28" or "OSFP".
+	Form register.FormFactor
+	// Copper is true for a copper cable.
+	Copper bool
+	// Vendor is the name of the vendor.
+	Vendor string
+	// Part is the part number.
+	Part string
+	// Revision is the revision of the part.
+	Revision string
+	// Serial is the serial number.
+	Serial string
+	// Firmware is the version of the module's firmware, or nil if it does not report one.
+	Firmware *string
+	// Made is the date of manufacture, as YYYY-MM-DD, or nil if it is not known.
+	Made *string
+	// LengthMetres is the length of the cable, in metres, or nil if it is not known.
+	LengthMetres *float64
+	// WavelengthNanometres is the wavelength of the light, in nanometres, or nil if it is not known.
+	WavelengthNanometres *int
 
+	// Temperature is the temperature in degrees Celsius, or nil if the module does not measure it.
 	Temperature *register.Celsius
-	Voltage     *register.Volts
-	// Lanes has the lanes of this port, in its order. A twin port has the module's others.
-	Lanes  []Lane
+	// Voltage is the supply voltage in volts, or nil if the module does not measure it.
+	Voltage *register.Volts
+	// Lanes lists the lanes of this port, in order. A twin port has the module's other lanes.
+	Lanes []Lane
+	// Limits has the module's own alarm limits. A passive copper cable has none.
 	Limits Limits
-	// Flags names the latched flags that were set. It is nil unless they were read.
+	// Flags lists the latched flags that were set. It is nil unless they were read, with --flags.
 	Flags *[]string
 }
 
 // Lane is the light of one lane.
 type Lane struct {
-	Receive, Transmit *register.DBm
-	Bias              *register.Milliamps
+	// Receive is the light that the lane receives, in dBm, or nil if it is not known.
+	Receive *register.DBm
+	// Transmit is the light that the lane sends, in dBm, or nil if it is not known.
+	Transmit *register.DBm
+	// Bias is the bias current of the laser, in mA, or nil if it is not known.
+	Bias *register.Milliamps
 }
 
 // Limits are the module's own alarm limits.
 type Limits struct {
-	Temperature       *Range[register.Celsius]
-	Voltage           *Range[register.Volts]
-	Receive, Transmit *Range[register.DBm]
-	Bias              *Range[register.Milliamps]
+	// Temperature is the allowed range in degrees Celsius, or nil if the module does not report one.
+	Temperature *Range[register.Celsius]
+	// Voltage is the allowed range in volts, or nil if the module does not report one.
+	Voltage *Range[register.Volts]
+	// Receive is the allowed range of received light, in dBm, or nil if the module does not report one.
+	Receive *Range[register.DBm]
+	// Transmit is the allowed range of sent light, in dBm, or nil if the module does not report one.
+	Transmit *Range[register.DBm]
+	// Bias is the allowed range of the laser's bias current, in mA, or nil if the module does not report one.
+	Bias *Range[register.Milliamps]
 }
 
 // Range is the values that raise no alarm.
 type Range[T ~float64] struct {
-	Low, High T
+	// Low is the lowest value that does not raise an alarm.
+	Low T
+	// High is the highest value that does not raise an alarm.
+	High T
 }
 
 // Exceeded reports whether a reading is outside the range. It is false if either is nil.

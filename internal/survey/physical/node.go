@@ -25,34 +25,57 @@ type Node struct {
 
 // Product is what is printed on a device's label.
 type Product struct {
-	Name, Part, Revision, Serial string
+	// Name is the name of the product.
+	Name string
+	// Part is the part number.
+	Part string
+	// Revision is the revision of the part.
+	Revision string
+	// Serial is the serial number.
+	Serial string
 }
 
 // Temperature is that of the chip.
 type Temperature struct {
-	Now     register.Celsius
+	// Now is the current temperature, in degrees Celsius.
+	Now register.Celsius
+	// Highest is the highest temperature that the chip has recorded, in degrees Celsius, or nil if it is not known.
 	Highest *register.Celsius
-	// Limit is where the firmware warns.
+	// Limit is the temperature at which the firmware warns, in degrees Celsius, or nil if it is not known.
 	Limit *register.Celsius
 }
 
 // Fan is one tachometer. A fan unit often has two.
 type Fan struct {
+	// Number is the number of the fan. A fan unit often holds two fans.
 	Number int
-	RPM    *int
-	// TooSlow and TooFast are the firmware's verdict.
-	TooSlow, TooFast *bool
+	// RPM is the speed in revolutions per minute, or nil if it was not read.
+	RPM *int
+	// TooSlow is true if the firmware reports that the fan is too slow. It is nil if that was not read.
+	TooSlow *bool
+	// TooFast is true if the firmware reports that the fan is too fast. It is nil if that was not read.
+	TooFast *bool
 }
 
 // Failed reports whether the fan stands still, or is too slow for the firmware.
 func (f Fan) Failed() bool { return f.RPM != nil && *f.RPM == 0 || f.TooSlow != nil && *f.TooSlow }
 
-// Supply is a slot for a power supply. NVIDIA does not describe its register, so the three states are guesses.
+// Supply is a slot for a power supply.
 type Supply struct {
-	Number                       int // from 1
-	Present, OutputGood, FanGood bool
-	Watts                        int
-	Part, Serial                 string
+	// Number is the number of the slot, starting at 1.
+	Number int
+	// Present is true if a power supply seems to be in the slot. NVIDIA does not document this state, so it may be read wrongly.
+	Present bool
+	// OutputGood is true if the output seems to work. NVIDIA does not document this state, so it may be read wrongly.
+	OutputGood bool
+	// FanGood is true if the supply's fan seems to work. NVIDIA does not document this state, so it may be read wrongly.
+	FanGood bool
+	// Watts is the power that the supply reports, in watts.
+	Watts int
+	// Part is the part number.
+	Part string
+	// Serial is the serial number.
+	Serial string
 }
 
 // Fault says what seems wrong with the supply, or is "".

@@ -19,51 +19,76 @@ type Port struct {
 
 // Signal is what a port has received since the firmware's counters were cleared.
 type Signal struct {
+	// Period is the time since the firmware's counters were cleared, in seconds. The other values cover this time.
 	Period time.Duration
-	// RawBER is before error correction, EffectiveBER after it, and SymbolBER after retransmission too.
-	RawBER, EffectiveBER, SymbolBER *register.BER
-	// RawErrors has a count for each lane of the link.
-	RawErrors                     []uint64
-	EffectiveErrors, SymbolErrors uint64
+	// RawBER is the bit error ratio before error correction. It is 0 if there were no errors, and nil if it is not known.
+	RawBER *register.BER
+	// EffectiveBER is the bit error ratio after error correction. It is 0 if there were no errors, and nil if it is not known.
+	EffectiveBER *register.BER
+	// SymbolBER is the bit error ratio after error correction and retransmission. It is 0 if there were no errors, and nil if it is
+	// not known.
+	SymbolBER *register.BER
+	// RawErrors has the number of errors before error correction, for each lane of the link.
+	RawErrors []uint64
+	// EffectiveErrors is the number of errors that error correction could not repair.
+	EffectiveErrors uint64
+	// SymbolErrors is the number of errors that remained after retransmission.
+	SymbolErrors uint64
 }
 
 // Details is what helps with one cable, and is not needed to find the bad ones.
 type Details struct {
+	// State is the firmware's state of the physical layer, such as "active", "polling" or "disabled", or nil if it was not read.
 	State *register.PhyState
-	FEC   *register.FEC // nil while the link is down
-	// Advice is nil if the firmware has none.
+	// FEC is the forward error correction in use, such as "RS(544,514)". It is nil while the link is down.
+	FEC *register.FEC
+	// Advice is what the firmware says about the port's condition, or nil if it says nothing.
 	Advice *Advice
-	// LastDown is nil if the firmware knows of no loss of the link.
+	// LastDown is the last time that the link went down, or nil if the firmware does not know of one.
 	LastDown *LinkDown
-	// LinkDowns is the firmware's own count, which clearing PortCounters leaves alone.
+	// LinkDowns is how often the link went down, or nil if it was not read. The firmware counts this itself, and clearing the port's
+	// counters does not clear it.
 	LinkDowns *uint32
+	// Histogram counts the received codewords by their number of wrong symbols. It is nil if it was not read.
 	Histogram *Histogram
 }
 
 // Advice is the firmware's own word on a port.
 type Advice struct {
-	Code    uint16
+	// Code is the firmware's status code.
+	Code uint16
+	// Message is the firmware's text for that code.
 	Message string
 }
 
 // LinkDown is the last loss of a link, as one end saw it.
 type LinkDown struct {
-	Blame                     register.Blame
-	Intended                  *bool
-	LocalReason, RemoteReason register.DownReason
+	// Blame is the end that caused it, as this port reports: "local", "remote" or "unknown".
+	Blame register.Blame
+	// Intended is true if the link was taken down on purpose, and nil if that is not known.
+	Intended *bool
+	// LocalReason is the reason at this end, such as "high BER", or "none".
+	LocalReason register.DownReason
+	// RemoteReason is the reason at the other end, such as "high BER", or "none".
+	RemoteReason register.DownReason
 }
 
 // Histogram counts the codewords received by how many of their symbols were wrong.
 type Histogram struct {
-	// Corrects is how many wrong symbols of a codeword can be corrected, or 0 if that is not known.
+	// Corrects is how many wrong symbols in a codeword can be corrected, or 0 if that is not known.
 	Corrects int
-	Bins     []Bin
+	// Bins has one entry for each range of wrong symbols.
+	Bins []Bin
 }
 
 // Bin counts the codewords that had from Fewest to Most wrong symbols.
 type Bin struct {
-	Fewest, Most int
-	Codewords    uint64
+	// Fewest is the lowest number of wrong symbols that this bin counts.
+	Fewest int
+	// Most is the highest number of wrong symbols that this bin counts.
+	Most int
+	// Codewords is how many codewords were received with that many wrong symbols.
+	Codewords uint64
 }
 
 func signalOf(s register.Statistics, lanes int) *Signal {

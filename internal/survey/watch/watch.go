@@ -101,7 +101,7 @@ func (r *Round) Trouble() error {
 		return r.Err
 	}
 	return fault.New(fault.Incomplete, "read %d of %d ports; first gap: %s", len(r.Reading.Samples), r.PortsKnown(), gaps[0]).
-		Advise("'ibkit check' tells more")
+		Advise("'ibkit check' shows more")
 }
 
 // Rounds yields a round at once and then on schedule, until ctx or a recording ends. A round that fails

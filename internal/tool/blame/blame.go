@@ -38,56 +38,84 @@ const (
 	NoErrors    Verdict = "no_known_error"
 )
 
-// Result is the suspects, and what they rest on.
+// Result is the suspects, and the evidence for them.
 type Result struct {
-	Verdict  Verdict
-	Suspects []Suspect // the likeliest first
-	// Failed and Passed count pairs, each once whatever its direction.
-	Failed, Passed int
-	// Unexplained counts the failed pairs that cross no suspect, and UnexplainedPairs has the first of them.
-	Unexplained      int
+	// Verdict is one of "suspects" (there is at least one), "fabric_innocent" (every error names one host, whose links have no fault),
+	// "all_passed" (no pair failed), "unexplained" (no failure could be explained) and "no_known_error" (the input has no error that
+	// blame knows).
+	Verdict Verdict
+	// Suspects lists the suspects, the most likely first.
+	Suspects []Suspect
+	// Failed is the number of pairs that failed. A pair is counted once, whatever its direction.
+	Failed int
+	// Passed is the number of pairs that passed. A pair is counted once, whatever its direction.
+	Passed int
+	// Unexplained is the number of failed pairs that do not cross any suspect.
+	Unexplained int
+	// UnexplainedPairs lists the first 20 of the failed pairs that do not cross any suspect.
 	UnexplainedPairs []Pair
-	// ShortestPaths means that pairs were taken to use any shortest path, and not only that of the tables.
+	// ShortestPaths is true if blame assumed that a pair can take any shortest path, and not only the route in the tables.
 	ShortestPaths bool
-	// GuessedRails counts the pairs in which an adapter of a host with several was not named.
+	// GuessedRails is the number of pairs for which blame had to guess the adapter of a host that has several.
 	GuessedRails int
-	SlowBelow    *float64 // the bandwidth below which a pair failed; nil unless one limit held for all tables
-	FollowOn     int      // errors that only follow from others
-	Other        int      // errors that no fabric causes
-	Unplaced     []*Unplaced
+	// SlowBelow is the bandwidth below which a pair counts as failed, in the table's unit. It is nil unless one limit applied to all
+	// tables.
+	SlowBelow *float64
+	// FollowOn is the number of errors that were ignored because they are only a result of other errors.
+	FollowOn int
+	// Other is the number of errors that were ignored because a fabric cannot cause them.
+	Other int
+	// Unplaced counts the lines of input that could not be matched to the fabric, for each reason.
+	Unplaced []*Unplaced
 }
 
 // Suspect is a part that explains failures.
 type Suspect struct {
-	// Rank numbers the causes from 1. Suspects that the pairs do not tell apart share one.
-	Rank     int
-	Kind     Kind
-	Subject  string
-	Explains int // failed pairs
-	Ports    []report.Port
-	Nodes    []report.Node
+	// Rank is the number of the cause, starting at 1. Suspects that fit the results equally well have the same rank.
+	Rank int
+	// Kind is one of "link", "switch", "host" and "route" (the forwarding table of a switch).
+	Kind Kind
+	// Subject names the suspect, for people.
+	Subject string
+	// Explains is the number of failed pairs that the suspect explains.
+	Explains int
+	// Ports lists the ports concerned.
+	Ports []report.Port
+	// Nodes lists the nodes that are concerned as a whole.
+	Nodes []report.Node
+	// Evidence has the further lines about the suspect, for people.
 	Evidence []string
+	// Findings lists the findings of check for the suspect.
 	Findings []*report.Finding
-	Advice   string
-	TestNext *Test // on the first suspect of a rank that has several
+	// Advice is the next step, for people.
+	Advice string
+	// TestNext is the pair to test next. It is nil except on the first suspect of a rank that has several.
+	TestNext *Test
 }
 
 // Pair is two ports of hosts.
 type Pair struct {
+	// Subject names the pair, for people.
 	Subject string
-	Ports   []report.Port
+	// Ports has the two ports.
+	Ports []report.Port
 }
 
 // Test is a pair to try. If it fails, the cause is among the suspects that it crosses, and otherwise among the rest.
 type Test struct {
 	Pair
+	// Crosses lists the suspects that the pair crosses. If the test fails, the cause is one of these; if not, it is one of the others.
 	Crosses []string
 }
 
 // Unplaced counts the lines that were left out for one reason.
 type Unplaced struct {
-	Reason   Reason
-	Lines    int
+	// Reason is one of "incomplete" (the line does not name both ends), "ethernet" (it is about RoCE), "unknown_address",
+	// "unknown_host", "unknown_port", "same_port" (both ends are the same) and "no_result" (a row without a pair and its result).
+	Reason Reason
+	// Lines is the number of lines.
+	Lines int
+	// Examples has a few examples, for people.
 	Examples []string
 }
 

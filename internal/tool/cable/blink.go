@@ -14,14 +14,18 @@ import (
 	"ibkit/internal/survey/physical"
 )
 
-// Blink is the write that made a port's LED blink, or would have.
+// Blink is the result of --blink.
 type Blink struct {
-	Port    report.Port
-	Seconds int // 0 stops it
-	// WholeSwitch means that the firmware lights the device's own LED too.
+	// Port is the port whose LED blinks.
+	Port report.Port
+	// Seconds is how long the LED blinks, in seconds; 0 stops it.
+	Seconds int
+	// WholeSwitch is true if the firmware also lights the LED of the whole device.
 	WholeSwitch bool
-	DryRun      bool
-	Data        string // the attribute that is sent, in hex
+	// DryRun is true if nothing was changed, because of --dry-run.
+	DryRun bool
+	// Data is the attribute that is sent, in hex.
+	Data string
 
 	name, request string
 }

@@ -16,23 +16,30 @@ import (
 	"ibkit/umad/mad"
 )
 
-// Result is the cables that were asked for.
+// Result is the cables that were asked for. One cable has the same form as many.
 type Result struct {
-	Cables   []*Cable          // worst first
-	Findings []*report.Finding // on those cables, worst first
-	// Interval is the time between the two samples of the counters; nil if there were not two.
+	// Cables lists the cables, worst first.
+	Cables []*Cable
+	// Findings lists the findings of check for these cables, worst first.
+	Findings []*report.Finding
+	// Interval is the time between the two samples of the counters, in seconds, or nil without two samples.
 	Interval *time.Duration
-	Gaps     []fabric.Gap
+	// Gaps lists the parts of the fabric that could not be read.
+	Gaps []fabric.Gap
 }
 
 // Cable is a link, or a port that has none.
 type Cable struct {
-	Ends []*End  // the second is missing if no node answers there
-	Up   *bool   // nil if the port was not read
-	Rate *string // such as "4x NDR"
-	// Severity is that of its worst finding, and Kinds the kinds of them all.
+	// Ends has the two ends. The second is missing if no node answers there.
+	Ends []*End
+	// Up is true if the link is up. It is nil if the port was not read.
+	Up *bool
+	// Rate is the width and speed of the link, such as "4x NDR", or nil if they are not known.
+	Rate *string
+	// Severity is the severity of the cable's worst finding: "error", "warning" or "info". It is nil if there is no finding.
 	Severity *report.Severity
-	Kinds    []report.Kind
+	// Kinds lists the kinds of the cable's findings.
+	Kinds []report.Kind
 
 	rank int // of its worst finding, in the report
 }
@@ -40,43 +47,60 @@ type Cable struct {
 // End is a port, with what is plugged into it.
 type End struct {
 	report.Port
-	State     *mad.PortState
+	// State is the state of the port, such as "Down", "Init", "Armed" or "Active", or nil if it was not read.
+	State *mad.PortState
+	// PhysState is the physical state of the port, such as "Polling", "Disabled" or "LinkUp", or nil if it was not read.
 	PhysState *mad.PhysState
 
-	Signal    *physical.Signal
-	Module    *physical.Module
+	// Signal has the bit error ratios of what the port receives, or is nil if they were not read.
+	Signal *physical.Signal
+	// Module is the cable's plug or transceiver, or nil if there is none or it was not read.
+	Module *physical.Module
+	// EmptyCage is true if nothing is plugged into the port.
 	EmptyCage bool
-	Details   *physical.Details // read only where one cable is shown
-	// NoRegisters says why the device has nothing to tell of its physical layer, which is not a fault.
+	// Details has the further data about the link. It is nil unless a single cable is shown.
+	Details *physical.Details
+	// NoRegisters says why the device has no data about its physical layer, which is not a fault. It is nil otherwise.
 	NoRegisters *physical.Reason
-	// Unread means that it should have told its signal or its module, and did not.
+	// Unread is true if the port should have reported its signal or its module, and did not.
 	Unread bool
 
+	// Counters has the port's standard counters, or is nil if they were not read.
 	Counters *Counters
-	Twins    []Twin // only where one cable is shown
+	// Twins lists the other ports of the same module. It is empty unless a single cable is shown.
+	Twins []Twin
 
 	name string // for people: "leaf02[34]"
 }
 
 // Counters is what the standard counters say of a port.
 type Counters struct {
-	Errors       []Count // those above zero
+	// Errors lists the error counters that are above zero.
+	Errors []Count
+	// TransmitGbps is the rate at which the port sends, in Gb/s, or nil if it is not known.
 	TransmitGbps *float64
 }
 
 // Count is an error counter.
 type Count struct {
-	Counter   string
-	Value     uint64
-	Rise      *uint64 // between the samples
+	// Counter is the name of the counter as perfquery prints it, such as "SymbolErrorCounter".
+	Counter string
+	// Value is the count.
+	Value uint64
+	// Rise is how much the counter rose between the two samples, or nil without two samples.
+	Rise *uint64
+	// Saturated is true if the counter has stopped at its largest value.
 	Saturated bool
 }
 
 // Twin is another port of the same module.
 type Twin struct {
+	// Port is the number of the port.
 	Port mad.PortNum
+	// Cage is the port's label on the front of the switch, such as "17/2", or nil if it is not known.
 	Cage physical.Label
-	Peer *report.Port // nil if it has no link
+	// Peer is the other end of the twin port's link, or nil if none is known.
+	Peer *report.Port
 
 	leadsTo string
 }

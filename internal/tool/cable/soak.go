@@ -41,18 +41,28 @@ const (
 	Unsure Outcome = "unsure"
 )
 
-// Soak is what watching one link has shown.
+// Soak is the result of --soak.
 type Soak struct {
+	// Verdict is one of "passed", "failed" and "unsure".
 	Verdict Outcome
-	Reason  *string // why it did not pass
-	Ports   []report.Port
-	Rate    string
-	// Asked is how long it was to be watched, and Watched how long it was.
-	Asked, Watched time.Duration
-	// SymbolErrors and EffectiveErrors are those of the worse direction. They are nil unless both ends counted throughout.
-	SymbolErrors, EffectiveErrors *uint64
-	// BERBound is the symbol BER that the link is below in each direction, at 95% confidence.
+	// Reason says why the link did not pass, and is nil if it passed.
+	Reason *string
+	// Ports has the ends of the link.
+	Ports []report.Port
+	// Rate is the width and speed of the link, such as "4x NDR".
+	Rate string
+	// Asked is how long the link was to be watched, in seconds.
+	Asked time.Duration
+	// Watched is how long the link was watched, in seconds.
+	Watched time.Duration
+	// SymbolErrors is the number of new symbol errors in the worse direction. It is nil unless both ends counted for the whole time.
+	SymbolErrors *uint64
+	// EffectiveErrors is the number of new errors that error correction could not repair, in the worse direction. It is nil unless
+	// both ends counted for the whole time.
+	EffectiveErrors *uint64
+	// BERBound is the symbol bit error ratio that the link is below in each direction, at 95% confidence, or nil if it is not known.
 	BERBound *float64 `json:"ber_bound"`
+	// Findings lists the findings of check for the link.
 	Findings []*report.Finding
 
 	name string

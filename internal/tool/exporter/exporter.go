@@ -21,17 +21,23 @@ import (
 	"ibkit/umad/mad"
 )
 
-// Sweep is how one sweep went.
+// Sweep is the line that is printed for each sweep.
 type Sweep struct {
-	Time      time.Time // when it ended
-	Duration  time.Duration
-	Discovery *time.Duration // of the discovery that came first, if one did
+	// Time is when the sweep ended.
+	Time time.Time
+	// Duration is how long the sweep took, in seconds.
+	Duration time.Duration
+	// Discovery is how long the discovery before the sweep took, in seconds, or nil if there was none.
+	Discovery *time.Duration
 
-	// These are nil if the sweep failed.
+	// PortsKnown is the number of ports that have a link, or nil if the sweep failed.
 	PortsKnown *int
-	PortsRead  *int
-	Findings   *int // of warning or above
+	// PortsRead is the number of ports whose counters were read, or nil if the sweep failed.
+	PortsRead *int
+	// Findings is the number of warnings and errors, or nil if the sweep failed.
+	Findings *int
 
+	// Error says why the sweep failed, and is nil otherwise.
 	Error error
 
 	Fabric string `json:"-"` // its name, if the daemon has several

@@ -11,8 +11,14 @@ import (
 
 // CableChange is the cable or transceiver on both sides.
 type CableChange struct {
-	OldSerial, NewSerial string
-	OldPart, NewPart     string
+	// OldSerial is the serial number of the old cable or module.
+	OldSerial string
+	// NewSerial is the serial number of the new cable or module.
+	NewSerial string
+	// OldPart is the part number of the old cable or module.
+	OldPart string
+	// NewPart is the part number of the new cable or module.
+	NewPart string
 }
 
 // hasSerials reports whether the serial number of any cable is known.

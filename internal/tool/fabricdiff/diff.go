@@ -64,38 +64,67 @@ var wording = []struct {
 	{ErrorsRose, "port with new errors", "ports with new errors"},
 }
 
-// Result is all that differs.
+// Result is the differences between two states of a fabric.
 type Result struct {
-	OldTime, NewTime time.Time
-	Same             bool
-	Summary          map[Kind]int
-	Changes          []Change
-	NotCompared      []string // what one side does not hold, in words
-	OldGaps, NewGaps []fabric.Gap
+	// OldTime is when the old state was read, or nil for a listing or a cache file.
+	OldTime time.Time
+	// NewTime is when the new state was read, or nil for a listing or a cache file.
+	NewTime time.Time
+	// Same is true if no change was found in what could be compared.
+	Same bool
+	// Summary has the number of changes of each kind that occurs.
+	Summary map[Kind]int
+	// Changes lists the changes.
+	Changes []Change
+	// NotCompared lists what could not be compared, for people; for example, what one side does not hold.
+	NotCompared []string
+	// OldGaps lists the parts of the fabric that could not be read in the old state.
+	OldGaps []fabric.Gap
+	// NewGaps lists the parts of the fabric that could not be read in the new state.
+	NewGaps []fabric.Gap
 }
 
-// Change is one difference. Old and New are the nodes or ports that it is about, as they were and are.
+// Change is one difference.
 type Change struct {
-	Kind     Kind
-	Text     string
-	Old, New []Place
-	Routes   *int              `json:",omitempty"` // how many destinations a switch now sends another way
-	Counters map[string]uint64 `json:",omitempty"` // by how much each rose, at least
+	// Kind is one of "node_gone", "node_silent", "node_replaced", "node_added", "node_renamed", "link_lost", "link_slowed",
+	// "link_moved", "link_gained", "link_faster", "link_state_changed", "cable_replaced", "sm_changed", "lid_changed",
+	// "partitions_changed", "firmware_changed", "routes_changed" and "errors_rose".
+	Kind Kind
+	// Text describes the change, for people.
+	Text string
+	// Old lists the nodes or ports concerned, as they were.
+	Old []Place
+	// New lists the nodes or ports concerned, as they are now.
+	New []Place
+	// Routes is how many destinations the switch now routes differently. Only "routes_changed" has it.
+	Routes *int `json:",omitempty"`
+	// Counters says how much each counter rose, at least. Only "errors_rose" has it.
+	Counters map[string]uint64 `json:",omitempty"`
 
+	// Partitions has the old and new P_Keys. Only "partitions_changed" has it.
 	Partitions *PartitionChange `json:",omitempty"`
-	Firmware   *FirmwareChange  `json:",omitempty"`
-	Cable      *CableChange     `json:",omitempty"`
+	// Firmware has the old and new firmware. Only "firmware_changed" has it.
+	Firmware *FirmwareChange `json:",omitempty"`
+	// Cable has the old and new cable or module. Only "cable_replaced" has it.
+	Cable *CableChange `json:",omitempty"`
 }
 
 // Place is a node, or a port of one.
 type Place struct {
+	// NodeType is the type of the node: "CA" (an adapter), "Switch" or "Router".
 	NodeType mad.NodeType
+	// NodeGUID is the GUID of the node.
 	NodeGUID mad.GUID
-	Name     string
-	Port     *mad.PortNum
-	LID      *mad.LID
-	Width    mad.Width
-	Speed    mad.Speed
+	// Name is the node's name from the node name map, or else the short form of its description, such as "leaf01".
+	Name string
+	// Port is the number of the port, or nil for a whole node.
+	Port *mad.PortNum
+	// LID is the base LID of the port, or nil if it is not known.
+	LID *mad.LID
+	// Width is the active width of the link, such as "4x", or nil if it is not known.
+	Width mad.Width
+	// Speed is the active speed of the link, such as "NDR", or nil if it is not known.
+	Speed mad.Speed
 }
 
 // comparison is the state of one Compare.

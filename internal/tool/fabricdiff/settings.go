@@ -10,14 +10,22 @@ import (
 
 // FirmwareChange is the firmware of a node on both sides.
 type FirmwareChange struct {
-	OldVersion, NewVersion string
-	OldPSID                string `json:"old_psid"`
-	NewPSID                string `json:"new_psid"`
+	// OldVersion is the old version of the firmware.
+	OldVersion string
+	// NewVersion is the new version of the firmware.
+	NewVersion string
+	// OldPSID is the old parameter set ID, which identifies the type of board.
+	OldPSID string `json:"old_psid"`
+	// NewPSID is the new parameter set ID.
+	NewPSID string `json:"new_psid"`
 }
 
 // PartitionChange is the P_Keys of a port on both sides.
 type PartitionChange struct {
-	Old, New partition.Table
+	// Old is the P_Keys that the port had.
+	Old partition.Table
+	// New is the P_Keys that the port has now.
+	New partition.Table
 }
 
 func (c *comparison) firmware() {

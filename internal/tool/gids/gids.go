@@ -21,25 +21,33 @@ type Query struct {
 	PreferredOnly bool
 }
 
-// Result is the GID tables of ports.
+// Result is the GID tables of the local ports.
 type Result struct {
+	// Ports has one entry for each port.
 	Ports []Port
 }
 
 // Port is one port's table.
 type Port struct {
+	// Device is the name of the local device, such as "mlx5_0".
 	Device string
+	// Number is the number of the port.
 	Number int `json:"port"`
-	State  *mad.PortState
-	GIDs   []Entry
-	Err    error `json:"error"`
+	// State is the state of the port, such as "Down", "Init", "Armed" or "Active", or nil if it was not read.
+	State *mad.PortState
+	// GIDs lists the entries of the GID table that are in use.
+	GIDs []Entry
+	// Err says why some values are nil. It is nil if everything was read.
+	Err error `json:"error"`
 }
 
 // Entry is a slot that is in use.
 type Entry struct {
 	sysfs.GIDEntry
-	IPAddress *string `json:"ip_address"` // nil unless the GID is one, as on RoCE
-	Preferred bool    // the best of those that share its port and interface
+	// IPAddress is the IP address in the GID, as on RoCE, or nil if the GID is not one.
+	IPAddress *string `json:"ip_address"`
+	// Preferred is true for the best entry of its port and network interface.
+	Preferred bool
 }
 
 // Read lists the tables that q chooses.

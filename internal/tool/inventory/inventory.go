@@ -23,36 +23,51 @@ import (
 
 // Result is the hardware of a fabric.
 type Result struct {
-	Nodes []Node // switches first, and then by name
-	Sums  []Sum
-	Gaps  []fabric.Gap
+	// Nodes lists the nodes: switches first, and then by name.
+	Nodes []Node
+	// Sums counts the nodes by type, model, PSID and firmware.
+	Sums []Sum
+	// Gaps lists the parts of the fabric that could not be read.
+	Gaps []fabric.Gap
 }
 
 // Kind is what the nodes of one sum share. Whatever was not read is nil.
 type Kind struct {
-	Type     string  // "switch", "adapter" or "router"
-	Model    *string // the part number, or else the chip
-	PSID     *string
+	// Type is one of "switch", "adapter" and "router".
+	Type string
+	// Model is the part number, or else the model of the chip. It is nil if it is not known.
+	Model *string
+	// PSID is the parameter set ID, which identifies the type of board, or nil if it is not known.
+	PSID *string
+	// Firmware is the version of the firmware, or nil if it is not known.
 	Firmware *string
 }
 
 // Sum counts the nodes of one kind.
 type Sum struct {
 	Kind
+	// Count is the number of such nodes.
 	Count int
 }
 
 // Node is a switch's chip, an adapter or a router.
 type Node struct {
-	Name     string
+	// Name is the node's name from the node name map, or else the short form of its description, such as "leaf01".
+	Name string
+	// NodeGUID is the GUID of the node.
 	NodeGUID mad.GUID
 	Kind
-	Product     *physical.Product
-	Uptime      *time.Duration
+	// Product is what is printed on the device's label, or nil if it was not read.
+	Product *physical.Product
+	// Uptime is the time since the device started, in seconds, or nil if it was not read.
+	Uptime *time.Duration
+	// Temperature is the temperature of the chip, or nil if it was not read.
 	Temperature *physical.Temperature
-	Fans        *[]physical.Fan
-	Supplies    *[]physical.Supply
-	// NoRegisters says why the node has little to tell, which is not a fault.
+	// Fans lists the fans, or is nil if they were not read.
+	Fans *[]physical.Fan
+	// Supplies lists the slots for power supplies, or is nil if they were not read.
+	Supplies *[]physical.Supply
+	// NoRegisters says why the node has no data about its hardware, which is not a fault. It is nil otherwise.
 	NoRegisters *physical.Reason
 
 	shown string // for people: Name, with the GUID if other nodes have that name too

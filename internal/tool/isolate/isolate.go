@@ -34,18 +34,26 @@ type Planner struct {
 
 // Change is the disabling or the enabling of one port.
 type Change struct {
+	// Subject names the cable, for people.
 	Subject string
-	DryRun  bool
-	Entry   *ledger.Entry
-	// Needless means that the port is in that state already, so that only the ledger changes.
+	// DryRun is true if nothing was changed, because of --dry-run.
+	DryRun bool
+	// Entry is the ledger's entry for the cable.
+	Entry *ledger.Entry
+	// Needless is true if the port is already in the wanted state, so that only the ledger changes.
 	Needless bool
-	CutOff   []report.Node // the adapters that lose the rest of the fabric
-	Uplinks  *Uplinks      // nil unless the cable is a switch's uplink
-	Twins    []Twin
-	// OtherPlanes has the ports that the same cable carries in other planes. They stay as they are.
+	// CutOff lists the adapters that are cut off from the rest of the fabric.
+	CutOff []report.Node
+	// Uplinks counts the uplinks of the switch, and is nil unless the cable is an uplink.
+	Uplinks *Uplinks
+	// Twins lists the other ports that go down when the cable's module is removed.
+	Twins []Twin
+	// OtherPlanes lists the ports that the same cable carries in other planes. They are not changed.
 	OtherPlanes []report.Port
-	Complete    bool  // the whole fabric could be read
-	Error       error `json:",omitempty"` // why the port has not confirmed the change
+	// Complete is true if the whole fabric could be read.
+	Complete bool
+	// Error says why the port has not confirmed the change.
+	Error error `json:",omitempty"`
 
 	// Port is what the Set is for, and Route reaches its node whether or not the cable works.
 	Port  *fabric.Port `json:"-"`
@@ -58,15 +66,22 @@ type Change struct {
 
 // Uplinks counts a switch's cables to the tier above.
 type Uplinks struct {
-	Switch           report.Node
-	Remaining, Total int
+	// Switch is the switch whose uplinks are counted.
+	Switch report.Node
+	// Remaining is how many uplinks it has after the change.
+	Remaining int
+	// Total is how many uplinks it should have, including those that are already missing or isolated.
+	Total int
 }
 
 // Twin is a port that goes down when the module of the cable is pulled.
 type Twin struct {
+	// Subject names the twin port's link, for people.
 	Subject string
-	Ports   []report.Port
-	Linked  bool
+	// Ports has the ends of that link.
+	Ports []report.Port
+	// Linked is true if the twin port has a link now.
+	Linked bool
 }
 
 func (pl Planner) newChange(p *fabric.Port) *Change {

@@ -96,8 +96,9 @@ func (c *Change) next() string {
 	return "after the repair, 'ibkit restore " + operand(c.Entry.Port) + "' brings it back"
 }
 
-// List is the entries of a ledger.
+// List is what isolate prints without a PLACE.
 type List struct {
+	// Entries lists the cables that are isolated now, and with --all also those that have been restored.
 	Entries []*ledger.Entry
 }
 

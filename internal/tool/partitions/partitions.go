@@ -22,23 +22,34 @@ import (
 
 // Result is every port that has an address, by partition.
 type Result struct {
+	// Partitions has one entry for each partition.
 	Partitions []Partition
-	Outside    Members // in no partition
-	Unread     Members
+	// Outside is the ports that are not in any partition.
+	Outside Members
+	// Unread is the ports whose P_Key tables could not be read.
+	Unread Members
 }
 
 // Partition is the members of one.
 type Partition struct {
-	PKey          mad.PKey `json:"pkey"` // without the bit of full membership
-	Full, Limited Members
+	// PKey is the P_Key of the partition, without the bit for full membership.
+	PKey mad.PKey `json:"pkey"`
+	// Full is the full members.
+	Full Members
+	// Limited is the limited members.
+	Limited Members
 }
 
 // Members is some ports, and the shortest way to name them.
 type Members struct {
-	Hosts    string   // a host list of those whose ports are all here
-	Others   []string // the ports of other hosts and of unnamed adapters
+	// Hosts is a host list, such as "gpu[001-064]", of the hosts whose ports are all in this set.
+	Hosts string
+	// Others names the ports of other hosts, and of adapters that do not name a host.
+	Others []string
+	// Switches is the number of switches in this set.
 	Switches int
-	Ports    []report.Port
+	// Ports lists the ports in this set.
+	Ports []report.Port
 }
 
 // Ports lists those whose tables are needed.

@@ -28,34 +28,50 @@ const (
 	Skipped Answer = "skipped" // a step that the others make up for
 )
 
-// Result has each pair of ports that was tried. They can talk only if all of those can.
+// Result is each pair of ports that was tested.
 type Result struct {
+	// Verdict says whether the two places can talk: "yes", "no" or "unknown". They can talk only if all pairs can.
 	Verdict Answer
-	Pairs   []*Pair
-	// Unpaired has the ports whose adapter has no namesake on the other host, as when the link of that one is down.
+	// Pairs has one entry for each pair of ports.
+	Pairs []*Pair
+	// Unpaired lists the ports for which the other host has no adapter of the same name, for example because its link is down.
 	Unpaired []report.Port
 }
 
 // Pair is two ports, and the steps up to the first that fails.
 type Pair struct {
-	Verdict  Answer
-	Subject  string
-	Ports    []report.Port
-	Reason   *Step // the step that failed or, if none did, the first that could not tell
-	Steps    []Step
-	PKey     *mad.PKey `json:"pkey"`
-	SL       *mad.SL   // from the first port to the second
-	MTU      *int      // the smallest on both routes, in bytes
-	Gbps     *float64  // the rate of their slowest link
+	// Verdict says whether the two ports can talk: "yes", "no" or "unknown".
+	Verdict Answer
+	// Subject names the pair, for people.
+	Subject string
+	// Ports has the two ports.
+	Ports []report.Port
+	// Reason is the step that failed, or else the first step whose outcome is unknown. It is nil if the ports can talk.
+	Reason *Step
+	// Steps lists the steps that were checked, up to the first that failed.
+	Steps []Step
+	// PKey is the P_Key that the ports use, or nil if it is not known.
+	PKey *mad.PKey `json:"pkey"`
+	// SL is the service level from the first port to the second, or nil if it is not known.
+	SL *mad.SL
+	// MTU is the smallest MTU on both routes, in bytes, or nil if it is not known.
+	MTU *int
+	// Gbps is the rate of the slowest link on both routes, in Gb/s, or nil if it is not known.
+	Gbps *float64
+	// Findings lists the findings of check on the routes.
 	Findings []*report.Finding
 }
 
 // Step is one condition.
 type Step struct {
-	Name    string
+	// Name is one of "ports", "lids", "partition", "path", "routes" and "lanes".
+	Name string
+	// Outcome is one of "yes", "no", "unknown" and "skipped" (the other steps make this one unnecessary).
 	Outcome Answer
-	Detail  string
-	Advice  *string
+	// Detail says what was found, for people.
+	Detail string
+	// Advice is the next step, for people, or nil if there is none.
+	Advice *string
 }
 
 // Asker tries pairs on a fabric that has been checked.

@@ -44,23 +44,30 @@ type Query struct {
 	Kinds  []Kind
 }
 
-// Result is the owners that have something of what was asked for: processes by PID, then the kernel.
+// Result is the resources that were asked for, by owner.
 type Result struct {
+	// Owners lists the processes in order of PID, and then the kernel's modules.
 	Owners []Owner
-	Err    error `json:"error"` // what could not be listed
+	// Err says what could not be listed, and is nil otherwise.
+	Err error `json:"error"`
 }
 
 // Owner is a process or a kernel module. With neither PID nor name, it stands for all the processes
 // that the kernel does not name.
 type Owner struct {
-	PID     *uint32
-	Name    *string
-	Kernel  bool
+	// PID is the ID of the process. It is nil for the kernel, and for processes that the kernel does not name.
+	PID *uint32
+	// Name is the name of the process or kernel module, or nil if it is not known.
+	Name *string
+	// Kernel is true if the owner is a kernel module.
+	Kernel bool
+	// Devices has the owner's resources on each device. The lists of the kinds that were not asked for are empty.
 	Devices []Holding
 }
 
 // Holding is what an Owner has on one device.
 type Holding struct {
+	// Device is the name of the local device, such as "mlx5_0".
 	Device string
 	verbs.Objects
 }

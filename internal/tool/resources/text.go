@@ -105,24 +105,36 @@ func (r Result) Table() format.Table {
 	return table
 }
 
-// Summary counts the resources of a Result.
+// Summary is the counts of resources that --summary prints.
 type Summary struct {
+	// Totals has one entry for each owner and device.
 	Totals []Total
-	Err    error `json:"error"`
+	// Err says what could not be listed, and is nil otherwise.
+	Err error `json:"error"`
 }
 
 // Total counts what one owner has on one device.
 type Total struct {
-	PID     *uint32
-	Name    *string
-	Kernel  bool
-	Device  string
-	QPs     int //nolint:revive // queue pairs, not queries per second
-	CMIDs   int `json:"cm_ids"`
-	CQs     int
-	MRs     int
-	MRBytes uint64 // regions can overlap, so this may exceed the memory that is pinned
-	PDs     int
+	// PID is the ID of the process. It is nil for the kernel, and for processes that the kernel does not name.
+	PID *uint32
+	// Name is the name of the process or kernel module, or nil if it is not known.
+	Name *string
+	// Kernel is true if the owner is a kernel module.
+	Kernel bool
+	// Device is the name of the local device, such as "mlx5_0".
+	Device string
+	// QPs is the number of queue pairs.
+	QPs int //nolint:revive // queue pairs, not queries per second
+	// CMIDs is the number of connection manager IDs.
+	CMIDs int `json:"cm_ids"`
+	// CQs is the number of completion queues.
+	CQs int
+	// MRs is the number of memory regions.
+	MRs int
+	// MRBytes is the total size of the memory regions, in bytes. Regions can overlap, so this may be more than the pinned memory.
+	MRBytes uint64
+	// PDs is the number of protection domains.
+	PDs int
 }
 
 // Summarize counts the resources.

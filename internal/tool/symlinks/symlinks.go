@@ -12,11 +12,14 @@ import (
 	"ibkit/internal/fault"
 )
 
-// Result says what became of each name.
+// Result is what was done for each command name.
 type Result struct {
+	// Target is the program to which the links lead.
 	Target string
+	// DryRun is true if nothing was changed, because of --dry-run.
 	DryRun bool
-	Links  []Link
+	// Links has one entry for each name.
+	Links []Link
 }
 
 // Action is what was done about a name.
@@ -32,9 +35,12 @@ const (
 
 // Link is one name.
 type Link struct {
-	Path   string
+	// Path is the path of the link.
+	Path string
+	// Action is one of "created", "removed", "kept" (it was already correct) and "skipped" (see Error).
 	Action Action
-	Error  error
+	// Error says why the name was skipped, and is nil otherwise.
+	Error error
 }
 
 // Order says which names to make or remove.

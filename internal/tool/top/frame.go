@@ -10,27 +10,41 @@ import (
 	"ibkit/umad/mad"
 )
 
-// Frame is the links over one interval. Nothing in it changes once it has been made.
+// Frame is the line that is printed for each interval.
+//
+// Nothing in it changes once it has been made.
 type Frame struct {
-	Time       time.Time
-	Elapsed    *time.Duration // since the reading before; nil in the first frame, which has no rates
-	Took       time.Duration  `json:"-"`
+	// Time is when the counters were read.
+	Time time.Time
+	// Elapsed is the time since the previous reading, in seconds. It is nil for the first reading, which has no rates.
+	Elapsed *time.Duration
+	Took    time.Duration `json:"-"`
+	// PortsKnown is the number of ports that are watched.
 	PortsKnown int
-	PortsRead  int
-	Links      []*Link
-	Gaps       []fabric.Gap
-	Error      error // why nothing could be read
+	// PortsRead is the number of ports whose counters were read.
+	PortsRead int
+	// Links lists the links.
+	Links []*Link
+	// Gaps lists the parts of the fabric that could not be read.
+	Gaps []fabric.Gap
+	// Error says why nothing could be read, and is nil otherwise.
+	Error error
 
 	Trouble error `json:"-"` // Error, or else a summary of what was not read
 }
 
 // Link is a cable, or a port of this host.
 type Link struct {
-	A        End
-	B        *End     // nil if it is not known
-	State    string   // the lower of the ends' states, or Gone; empty if not read
-	Rate     string   // such as "4x NDR"
-	LineGbps *float64 // what it can carry each way
+	// A is the first end of the link.
+	A End
+	// B is the second end of the link, or nil if it is not known, as under --local.
+	B *End
+	// State is the lower of the two ends' states, such as "Active", or "Gone" if the link has disappeared. It is empty if not read.
+	State string
+	// Rate is the width and speed of the link, such as "4x NDR".
+	Rate string
+	// LineGbps is what the link can carry in each direction, in Gb/s, or nil if it is not known.
+	LineGbps *float64
 
 	order int // by name, within its frame
 }
@@ -40,21 +54,36 @@ const Gone = "Gone"
 
 // End is a port, with what it did in the interval. A value that is not known is nil.
 type End struct {
-	Name     string
+	// Name is the short name of the node, such as "leaf01". Under --local, it is the name of the device.
+	Name string
+	// NodeGUID is the GUID of the node, or nil under --local.
 	NodeGUID *mad.GUID
-	Port     int
-	Switch   bool
+	// Port is the number of the port.
+	Port int
+	// Switch is true if the node is a switch.
+	Switch bool
 
-	Read          bool     // its counters were read
-	TransmitGbps  *float64 // as counted by the other end, if this one could not tell
-	Load          *float64 // TransmitGbps as a share of LineGbps
-	LowerBound    bool     // a counter was cleared or has stopped, so those two may be greater
-	ReceiveGbps   *float64 // only where the other end is not known
-	Stalled       *float64 // the share of time in which it could not send
+	// Read is true if the port's counters were read.
+	Read bool
+	// TransmitGbps is the rate at which the port sends, in Gb/s, or nil if it is not known. If this port could not report it, it comes
+	// from the counters of the other end.
+	TransmitGbps *float64
+	// Load is the rate at which the port sends, as a share of the link's `line_gbps`, or nil if it is not known.
+	Load *float64
+	// LowerBound is true if a counter was cleared or has stopped, so that TransmitGbps and Load may really be higher.
+	LowerBound bool
+	// ReceiveGbps is the rate at which the port receives, in Gb/s. It is nil if the other end is known; see what that end sends.
+	ReceiveGbps *float64
+	// Stalled is the share of time in which the port could not send, from 0 to 1. It is nil if the length of a tick is not known.
+	Stalled *float64
+	// WaitTicksRate is the increase of PortXmitWait per second, or nil if it is not known.
 	WaitTicksRate *float64 `json:"wait_ticks_per_second"`
-	Errors        []ErrorCount
-	ErrorsCleared bool   // an error counter has been cleared since the first frame, which may have hidden errors
-	Remark        string `json:",omitempty"`
+	// Errors lists the error counters that have risen since top started, or have stopped at their largest value.
+	Errors []ErrorCount
+	// ErrorsCleared is true if an error counter was cleared since top started, so that Errors is a lower bound.
+	ErrorsCleared bool
+	// Remark is a note for people. It is present if the traffic is that of a whole network interface.
+	Remark string `json:",omitempty"`
 
 	shown    string // for people: Name, with the GUID if other nodes have that name too
 	received flow
@@ -63,10 +92,14 @@ type End struct {
 
 // ErrorCount is an error counter that has risen since the first frame, or has stopped.
 type ErrorCount struct {
-	Counter    string
-	Delta      uint64 // in this interval
+	// Counter is the name of the counter as perfquery prints it, such as "SymbolErrorCounter".
+	Counter string
+	// Delta is how much the counter rose in this interval.
+	Delta uint64
+	// SinceStart is how much the counter has risen since top started.
 	SinceStart uint64
-	Saturated  bool
+	// Saturated is true if the counter has stopped at its largest value.
+	Saturated bool
 }
 
 // flow is the traffic in one direction.

@@ -16,10 +16,12 @@ import (
 
 // Block is the hosts of one switch.
 type Block struct {
-	Name  string
+	// Name is the name of the block.
+	Name string
+	// Hosts lists the hosts in the block.
 	Hosts []string
-	// Tiers names, from the leaves up, the part of the fabric that the hosts can reach without going above that tier.
-	// A part has the name of the first of its top switches.
+	// Tiers has the values of the hosts' labels, from the leaves up. Each names the part of the fabric that the hosts can reach
+	// without going above that tier. A part has the name of the first of its top switches.
 	Tiers []string
 }
 

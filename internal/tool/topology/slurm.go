@@ -15,10 +15,13 @@ import (
 
 // SlurmSwitch is a line of topology.conf. It has hosts or switches below it, never both.
 type SlurmSwitch struct {
-	Name     string
-	Hosts    []string
+	// Name is the name of the switch.
+	Name string
+	// Hosts lists the hosts below the switch.
+	Hosts []string
+	// Switches lists the switches below the switch.
 	Switches []string
-	// Merged lists the other switches that the line stands for, since they have the same children.
+	// Merged lists the other switches that this line stands for, because they have the same children.
 	Merged []string
 }
 

@@ -11,20 +11,24 @@ import (
 	"ibkit/umad/mad"
 )
 
-// Result is the cabling, without the aggregation nodes inside switches.
+// Result is the cabling, without the aggregation nodes inside switches. It is the same for every --format.
 type Result struct {
-	Nodes  []Node
+	// Nodes lists the switches, adapters and routers.
+	Nodes []Node
+	// Cables lists the cables.
 	Cables []Cable
-	Slurm  []SlurmSwitch
-	// Blocks has a block for each switch with hosts. Those below the same switches are next to each other.
+	// Slurm has one entry for each line of Slurm's tree. An entry has hosts or switches below it, never both.
+	Slurm []SlurmSwitch
+	// Blocks has one block for each switch with hosts. Blocks below the same switches are next to each other.
 	Blocks []Block
-	// Missing lists the hosts of Options.Hosts that are not in the fabric.
+	// Missing lists the hosts of --hosts that are not in the fabric.
 	Missing []string
-	// Unnamed lists the adapters that Slurm leaves out, because their descriptions name no host.
+	// Unnamed lists the GUIDs of the adapters that are left out for Slurm, because their descriptions do not name a host.
 	Unnamed []mad.GUID
-	// Namesakes lists each set of hosts that differ only in their domain, and so keep it in Slurm.
+	// Namesakes lists each set of hosts whose names differ only in the domain. They keep their domains in Slurm.
 	Namesakes [][]string
-	Gaps      []fabric.Gap
+	// Gaps lists the parts of the fabric that could not be read.
+	Gaps []fabric.Gap
 
 	sizes  []int
 	list   []cables.Cable
@@ -33,23 +37,34 @@ type Result struct {
 
 // Node is a switch, an adapter or a router.
 type Node struct {
+	// NodeGUID is the GUID of the node.
 	NodeGUID mad.GUID
+	// NodeType is the type of the node: "CA" (an adapter), "Switch" or "Router".
 	NodeType mad.NodeType
-	Name     string
-	Tier     int // 0 for an adapter or a router, 1 for a leaf, and so on up
+	// Name is the name of the node.
+	Name string
+	// Tier is the node's tier: 0 for an adapter or a router, 1 for a leaf, 2 for a switch above the leaves, and so on.
+	Tier int
 }
 
 // Cable joins two ports.
 type Cable struct {
-	A, B End
+	// A is one end of the cable.
+	A End
+	// B is the other end of the cable.
+	B End
+	// Rate is the width and speed of the link, such as "4x NDR".
 	Rate string
 }
 
 // End is one end of a Cable.
 type End struct {
+	// NodeGUID is the GUID of the node.
 	NodeGUID mad.GUID
-	Name     string
-	Port     mad.PortNum
+	// Name is the name of the node.
+	Name string
+	// Port is the number of the port.
+	Port mad.PortNum
 }
 
 // Options says what schedulers are told.
