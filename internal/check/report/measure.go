@@ -75,7 +75,10 @@ type Measure struct {
 //   - "temperature" (module_temperature, switch_hot): degrees Celsius; the limit.
 //   - "fans" (fan_failed): the fans that work; all fans.
 //   - "isolated_seconds" (port_isolated, isolation_lost): the time since the port was isolated, in seconds.
-//   - "pcie_lanes", "pcie_gtps" (pcie_degraded): the lanes, and the GT/s; the adapter's maximum.
+//   - "pcie_lanes", "pcie_gtps" (pcie_degraded): the lanes, and the GT/s; the values that the PCIe link should have.
+//   - "link_losses" (a link that went down, under --state): how often it went down; the threshold.
+//   - "planes", "bond_members" (under --local): the planes of a port, or members of a bond, that have a link; all of them.
+//   - "mtu" (a RoCE port, under --local): its MTU in bytes; the MTU that it should have.
 //
 // A released value never changes.
 type Quantity string

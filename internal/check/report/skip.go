@@ -12,7 +12,8 @@ import (
 type Skip struct {
 	// Check is the name of the check: "fabric", "lids", "subnet_managers", "link_states", "counters", "rising_errors", "congestion",
 	// "plan", "lost_links", "routes", "credit_loops", "service_levels", "partitions", "multicast", "firmware" or "physical". With
-	// --local there are also names for the checks of a host, such as "ports" and "pcie".
+	// --local there are also names for the checks of a host: "ports", "pcie",
+	// "verbs", "roce" and "state".
 	Check Topic
 	// Reason says why the check was skipped, for people.
 	Reason string
