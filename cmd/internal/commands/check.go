@@ -66,7 +66,7 @@ they were last cleared.
 --hosts limits the report to the paths between the hosts of a job. --local checks only whether this host is ready for a
 job: it reads the state, rate, verbs device, PCIe path and error counters of each physical port, and on RoCE also its GID
 and MTU. With --local, --expect can list groups of ports, such as 8x400,2x200, and a group may end in :ib or :roce. With
---state, a link that went down three times in twelve hours makes the host unfit. A lost or damaged state file never does.
+--state, a link that went down three times in twelve hours makes the host unfit. A lost or damaged state file does not.
 
 The last lines say how much of the fabric was read, and which checks could not run. A long report is shortened unless you
 give -v; --json always has everything. Set NO_COLOR to turn colour off.`,

@@ -34,7 +34,7 @@ func connectCommand() *app.Command {
 		Synopsis: []string{"HOST:PORT", "--listen [ADDRESS:]PORT"},
 		Description: `Asks the kernel's connection manager for a connection, as a client of NVMe-oF, NFS, Lustre or iSER would.
 			It prints the device, the GID and the path, the time of each step, where it stopped, and what to do next. A service
-			that refuses the request was reached all the same. It needs no privilege and sends no data, and it closes at once
+			that refuses the request still counts as reached. It does not need root, and sends no data. It immediately closes
 			a connection that is accepted.
 
 			HOST is a name or an IP address on a RoCE or IPoIB network; write an IPv6 address in brackets. The addresses of a
@@ -52,7 +52,7 @@ func connectCommand() *app.Command {
 		Exits: []app.Exit{
 			{Status: 0, Text: "A listener was reached. With --listen: the requests came, or it was interrupted."},
 			{Status: connectNotReached, Text: "No listener was reached, or the test could not start. With --listen: the time ran out first."},
-			{Status: connectUnsure, Text: "It cannot be told: the refusal may be the peer's kernel's, or the device is iWARP."},
+			{Status: connectUnsure, Text: "The result is not known: the refusal may come from the peer's kernel, or the device is iWARP."},
 		},
 		SeeAlso: []string{"gids", "resources", "reach"},
 		Options: []app.Option{

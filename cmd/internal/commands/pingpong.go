@@ -41,7 +41,7 @@ func pingpongCommand(kind pingpong.Kind, letters, summary string) func() *app.Co
 the server first, without HOST; it serves one client and ends. The two meet over TCP, and either may be rdma-core's.
 Give both the same size, MTU and number of exchanges.
 
-On RoCE a GID is chosen, unless -g names one. If the other end falls silent or the adapter reports a failure, the
+On RoCE a GID is chosen, unless -g names one. If the other end stops answering or the adapter reports a failure, the
 test ends with the cause and the next step.
 
 It needs the host's libibverbs with the adapter's provider, and the program ibkit-verbs in the same folder as ibkit.
@@ -113,7 +113,7 @@ func pingpongOptions(o *pingpong.Options, text *pingpong.Text) []app.Option {
 		{Name: "events", Short: 'e', Set: app.Flag(&o.Events), Help: "sleep until each completion, instead of polling"},
 		{
 			Name: "gid-idx", Short: 'g', Arg: "INDEX", Set: app.Parsed(&o.GIDIndex, parseGIDIndex),
-			Help: "use this local GID (default: none on InfiniBand, and the one that suits on RoCE)",
+			Help: "use this local GID (default: none on InfiniBand, and a suitable one on RoCE)",
 		},
 		{Name: "odp", Short: 'o', Set: app.Flag(&o.OnDemand), Help: "page the buffer on demand"},
 		{Name: "iodp", Short: 'O', Help: "page the whole address space on demand", Set: func(string) error {

@@ -54,7 +54,7 @@ func (j *judge) coverChecks(o *Observations) {
 	}
 	const needed, optional = true, false
 	skip(topicPCIe, optional, "sysfs has no link for ", func(p *Port) bool { return len(p.adapter.path) == 0 })
-	skip(topicVerbs, optional, "sysfs does not tell of ", func(p *Port) bool { return p.adapter.verbs.status == verbsUnknown })
+	skip(topicVerbs, optional, "sysfs has no information about ", func(p *Port) bool { return p.adapter.verbs.status == verbsUnknown })
 	skip(topicRoCE, optional, "sysfs has no MTU for ", func(p *Port) bool { return p.RoCE != nil && p.RoCE.MTU == nil })
 	skip(topicRoCE, optional, "no counter of timeouts or sequence errors is known for ",
 		func(p *Port) bool { return p.RoCE != nil && len(p.driver) == 0 })

@@ -43,7 +43,7 @@ func ParseExpectation(text string) (Expectation, error) {
 	for part := range strings.SplitSeq(text, ",") {
 		g, ok := parseGroup(part)
 		if !ok {
-			return Expectation{}, fault.New(fault.BadInput, "%.40q is no number of ports and rate", part).
+			return Expectation{}, fault.New(fault.BadInput, "%.40q is not a number of ports and a rate", part).
 				Advise("write 8x400 for eight ports of 400 Gb/s, 8 for eight of any rate, or 8x400,2x200:roce for two groups")
 		}
 		e.Groups = append(e.Groups, g)

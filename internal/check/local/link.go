@@ -33,7 +33,7 @@ func (j *judge) state(p *Port) []report.Finding {
 		f.Summary += ", in the physical state " + p.PhysState.String()
 	}
 	if j.Expected == nil {
-		f.Advice += "; if it is not meant to be in use, say with --expect how many are"
+		f.Advice += "; if this port is not used, give the number of used ports with --expect"
 	}
 	return []report.Finding{f}
 }
@@ -60,7 +60,7 @@ func (j *judge) rate(p *Port) []report.Finding {
 		}
 		f.Summary, m.Expected = fmt.Sprintf("runs at %s, expected %g Gb/s", p.speed(), *p.team.Gbps), p.team.Gbps
 	case p.rate.Gbps < usual:
-		f.Summary, m.Expected = fmt.Sprintf("runs at %s, where ports of the same model run at %g Gb/s", p.speed(), usual), &usual
+		f.Summary, m.Expected = fmt.Sprintf("runs at %s, but ports of the same model run at %g Gb/s", p.speed(), usual), &usual
 	case p.Link != nil && p.rate.Width == mad.Width1x && p.rate.Speed != mad.XDR:
 		f.Summary = fmt.Sprintf("runs at %s, on a single lane", p.speed())
 	default:

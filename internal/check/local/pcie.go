@@ -88,7 +88,7 @@ func (l *pcieLink) judgeOwn() *report.Finding {
 	case byDesign && l.Link.Gbps() >= l.fastest:
 		f.Severity, f.Advice = report.Info, "no action is needed; the slot offers no more"
 	case byDesign:
-		f.Advice = "move the adapter to a faster slot, or silence this if the host was built so"
+		f.Advice = "move the adapter to a faster slot, or silence this finding if that is the host's design"
 	case l.Link.Lanes >= l.Best().Lanes && l.Link.Gbps() >= l.total:
 		f.Severity, f.Advice = report.Info, "no action is needed while it carries the ports"
 	}
