@@ -39,15 +39,14 @@ func localRoCESetup(l *labtest.Lab) {
 }
 
 func localRoCEHistory(l *labtest.Lab) {
-	// The client is stopped while its server is killed, so that its next message gets no answer.
-	l.Must(`pingpong="timeout 60 $LAB_CACHE/rdma-core/bin/ibv_rc_pingpong -d rxe0 -g 1 -n 100000000"
-		await() { for try in $(seq 200); do eval "$1" && return; sleep 0.1; done; false; }
-		$pingpong >/dev/null 2>&1 & server=$!
-		await 'ss -ltn | grep -q :18515'
-		$pingpong 127.0.0.1 >/dev/null 2>&1 & client=$!
-		await '[ $(cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts) -gt 20 ]'
-		kill -STOP -- -$client; sleep 1; kill $server; wait $server; kill -CONT -- -$client; wait $client; [ $? = 1 ]`)
-	l.Expect(localRoCE, 0, "roce_retransmits", "retry_exceeded_err rose by 1")
+	// A UC queue pair drops the packets of an RC one. The client gets no answer, and rxe sends again without end.
+	retries := strings.TrimSpace(l.Must(`counter=/sys/class/infiniband/rxe0/ports/1/hw_counters/completer_retry_err
+		timeout 60 ref ibv_uc_pingpong -d rxe0 -g 1 -e >/dev/null & server=$!
+		for try in $(seq 100); do grep -q ':4853 ' /proc/net/tcp* && break; sleep 0.1; done # port 18515
+		timeout 60 ref ibv_rc_pingpong -d rxe0 -g 1 -e 127.0.0.1 >/dev/null & client=$!
+		for try in $(seq 100); do [ $(cat $counter) -gt 1 ] && break; sleep 0.1; done
+		kill $client $server; wait; sleep 0.2; cat $counter`))
+	l.Expect(localRoCE, 0, "roce_retransmits", "completer_retry_err rose by "+retries+"\n")
 
 	const flap = `ip link set v1 down && ip link set v1 up &&
 		for try in $(seq 100); do grep -q ACTIVE /sys/class/infiniband/rxe0/ports/1/state && break; sleep 0.1; done`
@@ -62,10 +61,9 @@ func localRoCEHistory(l *labtest.Lab) {
 	l.Expect(localRoCE, 1, "no_usable_gid", "give v0 an IP address")
 }
 
-// localVerbsDevices hides the nodes of /dev, as a container does.
+// localVerbsDevices takes a node out of the virtual machine's /dev, as a container may lack it.
 func localVerbsDevices(l *labtest.Lab) {
-	out := l.Must(`unshare --mount sh -c 'mount -t tmpfs none /dev/infiniband && ibkit check --local -C vhca0'; [ $? = 1 ]`)
-	if !strings.Contains(out, "/dev/infiniband/uverbs0 is missing") {
-		l.T.Errorf("without its node: %s", out)
-	}
+	l.Must("rm /dev/infiniband/uverbs0")
+	l.Expect("check --local -C vhca0", 1, "/dev/infiniband/uverbs0 is missing")
+	l.Expect("check --local", 3, "1 port good")
 }
