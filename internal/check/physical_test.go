@@ -204,7 +204,7 @@ func TestPhysicalCoverage(t *testing.T) {
 			for _, n := range r.Hosts {
 				fabrictest.Fail(r.Capture, n.Port(1), register.GeneralOf(), 0)
 			}
-		}), report.Healthy, "physical layer: not read on 32 nodes, because the model does not answer"},
+		}), report.Healthy, "physical layer: not read on 32 nodes, because this model does not answer"},
 		"a port refuses": {withRegisters(oneInACage, func(r *rig) {
 			p := r.Leaves[1].Port(6)
 			fabrictest.Fail(r.Capture, p, register.StatisticsOf(fabrictest.LocalPort(p)), mad.StatusBadField)
