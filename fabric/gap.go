@@ -113,12 +113,22 @@ func arrangeGaps(gaps []Gap) {
 			g.Via = g.Node.via(g.Port)
 		}
 	}
-	slices.SortStableFunc(gaps, func(a, b Gap) int {
-		aNode, aPort := a.place()
-		bNode, bPort := b.place()
-		byPlace := cmp.Or(compareNodes(aNode, bNode), cmp.Compare(aPort, bPort))
-		return cmp.Or(byPlace, cmp.Compare(a.Kind.ID, b.Kind.ID), cmp.Compare(a.Modifier, b.Modifier))
-	})
+	// A file can leave a gap at every port, and a gap is large, so each is moved only once.
+	order, unsorted := make([]int, len(gaps)), slices.Clone(gaps)
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(compareGaps(&unsorted[i], &unsorted[j]), i-j) })
+	for to, from := range order {
+		gaps[to] = unsorted[from]
+	}
+}
+
+func compareGaps(a, b *Gap) int {
+	aNode, aPort := a.place()
+	bNode, bPort := b.place()
+	byPlace := cmp.Or(compareNodes(aNode, bNode), cmp.Compare(aPort, bPort))
+	return cmp.Or(byPlace, cmp.Compare(a.Kind.ID, b.Kind.ID), cmp.Compare(a.Modifier, b.Modifier))
 }
 
 // place returns the known node and port that are nearest to the gap.

@@ -38,39 +38,38 @@ type Change struct {
 // Since pairs each sample of r with that of the same port in an earlier reading, which may be of another
 // graph. A port that is missing from either, or whose node was replaced, is left out.
 func (r *Reading) Since(earlier *Reading) []Change {
-	before := earlier.byPort()
-	now := r.byPort()
-	changes := make([]Change, 0, len(r.Samples))
+	// Ports that share their GUIDs are left out, since nothing says which was which.
+	type match struct{ earlier, earlierCount, laterCount int32 }
+	places := make(map[portKey]int32, len(r.Samples))
+	matches, matchOf := make([]match, len(r.Samples)), make([]int32, len(r.Samples))
 	for i := range r.Samples {
-		later := &r.Samples[i]
-		if key := keyOf(later.Port); before[key] != nil && now[key] != nil {
-			changes = append(changes, Change{before[key], later})
+		key := keyOf(r.Samples[i].Port)
+		place, known := places[key]
+		if !known {
+			place, places[key] = int32(i), int32(i)
+		}
+		matchOf[i] = place
+		matches[place].laterCount++
+	}
+	for i := range earlier.Samples {
+		if place, known := places[keyOf(earlier.Samples[i].Port)]; known {
+			matches[place].earlier = int32(i)
+			matches[place].earlierCount++
+		}
+	}
+	changes := make([]Change, 0, len(r.Samples))
+	for i, place := range matchOf {
+		if m := matches[place]; m.earlierCount == 1 && m.laterCount == 1 {
+			changes = append(changes, Change{&earlier.Samples[m.earlier], &r.Samples[i]})
 		}
 	}
 	return changes
 }
 
-// portKey identifies a port from one graph to the next.
-type portKey struct {
-	node, port mad.GUID
-	number     mad.PortNum
-}
+// portKey identifies a port from one graph to the next: the GUIDs of the node and the port, and its number.
+type portKey [3]uint64
 
-func keyOf(p *Port) portKey { return portKey{p.Node.GUID(), p.GUID, p.Number} }
-
-// byPort maps ports that share their GUIDs to nil, since nothing says which was which.
-func (r *Reading) byPort() map[portKey]*Sample {
-	samples := make(map[portKey]*Sample, len(r.Samples))
-	for i := range r.Samples {
-		key := keyOf(r.Samples[i].Port)
-		if _, twice := samples[key]; twice {
-			samples[key] = nil
-		} else {
-			samples[key] = &r.Samples[i]
-		}
-	}
-	return samples
-}
+func keyOf(p *Port) portKey { return portKey{uint64(p.Node.GUID()), uint64(p.GUID), uint64(p.Number)} }
 
 // Elapsed is the time between the samples.
 func (c Change) Elapsed() time.Duration { return c.Later.Time.Sub(c.Earlier.Time) }

@@ -44,13 +44,14 @@ type Question struct {
 // Sweep puts any questions to the nodes of a graph, within the windows that all sweeps keep to. It is
 // not safe for concurrent use.
 type Sweep struct {
-	engine  *sweep.Engine
-	observe func(*Node, Question, umad.Reply, error)
-	deaf    func(*Port) bool
-	agents  map[agentKey]*sweep.Agent
-	gaps    []Gap
-	lastGap map[*sweep.Agent]int // the index of its latest timeout
-	spare   []*asked             // those that have ended, to be used again
+	engine   *sweep.Engine
+	recorded bool
+	observe  func(*Node, Question, umad.Reply, error)
+	deaf     func(*Port) bool
+	agents   map[agentKey]*sweep.Agent
+	gaps     []Gap
+	lastGap  map[*sweep.Agent]int // the index of its latest timeout
+	spare    []*asked             // those that have ended, to be used again
 }
 
 type agentKey struct {
@@ -61,7 +62,7 @@ type agentKey struct {
 // NewSweep returns a sweep with no questions. task names it in progress reports.
 func NewSweep(client *umad.Client, task string, options Options) *Sweep {
 	s := &Sweep{
-		engine: sweep.New(client, options.Window), observe: options.Observe, deaf: options.Deaf,
+		engine: sweep.New(client, options.Window), recorded: client.Recorded(), observe: options.Observe, deaf: options.Deaf,
 		agents: map[agentKey]*sweep.Agent{}, lastGap: map[*sweep.Agent]int{},
 	}
 	if options.Progress != nil {
@@ -170,6 +171,7 @@ func gapOf(r umad.Request, err error) Gap {
 // Run asks all questions, and returns what could not be read. It fails only if ctx ends or the local
 // adapter does. A sweep runs once.
 func (s *Sweep) Run(ctx context.Context) ([]Gap, error) {
+	s.engine.Linger = s.recorded
 	if err := s.engine.Run(ctx); err != nil {
 		return nil, err
 	}

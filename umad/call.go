@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,10 +25,16 @@ const (
 // call is a request on its way. Each attempt takes a fresh transaction ID. Between attempts the call
 // belongs to the goroutine that retired the last one.
 type call struct {
-	client   *Client
-	request  Request
-	done     func(Reply, error)
-	finished atomic.Bool
+	// turn is odd while the call is open. A call that was answered is used again, so its owner cancels it by its turn.
+	turn atomic.Uint64
+	errand
+}
+
+// errand is one use of a call.
+type errand struct {
+	client  *Client
+	request Request
+	done    func(Reply, error)
 
 	packet                Packet
 	header                mad.Header
@@ -36,6 +43,10 @@ type call struct {
 	lost, busy, redirects int
 	datagram              [mad.PacketSize]byte // the room for packet.MAD
 }
+
+var spareCalls = sync.Pool{New: func() any { return new(call) }}
+
+func (k *call) finished() bool { return k.turn.Load()%2 == 0 }
 
 func (k *call) send() {
 	c := k.client
@@ -70,7 +81,7 @@ func (k *call) send() {
 	c.wakeBy(k.deadline)
 	c.mu.Unlock()
 
-	if k.finished.Load() {
+	if k.finished() {
 		c.retire(id) // cancelled while it waited
 	} else if c.responder != nil {
 		c.deliver(c.responder.Respond(p))
@@ -93,7 +104,7 @@ func (k *call) answered(p Packet, h mad.Header) {
 	}
 	verdict := k.client.gate.Ended(&k.request, reply, err)
 	switch status := reply.Header.Status; {
-	case k.finished.Load():
+	case k.finished():
 	case verdict != nil:
 		err = verdict
 	case err == nil:
@@ -116,7 +127,10 @@ func (k *call) answered(p Packet, h mad.Header) {
 		k.send()
 		return
 	}
-	k.finish(reply, err)
+	if k.finish(reply, err) {
+		k.errand = errand{}
+		spareCalls.Put(k)
+	}
 }
 
 // validate checks what the kernel does not: that the reply is to this question.
@@ -157,14 +171,21 @@ func (k *call) redirect(reply Reply) bool {
 
 // cancel ends the call for its owner. An attempt in flight keeps its place until it is answered or
 // expires, as it does on the wire.
-func (k *call) cancel() { k.finish(Reply{}, context.Canceled) }
+func (k *call) cancel(turn uint64) { k.end(turn, Reply{}, context.Canceled) }
 
-func (k *call) finish(reply Reply, err error) {
-	if k.finished.Swap(true) {
-		return
+// finish ends the call, and reports whether it was still open.
+func (k *call) finish(reply Reply, err error) bool {
+	turn := k.turn.Load()
+	return turn%2 == 1 && k.end(turn, reply, err)
+}
+
+func (k *call) end(turn uint64, reply Reply, err error) bool {
+	if !k.turn.CompareAndSwap(turn, turn+1) {
+		return false
 	}
 	if err != nil {
 		err = &requestError{k.request.summary(), err}
 	}
 	k.done(reply, err)
+	return true
 }

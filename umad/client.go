@@ -141,14 +141,16 @@ func (c *Client) Do(ctx context.Context, r Request) (Reply, error) {
 // Start is Do without the wait. It calls done exactly once, from any goroutine and perhaps before it
 // returns. done may start other requests but must not block. cancel ends the request early.
 func (c *Client) Start(r Request, done func(Reply, error)) (cancel func()) {
-	k := &call{client: c, request: r, done: done}
+	k := spareCalls.Get().(*call)
+	k.client, k.request, k.done = c, r, done
+	turn := k.turn.Add(1)
 	var err error
 	if k.packet, k.header, err = c.packet(&k.request, k.datagram[:]); err != nil {
 		k.finish(Reply{}, err)
 	} else {
 		k.send()
 	}
-	return k.cancel
+	return func() { k.cancel(turn) }
 }
 
 // Wait lets d pass between two samples of the fabric. On a recording it moves to the next sample at
@@ -253,7 +255,7 @@ func (c *Client) retire(id uint32) *call {
 	for len(c.waiting) > 0 {
 		next := c.waiting[0]
 		c.waiting = c.waiting[1:]
-		if !next.finished.Load() {
+		if !next.finished() {
 			go next.send()
 			break
 		}

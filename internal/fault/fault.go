@@ -40,25 +40,26 @@ func (k Kind) Error() string { return string(k) }
 
 // Error is a failure with a kind and, where there is one, a next step.
 type Error struct {
-	kind   Kind
-	cause  error
+	chain  [2]error // the kind and the cause
 	advice string
 }
 
 // New formats an error like fmt.Errorf, %w included.
 func New(kind Kind, format string, args ...any) *Error {
-	return &Error{kind: kind, cause: fmt.Errorf(format, args...)}
+	return &Error{chain: [2]error{kind, fmt.Errorf(format, args...)}}
 }
 
 // Advise returns a copy of e that tells the reader what to do next.
 func (e *Error) Advise(format string, args ...any) *Error {
-	return &Error{kind: e.kind, cause: e.cause, advice: fmt.Sprintf(format, args...)}
+	return &Error{chain: e.chain, advice: fmt.Sprintf(format, args...)}
 }
 
-func (e *Error) Error() string { return e.cause.Error() }
+func (e *Error) cause() error { return e.chain[1] }
+
+func (e *Error) Error() string { return e.cause().Error() }
 
 // Unwrap puts the kind first, so that the outermost kind is the one KindOf finds.
-func (e *Error) Unwrap() []error { return []error{e.kind, e.cause} }
+func (e *Error) Unwrap() []error { return e.chain[:] }
 
 // KindOf returns the outermost kind in err's chain.
 func KindOf(err error) Kind {
@@ -85,7 +86,7 @@ func AdviceOf(err error) string {
 		if e.advice != "" {
 			return e.advice
 		}
-		err = e.cause
+		err = e.cause()
 	}
 	return ""
 }

@@ -82,9 +82,10 @@ type station struct {
 
 // channel is the sending side of a switch's port.
 type channel struct {
-	port  *fabric.Port
-	to    int32 // the switch that it carries traffic to, or none
-	toEnd bool  // one of the ends is cabled to it
+	port    *fabric.Port
+	to      int32       // the switch that it carries traffic to, or none
+	farPort mad.PortNum // of that switch
+	toEnd   bool        // one of the ends is cabled to it
 }
 
 func newNetwork(f *fabric.Fabric, ends []*fabric.Port) *network {
@@ -99,7 +100,7 @@ func newNetwork(f *fabric.Fabric, ends []*fabric.Port) *network {
 		for p := range s.node.Ports() {
 			c := channel{port: p, to: none}
 			if Carries(p) && p.Peer.Node.IsSwitch() {
-				c.to = net.index[p.Peer.Node]
+				c.to, c.farPort = net.index[p.Peer.Node], p.Peer.Number
 			}
 			net.channels = append(net.channels, c)
 		}

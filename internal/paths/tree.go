@@ -2,6 +2,7 @@ package paths
 
 import (
 	"iter"
+	"slices"
 
 	"ibkit/fabric"
 	"ibkit/umad/mad"
@@ -57,8 +58,9 @@ func (net *network) receivers() iter.Seq[receiver] {
 type tree struct {
 	*network
 	receiver
-	hops []hop   // by switch
-	used []int32 // the switches on those routes
+	entries []entry // the receiver's, by switch
+	hops    []hop   // by switch
+	used    []int32 // the switches on those routes
 }
 
 func (net *network) newTree() *tree { return &tree{network: net, hops: make([]hop, len(net.switches))} }
@@ -67,13 +69,48 @@ func (net *network) newTree() *tree { return &tree{network: net, hops: make([]ho
 func (net *network) trees() iter.Seq[*tree] {
 	return func(yield func(*tree) bool) {
 		t := net.newTree()
-		for t.receiver = range net.receivers() {
-			t.grow()
-			if !yield(t) {
-				return
+		var entries []entry
+		for batch := range slices.Chunk(slices.Collect(net.receivers()), receiversAtOnce) {
+			entries = net.lookUp(entries, batch...)
+			for i, r := range batch {
+				t.grow(r, entries[i*len(net.switches):])
+				if !yield(t) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// entry is the port by which a table sends on the packets for one LID, or one of these.
+type entry int16
+
+const (
+	noWayOn entry = 0
+	unread  entry = -1
+)
+
+// receiversAtOnce is how many entries are read from one table before the next, which keeps it in the processor's cache.
+const receiversAtOnce = 128
+
+// lookUp returns the entries of all switches for one receiver after the other. It overwrites room, if that is large enough.
+func (net *network) lookUp(room []entry, receivers ...receiver) []entry {
+	size := len(receivers) * len(net.switches)
+	entries := slices.Grow(room[:0], size)[:size]
+	for at := range net.switches {
+		n := net.switches[at].node
+		for i := range receivers {
+			number, known := n.Forward(receivers[i].lid)
+			e := entry(number)
+			if !known {
+				e = unread
+			} else if number == mad.NoRoute || number > n.Info.NumPorts {
+				e = noWayOn
+			}
+			entries[i*len(net.switches)+at] = e
+		}
+	}
+	return entries
 }
 
 // pairs counts the senders to the receiver.
@@ -91,7 +128,8 @@ func (t *tree) senderAt(at int32) *fabric.Port {
 	return ends[0]
 }
 
-func (t *tree) grow() {
+func (t *tree) grow(r receiver, entries []entry) {
+	t.receiver, t.entries = r, entries
 	clear(t.hops)
 	t.used = t.used[:0]
 	for _, from := range t.homes {
@@ -106,9 +144,10 @@ func (t *tree) follow(at int32) {
 	start := len(t.used)
 	for t.hops[at].fate == unvisited {
 		t.used = append(t.used, at)
-		t.hops[at] = t.step(at)
-		if t.hops[at].next != none {
-			at = t.hops[at].next
+		h := t.step(at)
+		t.hops[at] = h
+		if h.next != none {
+			at = h.next
 		}
 	}
 	end := t.hops[at]
@@ -121,17 +160,16 @@ func (t *tree) follow(at int32) {
 }
 
 func (t *tree) step(at int32) hop {
-	s := &t.switches[at]
 	h := hop{out: none, next: none, last: at, fate: dropped}
-	number, known := s.node.Forward(t.lid)
-	if !known {
+	number := t.entries[at]
+	if number == unread {
 		h.fate = unknown
 	}
-	if !known || number == 0 || number == mad.NoRoute || number > s.node.Info.NumPorts {
+	if number <= noWayOn {
 		return h
 	}
-	h.out = s.first + int32(number)
-	switch c := t.channels[h.out]; {
+	h.out = t.switches[at].first + int32(number)
+	switch c := &t.channels[h.out]; {
 	case c.to != none:
 		h.next, h.fate = c.to, pending
 	case t.to.SharesAddress(c.port.Peer):

@@ -91,9 +91,11 @@ func (u *Usage) add(t *tree) {
 // Entries returns the ports of a switch from which routes go on to its port out, in order.
 func (u *Usage) Entries(out *fabric.Port) (entries []*fabric.Port) {
 	at := u.index[out.Node]
-	for _, c := range u.channelsOf(at) {
+	channels := u.channelsOf(at)
+	entries = make([]*fabric.Port, 0, len(channels))
+	for _, c := range channels {
 		in := c.port
-		fromSwitch := c.to != none && u.onward[u.channelOf(in.Peer)].has(out.Number)
+		fromSwitch := c.to != none && u.onward[u.switches[c.to].first+int32(c.farPort)].has(out.Number)
 		fromEnd := c.toEnd && in != out && u.fromEnds[at].has(out.Number)
 		if fromSwitch || fromEnd {
 			entries = append(entries, in)
@@ -106,13 +108,13 @@ func (u *Usage) Entries(out *fabric.Port) (entries []*fabric.Port) {
 func (u *Usage) Through(turn Turn) iter.Seq[Pair] {
 	return func(yield func(Pair) bool) {
 		t := u.newTree()
-		for t.receiver = range u.receivers() {
-			before, _ := turn.In.Peer.Node.Forward(t.lid)
-			here, _ := turn.In.Node.Forward(t.lid)
+		for r := range u.receivers() {
+			before, _ := turn.In.Peer.Node.Forward(r.lid)
+			here, _ := turn.In.Node.Forward(r.lid)
 			if before != turn.In.Peer.Number || here != turn.Out.Number {
 				continue
 			}
-			t.grow()
+			t.grow(r, u.lookUp(t.entries, r))
 			if !t.eachPair(func(other Turn) bool { return other == turn }, yield) {
 				return
 			}

@@ -42,6 +42,9 @@ type Engine struct {
 	attempts     tally
 	expectedLoss float64
 
+	// Linger gives the next turn to an agent that has just answered, so that the window stays on the same nodes until
+	// they are done. That suits a recording, where the cost is in fetching each node from memory.
+	Linger bool
 	// Progress, if set, is told now and then how many jobs have ended and how many are known.
 	Progress func(done, known int)
 	// Idle, if set, is called whenever nothing can be sent and only late requests, if any, are awaited.
@@ -112,9 +115,8 @@ func (e *Engine) fill() bool {
 
 // fillLane takes one job from each agent in turn, which spreads the window over many nodes.
 func (e *Engine) fillLane(l *lane) {
-	for l.inWindow < l.window && len(l.ready) > 0 {
-		a := l.ready[0]
-		l.ready, a.listed = l.ready[1:], false
+	for l.inWindow < l.window && len(l.ready)+len(l.warm) > 0 {
+		a := l.next()
 		if len(a.queue) == 0 || a.inFlight >= a.room {
 			continue // given up, or slowed down, while it waited
 		}
@@ -181,6 +183,9 @@ func (e *Engine) landAll(f *flight) error {
 			e.retire(f)
 			a.answered(f)
 			a.enlist()
+			if e.Linger && len(a.queue) > 0 {
+				a.lane.warm = append(a.lane.warm, a)
+			}
 			answers = append(answers, f)
 		case f.err != nil && e.client.Err() != nil:
 			return e.client.Err()

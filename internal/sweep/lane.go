@@ -28,11 +28,23 @@ const (
 type lane struct {
 	limits
 	ready          []*Agent // those with a job to send and room for it
+	warm           []*Agent // those that go before them; see Engine.Linger
 	window         int
 	inWindow, late int
 	clean          int           // answers since the window last changed
 	epoch          int           // how often the window has shrunk
 	roundTrip      time.Duration // a moving average
+}
+
+// next takes the agent whose turn it is. There must be one.
+func (l *lane) next() (a *Agent) {
+	if last := len(l.warm) - 1; last >= 0 {
+		a, l.warm = l.warm[last], l.warm[:last]
+		return a
+	}
+	a, l.ready = l.ready[0], l.ready[1:]
+	a.listed = false
+	return a
 }
 
 func (l *lane) lateAfter() time.Duration { return max(leastLate, lateFactor*l.roundTrip) }

@@ -3,7 +3,6 @@ package commands
 import (
 	"context"
 	"io"
-	"slices"
 	"time"
 
 	"ibkit/cmd/internal/app"
@@ -55,24 +54,28 @@ func diff(ctx context.Context, env *app.Env, operands []string) error {
 	if len(operands) == 2 && env.Offline() {
 		return app.Usagef("--from and --demo take the place of NEW, so they cannot be used with it")
 	}
-	files := make([]*source.File, 2)
-	var err error
-	if files[1], err = env.Capture(); err != nil {
-		return err
-	}
-	for i, path := range operands {
-		if files[i], err = env.Load(path); err != nil {
-			return err
-		}
-	}
-	if slices.ContainsFunc(files, func(c *source.File) bool { return c != nil && c.Anonymous }) {
-		env.Notef("warning: each anonymized snapshot has different names and GUIDs, so nodes may be matched wrongly")
-	}
-	old, err := diffSide(ctx, env, files[0], nil)
+	newFile, err := env.Capture()
 	if err != nil {
 		return err
 	}
-	now, err := diffSide(ctx, env, files[1], &old)
+	oldFile, err := env.Load(operands[0])
+	if err != nil {
+		return err
+	}
+	anonymous := oldFile.Anonymous
+	old, err := diffSide(ctx, env, oldFile, nil)
+	if err != nil {
+		return err
+	}
+	if len(operands) == 2 { // only now, so that one file is in memory at a time
+		if newFile, err = env.Load(operands[1]); err != nil {
+			return err
+		}
+	}
+	if anonymous || newFile != nil && newFile.Anonymous {
+		env.Notef("warning: each anonymized snapshot has names and GUIDs of its own, so nodes may be matched wrongly")
+	}
+	now, err := diffSide(ctx, env, newFile, &old)
 	if err != nil {
 		return err
 	}

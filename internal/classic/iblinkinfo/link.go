@@ -4,6 +4,7 @@ package iblinkinfo
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"ibkit/fabric"
 	"ibkit/format"
@@ -23,7 +24,7 @@ func Describe(p *fabric.Port) string {
 		state = format.Spell(p.Info.PortState)
 	}
 	if isDown(p) {
-		return fmt.Sprintf("(%20s/%8s)", state, physical)
+		return "(" + right(state, 20) + "/" + right(physical, 8) + ")"
 	}
 	link := p.Link()
 	if link.Width == 0 && link.Speed == 0 && p.Info.PortState == 0 { // a file that tells only the cabling
@@ -36,8 +37,11 @@ func Describe(p *fabric.Port) string {
 	case mad.FDR10:
 		speed += " (FDR10)"
 	}
-	return fmt.Sprintf("(%3s %18s %6s/%8s)", format.Spell(link.Width), speed, state, physical)
+	return "(" + right(format.Spell(link.Width), 3) + " " + right(speed, 18) + " " + right(state, 6) + "/" + right(physical, 8) + ")"
 }
+
+// right puts spaces before text to make it that wide, and is much quicker than fmt.
+func right(text string, width int) string { return strings.Repeat(" ", max(width-len(text), 0)) + text }
 
 func isDown(p *fabric.Port) bool {
 	return p != nil && p.Info != nil && p.Info.PortState == mad.PortDown

@@ -3,6 +3,7 @@ package iblinkinfo
 import (
 	"fmt"
 	"io"
+	"strconv"
 
 	"ibkit/fabric"
 	"ibkit/internal/classic/nodeview"
@@ -50,15 +51,15 @@ func (o writer) port(p *fabric.Port) {
 	case o.Lines:
 		fmt.Fprintf(o.w, `%s%s "%30s" `, o.mark, p.GUID, o.scene.Name(p.Node))
 	case p.Node.IsSwitch():
-		fmt.Fprintf(o.w, "%s      ", o.mark)
+		io.WriteString(o.w, o.mark+"      ")
 	default:
 		fmt.Fprintf(o.w, "%s      %s ", o.mark, p.GUID)
 	}
-	fmt.Fprintf(o.w, "%s ==%s%s==>  %s\n", o.end(p), Describe(p), o.settings(p), o.farEnd(p))
+	io.WriteString(o.w, o.end(p)+" =="+Describe(p)+o.settings(p)+"==>  "+o.farEnd(p)+"\n")
 }
 
 func (o writer) end(p *fabric.Port) string {
-	return fmt.Sprintf("%6d %4d[%2s]", uint16(p.LID()), uint8(p.Number), Socket(o.scene, p))
+	return right(strconv.Itoa(int(p.LID())), 6) + " " + right(strconv.Itoa(int(p.Number)), 4) + "[" + right(Socket(o.scene, p), 2) + "]"
 }
 
 func (o writer) settings(p *fabric.Port) string {

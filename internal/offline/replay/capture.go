@@ -35,6 +35,7 @@ type Capture struct {
 	Exact bool
 
 	answers store
+	scratch []stored // for PutAll
 }
 
 // New returns a capture that holds only what the graph does: its nodes, ports, cables and forwarding
@@ -60,28 +61,35 @@ type Table struct {
 // Put stores a node's answer, which must hold no keys, and copies its bytes. An attribute that the graph
 // has a place for is decoded into it, unless it belongs to a later sample.
 func (c *Capture) Put(n *fabric.Node, key Key, a Answer) {
+	if c.note(n, key, &a) {
+		c.answers.put(n, key, a)
+	} else {
+		c.Delete(n, key)
+	}
+}
+
+// PutAll is Put for all the answers of a node that has none yet. Their keys must differ.
+func (c *Capture) PutAll(n *fabric.Node, answers iter.Seq2[Key, Answer]) {
+	c.scratch = c.scratch[:0]
+	for key, a := range answers {
+		if c.note(n, key, &a) {
+			c.scratch = append(c.scratch, c.answers.add(key, a))
+		}
+	}
+	c.answers.setAll(n, c.scratch)
+}
+
+// note trims an answer, and enters it in the count of samples and in the graph. It reports whether its bytes must be kept too.
+func (c *Capture) note(n *fabric.Node, key Key, a *Answer) (keep bool) {
 	a.Data = bytes.TrimRight(a.Data, "\x00")
 	if int(key.Sample) >= c.Samples && (key.Sample > 0 || key.counts()) {
 		c.Samples = int(key.Sample) + 1
 	}
-	if a.OK() && key.describesGraph() {
-		whole := absorb(n, key, a.Data)
-		if whole {
-			c.Delete(n, key)
-			return
-		}
-	}
-	c.answers.put(n, key, a)
+	return !a.OK() || !key.describesGraph() || !absorb(n, key, a.Data)
 }
 
 // Delete forgets an answer. What the graph holds of it stays.
 func (c *Capture) Delete(n *fabric.Node, key Key) { c.answers.delete(n, key) }
-
-// Reserve makes room for more answers of a node, which saves growing to it step by step.
-func (c *Capture) Reserve(n *fabric.Node, more int) {
-	const most = 4096 // the number may come from a file
-	c.answers.reserve(n, min(more, most))
-}
 
 // OK reports whether the request succeeded.
 func (a Answer) OK() bool { return !a.Silent && a.Status == 0 }
@@ -122,7 +130,7 @@ func (c *Capture) Answers(n *fabric.Node) iter.Seq2[Key, Answer] {
 func (c *Capture) Count(n *fabric.Node) int { return len(c.keys(n)) }
 
 func (c *Capture) keys(n *fabric.Node) []Key {
-	keys := slices.AppendSeq(graphKeys(n), c.answers.keys(n))
+	keys := slices.AppendSeq(graphKeys(n), c.answers.keysOf(n))
 	slices.SortFunc(keys, Key.Compare)
 	return slices.Compact(keys)
 }

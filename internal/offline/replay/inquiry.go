@@ -1,9 +1,6 @@
 package replay
 
 import (
-	"cmp"
-	"slices"
-
 	"ibkit/fabric"
 	"ibkit/internal/attr/inquiry"
 	"ibkit/umad"
@@ -35,24 +32,16 @@ func (c *Capture) PutInquiry(r umad.Request, outcome Answer, records ...[]byte) 
 	if !known || n == nil {
 		return false
 	}
-	type path struct {
-		to     mad.LID
-		record []byte
-	}
 	outcome.Data = nil
-	var paths []path
 	for _, record := range records {
 		record = record[:min(len(record), len(r.Data))]
 		if q.Topic != inquiry.AllPaths {
 			outcome.Data = record
 			continue
 		}
-		paths = append(paths, path{decode[mad.PathRecord](record).DLID, record})
-	}
-	slices.SortStableFunc(paths, func(a, b path) int { return cmp.Compare(a.to, b.to) }) // Put is quickest in order
-	for _, p := range paths {
-		_, pathKey := c.inquiryKey(r.Kind, inquiry.Question{Topic: inquiry.OnePath, Port: q.Port, Which: uint16(p.to)})
-		c.Put(n, pathKey, Answer{Data: p.record})
+		one := inquiry.Question{Topic: inquiry.OnePath, Port: q.Port, Which: uint16(decode[mad.PathRecord](record).DLID)}
+		_, pathKey := c.inquiryKey(r.Kind, one)
+		c.Put(n, pathKey, Answer{Data: record})
 	}
 	c.Put(n, key, outcome)
 	return true

@@ -21,7 +21,7 @@ type Key struct {
 // Compare orders keys so that like answers are together.
 func (k Key) Compare(o Key) int {
 	a, b := k.pack(), o.pack()
-	return a.compare(&b)
+	return bytes.Compare(a[:], b[:])
 }
 
 // packedKey is the fields of a Key without padding, in the order in which they sort.
@@ -43,8 +43,6 @@ func (p *packedKey) unpack() Key {
 		Sample: p[3], Entry: mad.PortNum(p[4]), Index: catalog.Index(p[5:]), Modifier: binary.BigEndian.Uint32(p[modifierAt:]),
 	}
 }
-
-func (p *packedKey) compare(o *packedKey) int { return bytes.Compare(p[:], o[:]) }
 
 // KeyOf returns the key of a request that enters its node by a port. data is the request's attribute.
 func KeyOf(entry *fabric.Port, kind mad.Kind, modifier uint32, data []byte, sample int) Key {

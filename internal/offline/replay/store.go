@@ -1,9 +1,10 @@
 package replay
 
 import (
+	"cmp"
+	"encoding/binary"
 	"iter"
 	"slices"
-	"sort"
 	"time"
 
 	"ibkit/fabric"
@@ -11,95 +12,125 @@ import (
 )
 
 // store holds the answers of the nodes. A large fabric has millions, so they are kept small and without pointers.
+// All nodes are asked much the same, so each key is held once, and has a number.
 type store struct {
-	lists map[*fabric.Node][]stored // each in order of key
-	slabs [][]byte                  // the data of all answers
+	numbers map[packedKey]uint32
+	keys    []packedKey // by number
+	lists   map[*fabric.Node][]stored
+	slabs   [][]byte // the answers, one after the other
 }
 
 const slabSize = 1 << 16
 
-// stored is a Key and its Answer.
+// stored is an answer of a node. A node's list is in order of key number.
 type stored struct {
-	key    packedKey
-	silent bool
-	after  time.Duration
-	at     uint32 // where its data starts, counting through the slabs
-	size   uint16
-	status mad.Status
+	key uint32
+	at  uint32 // where the answer starts, counting through the slabs
 }
 
-// find returns where the key is in the list, or where it belongs.
-func find(list []stored, key *packedKey) (i int, found bool) {
-	if len(list) == 0 || list[len(list)-1].key.compare(key) < 0 { // a file gives the keys in order
-		return len(list), false
+// find returns where a key is in a list, or where it belongs.
+func find(list []stored, key uint32) (i int, found bool) {
+	return slices.BinarySearchFunc(list, key, func(a stored, key uint32) int { return cmp.Compare(a.key, key) })
+}
+
+// lookUp returns the list of n, and the place of a key in it.
+func (s *store) lookUp(n *fabric.Node, key Key) (list []stored, i int, found bool) {
+	number, known := s.numbers[key.pack()]
+	if !known {
+		return nil, 0, false
 	}
-	return sort.Find(len(list), func(i int) int { return key.compare(&list[i].key) })
+	list = s.lists[n]
+	i, found = find(list, number)
+	return list, i, found
 }
 
 func (s *store) get(n *fabric.Node, key Key) (Answer, bool) {
-	list, packed := s.lists[n], key.pack()
-	i, found := find(list, &packed)
+	list, i, found := s.lookUp(n, key)
 	if !found {
 		return Answer{}, false
 	}
-	a := &list[i]
-	return Answer{Data: s.data(a), Status: a.status, Silent: a.silent, After: a.after}, true
-}
-
-func (s *store) data(a *stored) []byte {
-	if a.size == 0 {
-		return nil
-	}
-	return s.slabs[a.at/slabSize][a.at%slabSize:][:a.size:a.size]
+	return s.read(list[i].at), true
 }
 
 func (s *store) put(n *fabric.Node, key Key, a Answer) {
-	answer := stored{key: key.pack(), silent: a.Silent, after: a.After, at: s.keep(a.Data), size: uint16(len(a.Data)), status: a.Status}
-	list := s.lists[n]
-	if i, found := find(list, &answer.key); found {
+	answer, list := s.add(key, a), s.lists[n]
+	if i, found := find(list, answer.key); found {
 		list[i] = answer
 	} else {
-		s.set(n, slices.Insert(list, i, answer))
+		s.lists[n] = slices.Insert(list, i, answer)
 	}
 }
 
-// keep copies data, which is no longer than a packet, and returns where to.
-func (s *store) keep(data []byte) uint32 {
-	last := len(s.slabs) - 1
-	if last < 0 || len(s.slabs[last])+len(data) > slabSize {
-		s.slabs = append(s.slabs, make([]byte, 0, slabSize))
-		last++
+// setAll gives n the answers that add has returned, whose keys differ.
+func (s *store) setAll(n *fabric.Node, list []stored) {
+	if len(list) > 0 {
+		slices.SortFunc(list, func(a, b stored) int { return cmp.Compare(a.key, b.key) })
+		s.lists[n] = slices.Clone(list)
 	}
-	at := last*slabSize + len(s.slabs[last])
-	s.slabs[last] = append(s.slabs[last], data...)
-	return uint32(at)
 }
 
 func (s *store) delete(n *fabric.Node, key Key) {
-	list, packed := s.lists[n], key.pack()
-	if i, found := find(list, &packed); found {
-		s.set(n, slices.Delete(list, i, i+1))
+	if list, i, found := s.lookUp(n, key); found {
+		s.lists[n] = slices.Delete(list, i, i+1)
 	}
 }
 
-func (s *store) reserve(n *fabric.Node, more int) {
-	list := s.lists[n]
-	s.set(n, append(make([]stored, 0, len(list)+more), list...))
-}
-
-func (s *store) set(n *fabric.Node, list []stored) {
-	if s.lists == nil {
-		s.lists = map[*fabric.Node][]stored{}
-	}
-	s.lists[n] = list
-}
-
-func (s *store) keys(n *fabric.Node) iter.Seq[Key] {
+func (s *store) keysOf(n *fabric.Node) iter.Seq[Key] {
 	return func(yield func(Key) bool) {
 		for _, a := range s.lists[n] {
-			if !yield(a.key.unpack()) {
+			if !yield(s.keys[a.key].unpack()) {
 				return
 			}
 		}
 	}
+}
+
+// add keeps an answer that is in no list yet.
+func (s *store) add(key Key, a Answer) stored {
+	if s.numbers == nil {
+		s.numbers, s.lists = map[packedKey]uint32{}, map[*fabric.Node][]stored{}
+	}
+	packed := key.pack()
+	number, known := s.numbers[packed]
+	if !known {
+		number = uint32(len(s.keys))
+		s.numbers[packed], s.keys = number, append(s.keys, packed)
+	}
+	return stored{number, s.write(a)}
+}
+
+const silentBit = 1 << 16 // beside the status
+
+// write appends three numbers and the data of an answer, which is no longer than a packet. It returns where.
+func (s *store) write(a Answer) uint32 {
+	last := len(s.slabs) - 1
+	if last < 0 || len(s.slabs[last])+3*binary.MaxVarintLen64+len(a.Data) > slabSize {
+		s.slabs = append(s.slabs, make([]byte, 0, slabSize))
+		last++
+	}
+	slab, outcome := s.slabs[last], uint64(a.Status)
+	if a.Silent {
+		outcome |= silentBit
+	}
+	at := last*slabSize + len(slab)
+	for _, number := range [...]uint64{outcome, uint64(a.After), uint64(len(a.Data))} {
+		slab = binary.AppendUvarint(slab, number)
+	}
+	s.slabs[last] = append(slab, a.Data...)
+	return uint32(at)
+}
+
+func (s *store) read(at uint32) Answer {
+	rest := s.slabs[at/slabSize][at%slabSize:]
+	next := func() uint64 {
+		number, size := binary.Uvarint(rest)
+		rest = rest[size:]
+		return number
+	}
+	outcome, after, size := next(), next(), next()
+	a := Answer{Status: mad.Status(outcome), Silent: outcome&silentBit != 0, After: time.Duration(after)}
+	if size > 0 {
+		a.Data = rest[:size:size]
+	}
+	return a
 }

@@ -174,18 +174,20 @@ func (d *decoder) port() *fabric.Port {
 func (d *decoder) answers(n *fabric.Node, limit int) int {
 	r := &d.reader
 	count := number(r, "the number of a node's answers", limit)
-	var last replay.Key
-	for i := 0; i < count && d.err == nil; i++ {
-		key := d.key()
-		if key.Compare(last) <= 0 {
-			d.fail("the answers of %s are out of order", n)
+	d.capture.PutAll(n, func(yield func(replay.Key, replay.Answer) bool) {
+		var last replay.Key
+		for range count {
+			key := d.key()
+			if key.Compare(last) <= 0 {
+				d.fail("the answers of %s are out of order", n)
+			}
+			answer := d.answer(mad.PacketSize)
+			if d.err != nil || !yield(key, answer) {
+				return
+			}
+			last = key
 		}
-		if key.Kind.Class > mad.ClassSubnet && last.Kind.Class <= mad.ClassSubnet && d.err == nil {
-			d.capture.Reserve(n, count-i) // most of those before went into the graph
-		}
-		d.capture.Put(n, key, d.answer(mad.PacketSize))
-		last = key
-	}
+	})
 	return count
 }
 

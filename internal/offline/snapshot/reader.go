@@ -48,6 +48,10 @@ func (r *reader) number(what string, limit uint64) uint64 {
 	if r.err != nil {
 		return 0
 	}
+	if unread := r.unread; len(unread) > 0 && uint64(unread[0]) <= min(limit, 0x7f) { // most take one byte
+		r.unread = unread[1:]
+		return uint64(unread[0])
+	}
 	if len(r.unread) < binary.MaxVarintLen64 {
 		r.fill(binary.MaxVarintLen64)
 	}

@@ -69,8 +69,8 @@ func (r *reader) readExits(ctx context.Context) error {
 	switches := r.fabric.Switches()
 	samples, turns := map[*fabric.Node][]paths.Turn{}, 0
 	for _, n := range switches {
-		all := r.turnsOf(n)
-		samples[n], turns = sample(all), turns+len(all)
+		some, all := r.sample(n)
+		samples[n], turns = some, turns+all
 		r.exits = append(r.exits, samples[n]...)
 	}
 	if err := r.readTables(ctx, r.exits); err != nil {
@@ -94,15 +94,20 @@ func (r *reader) turnsOf(n *fabric.Node) (turns []paths.Turn) {
 	return turns
 }
 
-// sample picks one turn for each exit, with as many different entries as it can.
-func sample(turns []paths.Turn) []paths.Turn {
+// sample picks one turn for each exit of a switch, with as many different entries as it can. all counts its turns.
+func (r *reader) sample(n *fabric.Node) (some []paths.Turn, all int) {
 	var picked [256]int // by entry
-	exits, byExit := lists.GroupBy(turns, func(t paths.Turn) *fabric.Port { return t.Out })
-	return lists.Map(exits, func(out *fabric.Port) paths.Turn {
-		turn := slices.MinFunc(byExit[out], func(a, b paths.Turn) int { return picked[a.In.Number] - picked[b.In.Number] })
-		picked[turn.In.Number]++
-		return turn
-	})
+	for out := range n.Ports() {
+		if !HasTable(out) {
+			continue
+		}
+		if entries := r.Usage.Entries(out); len(entries) > 0 {
+			in := slices.MinFunc(entries, func(a, b *fabric.Port) int { return picked[a.Number] - picked[b.Number] })
+			picked[in.Number]++
+			some, all = append(some, paths.Turn{In: in, Out: out}), all+len(entries)
+		}
+	}
+	return some, all
 }
 
 // differ reports whether two exits that have the same number of lanes have different tables.

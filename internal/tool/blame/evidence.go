@@ -28,10 +28,14 @@ type evidence struct {
 	onCables  map[part][]*report.Finding // by the node that has the cables
 	accusers  map[part]int               // by host
 	lacksRail map[part]bool              // the host has no adapter like that of one of its accusers, which has more
+	sampled   map[*fabric.Port]bool      // its counters were read
 }
 
 func newEvidence(c *catalog, trials []*trial) *evidence {
-	e := &evidence{c, map[part][]*report.Finding{}, map[part][]*report.Finding{}, map[part]int{}, map[part]bool{}}
+	e := &evidence{c, map[part][]*report.Finding{}, map[part][]*report.Finding{}, map[part]int{}, map[part]bool{}, nil}
+	if c.Counters != nil {
+		e.sampled = lists.Set(lists.Map(c.Counters.Samples, func(s fabric.Sample) *fabric.Port { return s.Port }))
+	}
 	for _, f := range lists.Filter(c.Findings, (*report.Finding).IsFault) {
 		for _, p := range f.Where() {
 			node := c.nodePart(p.Node)
@@ -125,8 +129,7 @@ func (e *evidence) isSound(host partID) bool {
 		return false
 	}
 	return lists.All(e.portsOfHost(host), func(p *fabric.Port) bool {
-		isOfCable := func(s fabric.Sample) bool { return s.Port == p || s.Port == p.Peer }
-		return site.Active(p) && slices.ContainsFunc(e.Counters.Samples, isOfCable)
+		return site.Active(p) && (e.sampled[p] || e.sampled[p.Peer])
 	})
 }
 
