@@ -59,7 +59,7 @@ func New(client *umad.Client, window int) *Engine {
 		e.smp.least, e.smp.first, e.smp.most = window, window, window
 	}
 	e.smp.window, e.pma.window = e.smp.first, e.pma.first
-	// Every flight fits, so the client never waits for the loop.
+	// Every flight must fit: a recording reports from the loop's own goroutine, which would wait for itself.
 	e.landed = make(chan *flight, e.smp.most+e.smp.mostLate+e.pma.most+e.pma.mostLate)
 	return e
 }

@@ -134,8 +134,8 @@ func wholeBytes(offset, each int, array reflect.Value) bool {
 // window is the 64 bits from the byte in which a field starts, if they hold all of it and are within data.
 // Most fields are read and written through one.
 func window(data []byte, offset, bits int) (word []byte, shift int, ok bool) {
-	word, shift = data[offset>>3:], 64-offset&7-bits
-	return word, shift & 63, shift >= 0 && len(word) >= 8
+	word, shift = data[offset>>3:], 64-(offset&7)-bits
+	return word, shift & 63, shift >= 0 && len(word) >= 8 // the mask spares each caller a range check
 }
 
 func getBits(data []byte, offset, bits int) uint64 {

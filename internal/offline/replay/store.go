@@ -117,7 +117,7 @@ func (s *store) write(a Answer) uint32 {
 		slab = binary.AppendUvarint(slab, number)
 	}
 	s.slabs[last] = append(slab, a.Data...)
-	return uint32(at)
+	return uint32(at) // the limits of a snapshot keep all slabs below 4 GiB
 }
 
 func (s *store) read(at uint32) Answer {
