@@ -117,7 +117,7 @@ type CQEx struct {
 	Status        uint32  `c:"status"`
 	ID            uint64  `c:"wr_id"`
 	StartPoll     uintptr `c:"start_poll"`
-	NextPoll      uintptr `c:"next_poll"`
+	_             uintptr
 	EndPoll       uintptr `c:"end_poll"`
 	_             uintptr
 	ReadVendorErr uintptr `c:"read_vendor_err"`

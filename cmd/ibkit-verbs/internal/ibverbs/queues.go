@@ -103,25 +103,19 @@ func (q *queues) Poll() ([]engine.Completion, error) {
 	return ready, nil
 }
 
-// pollWithTimestamps is only for tests with one queue pair.
+// pollWithTimestamps takes one completion at a time. It is only for tests with one queue pair.
 func (q *queues) pollWithTimestamps() ([]engine.Completion, error) {
-	cq, ready := at[abi.CQEx](q.cq), q.completions[:0]
+	cq := at[abi.CQEx](q.cq)
 	result := q.call(cq.StartPoll, q.cq, addressOf(&q.pollAttr))
-	for int32(result) == 0 {
-		ready = append(ready, q.readCompletion(cq))
-		if len(ready) == cap(ready) {
-			break
-		}
-		result = q.call(cq.NextPoll, q.cq)
-	}
-	if len(ready) > 0 {
-		q.call(cq.EndPoll, q.cq)
-	}
 	q.drained = int32(result) == int32(syscall.ENOENT)
 	if q.drained {
-		return ready, nil
+		return nil, nil
 	}
-	return ready, q.check("poll for completions", result)
+	if err := q.check("poll for completions", result); err != nil {
+		return nil, err
+	}
+	defer q.call(cq.EndPoll, q.cq)
+	return append(q.completions[:0], q.readCompletion(cq)), nil
 }
 
 func (q *queues) readCompletion(cq *abi.CQEx) engine.Completion {

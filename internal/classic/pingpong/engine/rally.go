@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"os"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,10 +12,6 @@ import (
 	"ibkit/internal/classic/pingpong"
 	"ibkit/internal/fault"
 )
-
-// yieldInterval keeps the loop from running for 10 ms without a break. Go's runtime would then take its processor away
-// during a call, and wake every 20 microseconds for a while afterwards, which slows a host with few processors.
-const yieldInterval = 5 * time.Millisecond
 
 // rally sends the messages back and forth. It allocates nothing until it ends.
 type rally struct {
@@ -122,7 +117,7 @@ func (r *rally) loop() error {
 		}
 		if now-yielded > yieldInterval {
 			yielded = now
-			runtime.Gosched()
+			yield()
 		}
 	}
 	r.elapsed = max(now-begun, 1)
