@@ -235,7 +235,6 @@ func (l *pingpongLab) refusals() {
 	for line, text := range map[string]string{
 		"ibv_rc_pingpong -d absent":                  "rxe0",
 		"ibv_rc_pingpong -d rxe0 -i 2":               "cannot read port 2 of rxe0",
-		"ibv_rc_pingpong -d rxe0 -g 99":              "no GID at index 99",
 		"ibv_rc_pingpong -d rxe0 -j":                 "does not offer device memory",
 		"ibv_ud_pingpong -d rxe0 -s 2048":            "give -s 1024 or less",
 		"ibv_rc_pingpong -d rxe0 -g 1 127.0.0.1 -p9": "nothing listens on TCP port 9",
@@ -245,8 +244,9 @@ func (l *pingpongLab) refusals() {
 			l.T.Errorf("%s: ours %+v, theirs %+v", line, ours, theirs)
 		}
 	}
+	l.Expect("ibv_rc_pingpong -d rxe0 -g 99", 1, "no GID at index 99")
 	l.Expect("ibv_rc_pingpong -d vhca0", 1, "the kernel has vhca0, but libibverbs cannot use it", "ibverbs-providers")
 	l.Expect("ibv_rc_pingpong -d rxe0 -g 1 --wait 100ms", 1, "no client came to TCP port 18515")
-	hidden := `unshare -m sh -c 'mount --bind /dev/null $(realpath /usr/lib/*/libibverbs.so.1) && ibkit ibv_rc_pingpong'`
+	const hidden = ": >$SCRATCH/libibverbs.so.1 && LD_LIBRARY_PATH=$SCRATCH ibkit ibv_rc_pingpong"
 	l.want("no library", l.Shell(hidden), 1, "needs libibverbs", "libibverbs1")
 }
