@@ -97,7 +97,7 @@ func TestWhyTheDeviceDoesNotOpen(t *testing.T) {
 			t.Errorf("%v: got %v (%s), want %v and %q", c.cause, err, fault.AdviceOf(err), c.kind, c.advice)
 		}
 	}
-	if _, err := Open(sysfs.Tree{FS: loaded}); !errors.Is(err, fault.NoAdapter) {
-		t.Errorf("without adapters: %v", err)
+	if _, err := Open(sysfs.Tree{FS: loaded}); !errors.Is(err, fault.NoAdapter) || strings.Contains(fault.AdviceOf(err), "--demo") {
+		t.Errorf("without adapters: %v (%s)", err, fault.AdviceOf(err))
 	}
 }

@@ -13,7 +13,7 @@ const devicePath = "/dev/infiniband/rdma_cm"
 // Open returns a channel to this machine's connection manager. The tree serves to explain a failure.
 func Open(tree sysfs.Tree) (*Channel, error) {
 	if devices, err := tree.Devices(); err == nil && len(devices) == 0 {
-		return nil, sysfs.NoDevices()
+		return nil, sysfs.NoRealDevices()
 	}
 	file, err := openFile(devicePath)
 	if err != nil {

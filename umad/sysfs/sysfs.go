@@ -43,13 +43,18 @@ func (t Tree) Devices() ([]Device, error) {
 }
 
 // NoDevices returns the error for a machine on which Devices finds none.
-func NoDevices() error {
+func NoDevices() error { return noDevices("; to work without one, use --from FILE or --demo") }
+
+// NoRealDevices is NoDevices for work that a snapshot cannot stand in for.
+func NoRealDevices() error { return noDevices("") }
+
+func noDevices(otherwise string) error {
 	if root := os.Getenv("SYSFS_PATH"); root != "" {
 		return fault.New(fault.NoAdapter, "there is no RDMA adapter in %s", path.Join(root, "class/infiniband")).
 			Advise("SYSFS_PATH is set; unset it to read /sys")
 	}
 	return fault.New(fault.NoAdapter, "this machine has no RDMA adapter").
-		Advise("if it has one, load its driver (such as 'modprobe mlx5_ib'); to work without one, use --from FILE or --demo")
+		Advise("if it has one, load its driver (such as 'modprobe mlx5_ib')%s", otherwise)
 }
 
 // Device returns the device of that name, whether or not it exists.
