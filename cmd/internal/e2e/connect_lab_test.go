@@ -88,6 +88,7 @@ func connectListens(l *labtest.Lab) {
 
 	once := startDaemon(l, "once", "ibkit connect --listen --count 1 --json 192.0.2.1:7471")
 	await(l.T, once.output, "listening on 192.0.2.1 port 7471")
+	l.Expect(patiently+"192.0.2.2:7471", 0, "refused without a reason", "another address") // by the kernel, so it is not counted
 	l.Expect(patiently+"192.0.2.1 7471", 0)
 	if err := once.cmd.Wait(); err != nil {
 		l.T.Errorf("after one request: %v", err)

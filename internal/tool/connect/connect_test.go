@@ -76,6 +76,14 @@ func TestWhereItStops(t *testing.T) {
 	}
 }
 
+func TestAnUnknownServiceMayRefuseWithoutData(t *testing.T) {
+	k := kernel{script: map[string][]event{"connect": {rejection(28, "")}}}
+	r, err := k.host(t).Probe(t.Context(), Query{Target: Target{"192.0.2.7", 7471}, Timeout: time.Hour})
+	if err != nil || !r.Reached || r.Unsure() || r.Attempts[0].Outcome != Refused || !strings.Contains(r.Attempts[0].Advice, "another address") {
+		t.Errorf("%v\n%s", err, textOf(r))
+	}
+}
+
 func TestText(t *testing.T) {
 	const end = `  steps   address T, route T, request T, disconnect T
   result  reached: the service accepted the connection, which was closed again
@@ -194,6 +202,16 @@ func TestParseTarget(t *testing.T) {
 	} {
 		if got, err := ParseTarget(strings.Fields(line)); got != want || errors.Is(err, fault.Usage) != (want == Target{}) {
 			t.Errorf("%s: got %v, %v; want %v", line, got, err, want)
+		}
+	}
+}
+
+func TestAMissingPortIsToldFromABadOne(t *testing.T) {
+	for operand, want := range map[string]string{
+		"node07": `"node07" names no port`, "node07:": `"node07:" names no port`, "node07:http": `"http" is not a port`, "65536": `"65536" is not a port`,
+	} {
+		if _, err := ParseTarget([]string{operand}); err == nil || err.Error() != want {
+			t.Errorf("%s: %v", operand, err)
 		}
 	}
 }

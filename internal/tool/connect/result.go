@@ -55,7 +55,7 @@ type Verdict struct {
 // Outcome is where an attempt stopped. A listener was reached if it is "accepted", "refused" (by the service) or
 // "answered" (by ibkit's own listener). None was if it is "no_route", "no_answer", "not_listening", "rejected" (by the
 // peer's connection manager, for another reason) or "failed" (on this host). That cannot be told if it is "unclear"
-// (a refusal that may be the service's or the kernel's) or "unsupported" (iWARP).
+// (a refusal without data, on the port of a service that is known to answer in another way) or "unsupported" (iWARP).
 type Outcome string
 
 // The outcomes.

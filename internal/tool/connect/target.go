@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/netip"
 	"slices"
@@ -66,11 +67,14 @@ func ParseTarget(operands []string) (Target, error) {
 		names = append(names, s.Names[0])
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
-	if err != nil || number == 0 {
-		return Target{}, fault.New(fault.Usage, "%q is not a port", port).
-			Advise("write HOST:PORT, where PORT is from 1 to 65535, or one of %s", strings.Join(names, ", "))
+	if err == nil && number != 0 {
+		return Target{host, uint16(number)}, nil
 	}
-	return Target{host, uint16(number)}, nil
+	failure := fault.New(fault.Usage, "%q is not a port", port)
+	if port == "" || port == operands[0] && errors.Is(err, strconv.ErrSyntax) {
+		failure = fault.New(fault.Usage, "%q names no port", operands[0])
+	}
+	return Target{}, failure.Advise("write HOST:PORT, where PORT is from 1 to 65535, or one of %s", strings.Join(names, ", "))
 }
 
 // ParseSource reads a local address.

@@ -141,14 +141,12 @@ func (p *probe) rejected(event rdmacm.Event) Verdict {
 }
 
 // refused tells who said no. Linux uses the services' code, without data, when a listener has the port on that
-// adapter but the request does not fit it. So only data shows that a service was reached.
+// adapter but the request does not fit it. Many services refuse in the same way, but those known by name do not.
 func (p *probe) refused(data string) Verdict {
 	const expected = "reached: refused by %s, as this test asks it to, which proves the path"
 	switch start := data[:min(len(data), len(lustreRefusal))]; {
 	case data == "":
-		return verdict(Unclear, "refused without a reason: the path works, but the refusal may be the service's or the kernel's", p.orLoopback(
-			"on the peer, check with 'ibkit resources cm_id' that the service listens on this address and not on another, "+
-				fmt.Sprintf("and with 'ip route get %s' that the way back uses the same interface", p.route.Local.Addr())))
+		return p.refusedWithoutData()
 	case data == ownRefusal:
 		return verdict(Answered, "reached: 'ibkit connect --listen' answered", moveData)
 	case data == nvmeRefusal:
@@ -158,4 +156,15 @@ func (p *probe) refused(data string) Verdict {
 	default:
 		return verdict(Refused, "reached: refused by the service, which proves the path", "most services refuse a stranger; try the service's own client")
 	}
+}
+
+func (p *probe) refusedWithoutData() Verdict {
+	check := "on the peer, check with 'ibkit resources cm_id' that the service listens on this address and not on another, " +
+		fmt.Sprintf("and with 'ip route get %s' that the way back uses the same interface", p.route.Local.Addr())
+	if service, known := serviceAt(p.to.Port()); known {
+		return verdict(Unclear, fmt.Sprintf("refused without a reason: the path works, but the request may not have reached %s", service.Title),
+			p.orLoopback(check))
+	}
+	return verdict(Refused, "reached: refused without a reason, which proves the path",
+		p.orLoopback("Linux sends the same refusal if the listener is on another address of that adapter. If the service's own client fails, then "+check))
 }
