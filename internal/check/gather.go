@@ -11,6 +11,7 @@ import (
 	"ibkit/internal/check/cabling"
 	"ibkit/internal/check/report"
 	"ibkit/internal/lists"
+	"ibkit/internal/offline/cables"
 	"ibkit/internal/paths/lanes"
 	"ibkit/internal/paths/multicast"
 	"ibkit/internal/paths/partition"
@@ -75,9 +76,10 @@ type Scope struct {
 	Before  *fabric.Fabric // see Observations
 	// NoPhysical leaves the physical layer out.
 	NoPhysical bool
-	// Job, if set, leaves out the counters and signals off its paths. It and StaticRoutes are as in [Options].
+	// Job, if set, leaves out the counters and signals off its paths. It, StaticRoutes and Plan are as in [Options].
 	Job          *Job
 	StaticRoutes bool
+	Plan         []cables.Cable
 }
 
 // reader is what a need is read with.

@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/cabling"
 	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
+	"ibkit/internal/offline/cables"
 	"ibkit/internal/paths"
 )
 
@@ -13,7 +15,7 @@ import (
 // must be named after needRoutes.
 var needJobPaths = &need{Read: func(r *reader) error {
 	job := r.scope.Job
-	if job == nil || len(job.ports) == 0 {
+	if job == nil || len(job.ports) == 0 || slices.ContainsFunc(r.scope.Plan, namesCage) {
 		return nil
 	}
 	ends := job.among(paths.Ends(r.Fabric))
@@ -25,9 +27,13 @@ var needJobPaths = &need{Read: func(r *reader) error {
 		used = append(used, paths.TakenShortest(r.Fabric, ends)...)
 	}
 	used = append(used, job.among(r.Fabric.CabledPorts())...)
+	used = append(used, cabling.Unanswered(r.Fabric)...) // the node behind may be one of the job's
 	r.JobPaths = lists.Set(lists.FlatMap(used, site.Ends))
 	return nil
 }}
+
+// namesCage reports whether a planned cable can only be found by the labels of a switch, which are read with the signals.
+func namesCage(c cables.Cable) bool { return c.A.Cage != "" || c.B.Cage != "" }
 
 // isWatched reports whether the counters and the signal of a port with a link are wanted.
 func (o *Observations) isWatched(p *fabric.Port) bool { return o.JobPaths == nil || o.JobPaths[p] }

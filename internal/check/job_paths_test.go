@@ -1,12 +1,14 @@
 package check
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"ibkit/fabric"
 	"ibkit/internal/check/report"
 	"ibkit/internal/fabrictest"
+	"ibkit/internal/offline/cables"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -25,7 +27,7 @@ func (r *rig) checkJob(t *testing.T, hosts ...string) (*report.Report, map[*fabr
 			asked[q.Port] = true
 		}
 	}
-	r.scope.Job, r.options.Job, r.options.StaticRoutes = job, job, r.scope.StaticRoutes
+	r.scope.Job, r.options.Job, r.options.StaticRoutes, r.scope.Plan = job, job, r.scope.StaticRoutes, r.options.Plan
 	o, err := Gather(t.Context(), client, f, r.scope)
 	if err != nil {
 		t.Fatal(err)
@@ -108,5 +110,46 @@ func TestAJobDoesNotReadCountersAtASharedLID(t *testing.T) {
 	}
 	if len(asked) == 0 {
 		t.Error("nothing was read")
+	}
+}
+
+func TestAJobUnderstandsTheCageLabelsOfAPlan(t *testing.T) {
+	const tellsItsLabels = 0xd2f4
+	r := routedRig()
+	withRegisters(tellsItsLabels, func(*rig) {})(r)
+	r.options.Plan = planOf(r.Fabric)
+	for i := range r.options.Plan {
+		for _, end := range []*cables.End{&r.options.Plan[i].A, &r.options.Plan[i].B} {
+			if strings.HasPrefix(end.Name, "leaf") {
+				end.Cage, end.Port = fmt.Sprintf("%d/%d", (end.Port+1)/2, 2-end.Port%2), 0
+			}
+		}
+	}
+	if rep := r.check(t); rep.Verdict != report.Healthy {
+		t.Fatalf("the whole fabric:\n%s", textOf(rep))
+	}
+	if rep, _ := r.checkJob(t, "node0001", "node0005"); rep.Verdict != report.Healthy {
+		t.Error(textOf(rep))
+	}
+}
+
+func TestAJobReadsThePortOfASilentHost(t *testing.T) {
+	r := routedRig()
+	r.raise(func(c *counters) { c.SymbolErrorCounter = 5000 }, r.Hosts[4].Port(1).Peer)
+	r.Silence(r.Hosts[4])
+	rep, _ := r.checkJob(t, "node0001", "node0005")
+	if text := textOf(rep); !strings.Contains(text, "symbol errors") || !strings.Contains(text, "3 of 4 ports read") {
+		t.Error(text)
+	}
+}
+
+func TestAJobDoesNotBlameASwitchWhoseOtherPortsItLeftOut(t *testing.T) {
+	r := routedRig()
+	r.waitFor(0.5, r.Hosts[0].Port(1))
+	r.waitFor(0.5, r.Leaves[0].Port(3))
+	rep, _ := r.checkJob(t, "node0001", "node0002")
+	wantOnly(t, rep, report.Info, "congestion", "without --hosts")
+	if text := textOf(rep); strings.Contains(text, "receiver") {
+		t.Error(text)
 	}
 }

@@ -76,7 +76,8 @@ func (t traffic) finding(bottleneck *fabric.Port, waiting []*fabric.Port) report
 		f.Advice = "the cause is heavy traffic, not a faulty cable; 'ibkit top' shows which ports are sending"
 	}
 	if t.mayGoOnUnseen(bottleneck) && t.load(bottleneck) < fullLink {
-		f.Advice = "the cause may lie off the paths of these hosts; run check without --hosts"
+		f.Summary = fmt.Sprintf("traffic is held up, at %.0f of %.0f Gb/s", sent, rate)
+		f.Advice = "the cause may be outside the paths of these hosts; run check without --hosts"
 	}
 	f.Summary += fmt.Sprintf("; %s up to %.0f%% of the time", words.Count(len(waiting), "port waits", "ports wait"), 100*f.Weight)
 	if 100*f.Weight >= t.Settings.Value(congestionWarning) {

@@ -240,6 +240,7 @@ func (c *checkRun) readFiles(ctx context.Context, env *app.Env) (options check.O
 	}
 	if c.plan != nil && err == nil {
 		options.Plan, err = source.Cables(*c.plan, c.planColumns)
+		scope.Plan = options.Plan
 	}
 	if c.since != nil && err == nil {
 		scope.Before, scope.Earlier, err = lastSample(ctx, env, *c.since)

@@ -51,3 +51,11 @@ func TestCheckLocalHostsAndPage(t *testing.T) {
 		t.Errorf("the page does not mark the silent host: %v", err)
 	}
 }
+
+func TestThePageOfAJobDoesNotCallOtherLinksHealthy(t *testing.T) {
+	page := filepath.Join(t.TempDir(), "page.html")
+	fromFile(t, "check --demo --hosts gpu[022-023] --html "+page, 1)
+	if text, err := os.ReadFile(page); err != nil || !strings.Contains(string(text), "Only the faults on their paths are shown") {
+		t.Errorf("the key does not say what the picture leaves out: %v", err)
+	}
+}

@@ -106,7 +106,8 @@ func writeKey(w io.Writer, drawn *picture.Picture) {
 	key := "A box is a switch and a square an adapter; an empty shape does not answer. " +
 		"Errors are red and warnings amber, with the number of the finding."
 	if drawn.Chosen != nil {
-		key += " The squares of the hosts in --hosts are highlighted."
+		key += " The squares of the hosts in --hosts are highlighted. " +
+			"Only the faults on their paths are shown, so a link without colour elsewhere may not be healthy."
 	}
 	if !drawn.ShowsCables() {
 		key += " Cables without a fault are not drawn."
