@@ -7,6 +7,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/format"
+	"ibkit/internal/lists"
 	"ibkit/internal/offline/replay"
 	"ibkit/internal/offline/snapshot"
 	"ibkit/internal/text/words"
@@ -26,7 +27,7 @@ type snapshotSummary struct {
 	Switches int
 	// Adapters is the number of adapters and routers.
 	Adapters int
-	// Links is the number of links.
+	// Links is the number of links. As in check, it includes those that lead to a node that did not answer.
 	Links int
 	// Samples is how many samples of the counters the file holds.
 	Samples int
@@ -48,6 +49,7 @@ func summarizeSnapshot(c *replay.Capture, trouble snapshot.Trouble, file string,
 		for range f.Links() {
 			s.Links++
 		}
+		s.Links += lists.Count(f.CabledPorts(), func(p *fabric.Port) bool { return p.Peer == nil })
 	}
 	return s
 }

@@ -152,6 +152,11 @@ func TestDemoSaysSoAndIsNoFallback(t *testing.T) {
 	fromFile(t, "iblinkinfo --demo --from x", 2, "cannot be used together")
 }
 
+func TestSnapshotCountsTheLinkOfASilentNodeAsCheckDoes(t *testing.T) {
+	fromFile(t, "check --demo", 1, "127 links")
+	fromFile(t, "snapshot --demo "+filepath.Join(t.TempDir(), "a.ibsnap"), 0, "127 links")
+}
+
 func TestSnapshotCommand(t *testing.T) {
 	tree, path := fabrictest.FatTree(fabrictest.Options{Samples: 2}), filepath.Join(t.TempDir(), "a.ibsnap")
 	var summary struct{ Switches, Adapters, Samples, Bytes int }
