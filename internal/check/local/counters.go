@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -134,8 +135,11 @@ func (j *judge) sincePreviousRun(p *Port, cable counts.Cable) []report.Finding {
 // flaps also gives the port its count of losses.
 func (j *judge) flaps(p *Port) []report.Finding {
 	hours, limit := j.settings.Value(flapHours), j.settings.Value(flapLosses)
-	losses := p.past.LossesWithin(time.Duration(hours * float64(time.Hour)))
-	p.LinkLosses = &losses
+	window := time.Duration(hours * float64(time.Hour))
+	losses := p.past.LossesWithin(window)
+	if losses > 0 || p.countsLosses() {
+		p.LinkLosses = &losses
+	}
 	if losses == 0 {
 		return nil
 	}
@@ -145,8 +149,28 @@ func (j *judge) flaps(p *Port) []report.Finding {
 		Advice:   "reseat the cable at both ends, or replace it; then remove the state file, so that the count starts again",
 		Measures: []report.Measure{report.Compared(p.place(), "link_losses", float64(losses), limit)},
 	}
-	if float64(losses) < limit {
+	switch shared := j.sharedLosses(p, window); {
+	case float64(losses) < limit:
 		f.Severity, f.Advice = report.Info, fmt.Sprintf("no action is needed yet; %g losses in that time make the host unfit", limit)
+	case float64(losses-shared) < limit:
+		f.Evidence = []string{"every similar port went down " + words.Times(shared) + ", so the cable is not the likely cause"}
+		f.Severity, f.Advice = report.Info, "no action is needed if the interfaces' settings were changed; otherwise look at the switches"
 	}
 	return []report.Finding{f}
+}
+
+// sharedLosses returns how many losses all the RoCE ports like p have had. mlx5 drops the carrier for each change of an
+// MTU, a ring or a queue, so one script could drain a whole cluster. Two ports prove nothing: they may share a cable.
+func (j *judge) sharedLosses(p *Port, window time.Duration) uint64 {
+	peers := j.peers(p)
+	if p.RoCE == nil || !p.active() || len(peers) <= 2 {
+		return 0
+	}
+	return slices.Min(lists.Map(peers, func(peer *Port) uint64 { return cmp.Or(peer.past, new(history.Past)).LossesWithin(window) }))
+}
+
+// countsLosses reports whether a new loss of link would show.
+func (p *Port) countsLosses() bool {
+	c := p.counters.Named(counts.LinkDowned)
+	return c != nil && !c.Unsupported && !c.Saturated() || p.RoCE != nil && p.RoCE.carrierLosses != nil
 }

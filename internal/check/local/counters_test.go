@@ -29,6 +29,13 @@ func TestTheStateJudgesWhatHappenedSinceEarlierRuns(t *testing.T) {
 	const fit, note, unfit = "4/4", "info link_flapping mlx5_3[1]; 4/4", "warning link_flapping mlx5_3[1]; 3/4"
 	count := func(files ...string) func(*hosttest.Host) { return setOn("mlx5_3/ports/1/counters", files...) }
 	downs := func(n int) func(*hosttest.Host) { return count(fmt.Sprint("link_downed=", n)) }
+	carriers := func(losses ...int) func(*hosttest.Host) {
+		return func(h *hosttest.Host) {
+			for i, n := range losses {
+				h.Put(fmt.Sprint("class/net/eth", i), fmt.Sprint("carrier_down_count=", n))
+			}
+		}
+	}
 	rename := func(h *hosttest.Host) {
 		for name, file := range h.Files {
 			if strings.Contains(name, "mlx5_3") {
@@ -75,6 +82,10 @@ func TestTheStateJudgesWhatHappenedSinceEarlierRuns(t *testing.T) {
 			settings: "threshold PortXmitDiscards 1000",
 			runs:     []run{{after: hour, change: count("port_xmit_discards=9000"), want: "warning packets_dropped mlx5_3[1]; 3/4"}},
 		},
+		"new settings on every interface": {first: threeRoCE, runs: []run{
+			{after: hour, change: carriers(5, 5, 6), want: "info link_flapping roce2[1]; info link_flapping roce0[1]; info link_flapping roce1[1]; 3/3"},
+			{after: hour, change: carriers(5, 5, 8), want: "warning link_flapping roce2[1]; info link_flapping roce0[1]; info link_flapping roce1[1]; 2/3"},
+		}},
 		"RoCE": {first: threeRoCE, runs: []run{
 			{after: hour, change: setOn("roce0/ports/1", "hw_counters/packet_seq_err=999"), want: "info roce_retransmits roce0[1]; 3/3"},
 			{after: hour, change: put("class/net/eth1", "carrier_down_count=4"), want: "warning link_flapping roce1[1]; 2/3"},
@@ -106,6 +117,19 @@ func TestTheStateJudgesWhatHappenedSinceEarlierRuns(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAFullCounterIsNotShownAsNoLosses(t *testing.T) {
+	h, path := gpuHost(), filepath.Join(t.TempDir(), "state.json")
+	h.Set("mlx5_3/ports/1/counters", "link_downed=255")
+	check(t, h, Scope{History: history.Open(path, history.Now)}, "", "")
+	r := check(t, h, Scope{History: history.Open(path, history.Now)}, "", "")
+	if sound, full := r.Ports[0].LinkLosses, r.Ports[3].LinkLosses; sound == nil || full != nil {
+		t.Errorf("the losses are %v on a sound port, and %v with a full counter", sound, full)
+	}
+	if skip := r.Coverage.Skipped[len(r.Coverage.Skipped)-1]; skip.Check != topicState || !strings.HasSuffix(skip.Reason, " at mlx5_3[1]") {
+		t.Errorf("the report does not name the port: %+v", skip)
 	}
 }
 

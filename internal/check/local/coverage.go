@@ -67,6 +67,7 @@ func (j *judge) coverChecks(o *Observations) {
 		return
 	}
 	skip(report.TopicRisingErrors, optional, "the state file has no sample from this boot of ", oneSample)
+	skip(topicState, optional, "no counter can show new losses of link at ", func(p *Port) bool { return p.hasCounters() && !p.countsLosses() })
 	if o.history.Problem != nil {
 		c.Skipped = append(c.Skipped, report.Skip{Check: topicState, Reason: o.history.Problem.Error(), Optional: true})
 	}

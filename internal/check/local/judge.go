@@ -117,7 +117,7 @@ func (j *judge) chooseExpected(ports []*Port, missing *report.Finding) (lacksPor
 	j.chosen, others = lists.Split(ports, func(p *Port) bool { return p.team != nil })
 	has := 0
 	for _, t := range teams {
-		j.Wanted += max(t.Ports, lists.Count(t.ports, t.metBy))
+		j.Wanted += t.Ports + t.surplus
 		has += t.Ports - t.lacking()
 		if t.lacking() > 0 && len(teams) > 1 {
 			missing.Evidence = append(missing.Evidence, fmt.Sprintf("%s lacks %s", t.Group, words.Count(t.lacking(), "port", "ports")))

@@ -13,6 +13,7 @@ type team struct {
 	Group
 	infiniBand bool
 	ports      []*Port
+	surplus    int // of those ports: good ones that it does not need
 }
 
 func (t *team) admits(p *Port) bool { return p.infiniBand() == t.infiniBand }
@@ -28,14 +29,18 @@ func (t *team) take(ports []*Port) {
 	t.ports = append(t.ports, ports...)
 }
 
-// match gives each port to one group at most. The groups first share out the ports that meet them, and those that
-// are still short then take the ports to blame.
+// match gives each port to one group at most. The groups first share out their own models or the ports that meet
+// them, and those that are still short then take the ports to blame.
 func (e Expectation) match(ports []*Port) []*team {
 	teams := e.teams(ports)
 	free := func(test func(*Port) bool) []*Port {
 		return lists.Filter(ports, func(p *Port) bool { return p.team == nil && test(p) })
 	}
 	for _, t := range teams {
+		if own := t.ownModel(free(t.admits), ports); own != nil {
+			t.take(own)
+			continue
+		}
 		sound := likeliestFirst(free(t.accepts), ports)
 		t.take(sound[:min(len(sound), t.Ports)])
 	}
@@ -47,9 +52,29 @@ func (e Expectation) match(ports []*Port) []*team {
 		t.take(suspects)
 	}
 	for _, t := range teams { // a job would use these too
-		t.take(free(t.accepts))
+		surplus := free(t.accepts)
+		t.surplus = len(surplus)
+		t.take(surplus)
 	}
 	return teams
+}
+
+// ownModel returns the ports that t was surely written for, or nil: the model that meets it best has exactly that many
+// ports, and most of them meet it. A storage port of another model then cannot stand in for one that fails.
+func (t *team) ownModel(free, all []*Port) []*Port {
+	cabled := lists.Filter(free, func(p *Port) bool { return !p.spareAmong(all) })
+	models, byModel := lists.GroupBy(cabled, func(p *Port) string { return p.model })
+	var own []*Port
+	most := t.Ports / 2
+	for _, model := range models {
+		if good := lists.Count(byModel[model], t.metBy); good > most {
+			own, most = byModel[model], good
+		}
+	}
+	if len(own) != t.Ports {
+		return nil
+	}
+	return own
 }
 
 // teams settles the link layer of each group. One that names none is InfiniBand, unless the host has no InfiniBand

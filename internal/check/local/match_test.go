@@ -23,7 +23,12 @@ func TestGroupsCoverComputeAndStorage(t *testing.T) {
 	state := func(device, text string) func(*hosttest.Host) { return setOn(device, "ports/1/state="+text) }
 	slow := setOn("mlx5_1", "ports/1/rate=200 Gb/sec (2X NDR)")
 	oneModel := all(setOn("mlx5_8", "board_id=MT_0000000838"), setOn("mlx5_9", "board_id=MT_0000000838"))
+	fast := all(storage, setOn("mlx5_8", "ports/1/rate=400 Gb/sec (4X NDR)"), setOn("mlx5_9", "ports/1/rate=400 Gb/sec (4X NDR)"))
 	play(t, map[string]scene{
+		"fast storage, sound":    {expect: "4x400", before: fast, want: "6/6"},
+		"hides no dead port":     {expect: "4x400", before: all(fast, state("mlx5_1", "1: DOWN")), want: "error local_port_down mlx5_1[1]; 5/6"},
+		"nor a slow one":         {expect: both, before: all(fast, slow), want: "warning link_degraded mlx5_1[1]; 5/6"},
+		"an empty second port":   {expect: "4x400", before: all(fast, state("mlx5_1", "1: DOWN"), setOn("mlx5_1", "sys_image_guid=0000:0000:0000:0100")), want: "5/5"},
 		"sound":                  {expect: both, before: storage, want: "6/6"},
 		"in any order":           {expect: "2x200,4x400", before: storage, want: "6/6"},
 		"any rate for the rest":  {expect: "2,4x400", before: storage, want: "6/6"},

@@ -39,7 +39,8 @@ type Port struct {
 	// RoCE is how the port is set up for RoCE. It is nil on any other port, and on one that is not counted.
 	RoCE *RoCE `json:"roce"`
 	// LinkLosses is how often the link was lost in the last 12 hours, or as many as the settings say.
-	// It is nil without an earlier run in the file of --state, and on a port that is ignored.
+	// It is nil without an earlier run in the file of --state, on a port that is ignored, and if the counter of
+	// losses is full or cannot be read.
 	LinkLosses *uint64
 	// Err says what could not be read. It is nil if all was.
 	Err error `json:"error"`
