@@ -16,7 +16,6 @@ import (
 
 	"ibkit/internal/check/counts"
 	"ibkit/internal/check/report"
-	"ibkit/internal/check/settings"
 	"ibkit/internal/lists"
 	"ibkit/umad/mad"
 )
@@ -103,18 +102,24 @@ func TestEveryKindHasItsEntryItsRuleAndItsRow(t *testing.T) {
 	}
 }
 
-func TestEveryTopicAndThresholdIsInTheManual(t *testing.T) {
+func TestEveryThresholdIsInTheManual(t *testing.T) {
 	text := manual(t, "*.md") + manual(t, "reference/*.md")
-	names := lists.Map(vocabulary().Thresholds, func(t settings.Threshold) string { return t.Name })
+	for _, threshold := range vocabulary().Thresholds {
+		if !strings.Contains(text, "`"+threshold.Name+"`") {
+			t.Errorf("the manual lacks %s", threshold.Name)
+		}
+	}
+}
+
+func TestEveryTopicIsDescribedInTheSchema(t *testing.T) {
+	_, names, _ := strings.Cut(manual(t, "schema/check.json"), "The name of the check:")
+	names, _, _ = strings.Cut(names, "\n")
 	for _, r := range rules {
 		if len(r.Needs) > 0 && r.Topic.Name == "" {
 			t.Errorf("the rule for %v can be skipped, and has no topic", r.Kinds)
 		}
-		names = append(names, cmp.Or(r.Topic.Name, "fabric"))
-	}
-	for _, name := range names {
-		if !strings.Contains(text, "`"+name+"`") {
-			t.Errorf("the manual lacks %s", name)
+		if name := cmp.Or(r.Topic.Name, "fabric"); !strings.Contains(names, `\"`+name+`\"`) {
+			t.Errorf("the description of skipped[].check lacks %s", name)
 		}
 	}
 }
