@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"math"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -44,7 +45,7 @@ func Decode(r io.Reader) (*replay.Capture, error) {
 		return nil, damaged(err)
 	}
 	body := &io.LimitedReader{R: unpacked, N: int64(h.BodySize) + 1}
-	c, err := decodeBody(body, h.Version)
+	c, err := decodeWhileUnpacking(body, h.Version)
 	if body.N == 0 || err == nil && body.N != 1 {
 		err = errors.New("its size is not the one in its header")
 	}
@@ -52,6 +53,19 @@ func Decode(r io.Reader) (*replay.Capture, error) {
 		return nil, damaged(err)
 	}
 	return c, nil
+}
+
+// decodeWhileUnpacking gives each of the two its own processor. It no longer reads body when it returns.
+func decodeWhileUnpacking(body io.Reader, version uint32) (*replay.Capture, error) {
+	unpacked, w := io.Pipe()
+	var unpacker sync.WaitGroup
+	unpacker.Go(func() {
+		_, err := io.Copy(w, body)
+		_ = w.CloseWithError(err)
+	})
+	defer unpacker.Wait()
+	defer unpacked.Close()
+	return decodeBody(unpacked, version)
 }
 
 func damaged(err error) error {

@@ -68,10 +68,14 @@ func (r *reader) readExits(ctx context.Context) error {
 	}
 	switches := r.fabric.Switches()
 	samples, turns := map[*fabric.Node][]paths.Turn{}, 0
+	var firsts []paths.Turn // a switch that does not give one table is asked for no more
 	for _, n := range switches {
 		some, all := r.sample(n)
 		samples[n], turns = some, turns+all
-		r.exits = append(r.exits, samples[n]...)
+		r.exits, firsts = append(r.exits, some...), append(firsts, some[:min(len(some), 1)]...)
+	}
+	if err := r.readTables(ctx, firsts); err != nil {
+		return err
 	}
 	if err := r.readTables(ctx, r.exits); err != nil {
 		return err
