@@ -87,3 +87,14 @@ func TestACompanionThatFails(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCompanionEndsQuietlyAfterIbkit(t *testing.T) {
+	reports, out, err := os.Pipe()
+	must(t, err)
+	defer out.Close()
+	must(t, Serve(t.Context(), strings.NewReader("{}"), out, func(ctx context.Context, _ Options, _ Observer) (Result, error) {
+		must(t, reports.Close())
+		<-ctx.Done()
+		return Result{}, ctx.Err()
+	}))
+}

@@ -4,6 +4,7 @@
 package pingpong
 
 import (
+	"strings"
 	"time"
 
 	"ibkit/internal/fault"
@@ -72,7 +73,7 @@ func Defaults(kind Kind) Options {
 	return o
 }
 
-// Check refuses options that do not go together.
+// Check refuses options that do not go together, and a server that is written as for other programs.
 func (o Options) Check() error {
 	switch {
 	case o.OnDemand && o.DeviceMemory:
@@ -84,6 +85,9 @@ func (o Options) Check() error {
 			Advise("raise -r, or lower -q")
 	case o.Wait != 0 && o.IsClient():
 		return fault.New(fault.Usage, "--wait is only for the server")
+	case strings.Count(o.Server, ":") == 1, strings.HasPrefix(o.Server, "["):
+		return fault.New(fault.Usage, "%q is not a host's name or address", o.Server).
+			Advise("give the TCP port with -p, and an IPv6 address without brackets")
 	}
 	return nil
 }

@@ -3,8 +3,10 @@ package pingpong
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"syscall"
 
 	"ibkit/internal/fault"
 	"ibkit/internal/version"
@@ -80,7 +82,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, test Test) error {
 	if err != nil {
 		final.Failure = &failure{fault.KindOf(err), err.Error(), fault.AdviceOf(err)}
 	}
-	return reports.Encode(final)
+	if err := reports.Encode(final); !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil // ibkit was killed, and a complaint would land at the shell's next prompt
 }
 
 // follow reads reports up to the final one, whose failure is the result's Err. Its own error means that there was none.

@@ -81,8 +81,7 @@ func (l *library) find(name string) (uintptr, error) {
 			Advise("it needs the module ib_uverbs, /dev/infiniband/uverbs*, and the adapter's provider: %s", installLibrary)
 	}
 	if len(usable) == 0 {
-		return 0, fault.New(fault.NoAdapter, "this machine has no RDMA adapter").
-			Advise("if it has one, load its driver (such as 'modprobe mlx5_ib')")
+		return 0, sysfs.NoRealDevices()
 	}
 	return 0, fault.New(fault.NoAdapter, "there is no adapter named %q", name).Advise("this machine has %s", strings.Join(usable, ", "))
 }

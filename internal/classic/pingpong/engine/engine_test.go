@@ -144,6 +144,14 @@ func TestAFailedCompletionIsExplained(t *testing.T) {
 	}
 }
 
+// Soft-RoCE gives this status to both ends, if their MTUs differ.
+func TestARefusedReceiveDoesNotBlameTheSender(t *testing.T) {
+	e := &end{result: pingpong.Result{Remote: []pingpong.Address{{LID: 7}}, FailedCompletion: describe(Completion{Status: 9})}}
+	if err := e.explain(fault.Failed); !strings.Contains(err.Error(), "a receive failed") || !strings.Contains(err.Error(), "the receiver refused") {
+		t.Error(err)
+	}
+}
+
 func TestTheServerKnowsEachClientsMessage(t *testing.T) {
 	const size = 3*smallestPage + 5
 	ours := make([]byte, size)

@@ -25,7 +25,7 @@ var statuses = map[uint32]status{
 	5:  {"IBV_WC_WR_FLUSH_ERR", "the queue pair had already failed", "give the same -s and -m at both ends; if they already agree, " + localDriver},
 	7:  {"IBV_WC_BAD_RESP_ERR", "the other end's answer broke the protocol", readItsEnd},
 	8:  {"IBV_WC_LOC_ACCESS_ERR", "the adapter was denied the buffer", localDriver},
-	9:  {"IBV_WC_REM_INV_REQ_ERR", "the other end refused the message", "give the same -s and -m at both ends"},
+	9:  {"IBV_WC_REM_INV_REQ_ERR", "the receiver refused the message", "give the same -s and -m at both ends"},
 	10: {"IBV_WC_REM_ACCESS_ERR", "the other adapter was denied its buffer", readItsEnd},
 	11: {"IBV_WC_REM_OP_ERR", "the other end could not take the message", sameSize + "; if they already agree, " + readItsEnd},
 	12: {"IBV_WC_RETRY_EXC_ERR", "no acknowledgement came, even after 7 retries", ""},
