@@ -79,3 +79,46 @@ func TestDiscoverFillsItsWindowWithoutCrowdingANode(t *testing.T) {
 		})
 	}
 }
+
+// The first sweep cannot end until the second has had its answer, so this hangs if a waiting sweep keeps the turn.
+func TestASweepGivesUpItsTurnOnlyWhileItWaits(t *testing.T) {
+	m := fatTree(4, 2, 2)
+	var turn sync.Mutex
+	ask := func(transport umad.Transport, then func()) {
+		client := umad.NewClient(transport, umad.LocalPort{State: mad.PortActive, LID: 1}, umad.Config{Timeout: time.Hour})
+		defer client.Close()
+		s := fabric.NewSweep(client, "", fabric.Options{Turn: &turn})
+		s.Ask(nil, fabric.NewQuestion(nil, umad.ByPath(""), mad.NodeInfo{}, 0, func(*mad.NodeInfo) {
+			if turn.TryLock() {
+				t.Error("an answer was handled out of turn")
+			}
+			then()
+		}))
+		if gaps, err := s.Run(t.Context()); err != nil || len(gaps) > 0 {
+			t.Error(gaps, err)
+		}
+	}
+	slow := &pacedWire{model: m, inbox: loopback.NewQueue[umad.Packet]()}
+	var request umad.Packet
+	var second sync.WaitGroup
+	turn.Lock()
+	second.Go(func() {
+		turn.Lock()
+		defer turn.Unlock()
+		ask(umad.TransportFunc(m.answer), func() { slow.inbox.Put(m.answer(request)[0]) })
+	})
+	ask(heldWire{slow, &request}, func() {})
+	turn.Unlock()
+	second.Wait()
+}
+
+// heldWire keeps a request, and leaves it to the test to answer.
+type heldWire struct {
+	*pacedWire
+	request *umad.Packet
+}
+
+func (w heldWire) Send(p umad.Packet) error {
+	*w.request = p
+	return nil
+}

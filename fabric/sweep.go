@@ -3,6 +3,7 @@ package fabric
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"ibkit/internal/sweep"
@@ -21,6 +22,9 @@ type Options struct {
 	// Deaf, if set, tells the ports that cannot answer by LID, as a limited member of the default partition cannot
 	// answer another. Questions about them are dropped without a gap, except those of subnet management and to the SA.
 	Deaf func(*Port) bool
+	// Turn, if set, lets sweeps on several goroutines share a graph. Each caller holds it, and a sweep releases it
+	// only while it waits for answers. Each sweep has its own windows.
+	Turn sync.Locker
 }
 
 // Progress is how far a sweep has come.
@@ -65,6 +69,7 @@ func NewSweep(client *umad.Client, task string, options Options) *Sweep {
 		engine: sweep.New(client, options.Window), recorded: client.Recorded(), observe: options.Observe, deaf: options.Deaf,
 		agents: map[agentKey]*sweep.Agent{}, lastGap: map[*sweep.Agent]int{},
 	}
+	s.engine.Turn = options.Turn
 	if options.Progress != nil {
 		s.engine.Progress = func(done, known int) { options.Progress(Progress{task, done, known}) }
 	}

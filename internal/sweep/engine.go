@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"ibkit/internal/fault"
@@ -45,6 +46,8 @@ type Engine struct {
 	// Linger gives the next turn to an agent that has just answered, so that the window stays on the same nodes until
 	// they are done. That suits a recording, where the cost is in fetching each node from memory.
 	Linger bool
+	// Turn, if set, is held by the caller of Run, and is released whenever the engine waits.
+	Turn sync.Locker
 	// Progress, if set, is told now and then how many jobs have ended and how many are known.
 	Progress func(done, known int)
 	// Idle, if set, is called whenever nothing can be sent and only late requests, if any, are awaited.
@@ -84,20 +87,34 @@ func (e *Engine) Run(ctx context.Context) error {
 		if len(e.flights) == 0 {
 			return nil
 		}
-		select {
-		case f := <-e.landed:
+		switch f, ticked := e.wait(ctx, ticker); {
+		case f != nil:
 			if err := e.landAll(f); err != nil {
 				return err
 			}
-		case <-ticker.C:
+		case ticked:
 			e.excuseLate()
 			if e.Progress != nil {
 				e.Progress(e.done, e.queued)
 			}
-		case <-ctx.Done():
 		}
 	}
 	return ctx.Err()
+}
+
+// wait returns when a flight has landed, at the next tick, or when ctx ends.
+func (e *Engine) wait(ctx context.Context, ticker *time.Ticker) (landed *flight, ticked bool) {
+	if e.Turn != nil {
+		e.Turn.Unlock()
+		defer e.Turn.Lock()
+	}
+	select {
+	case landed = <-e.landed:
+	case <-ticker.C:
+		ticked = true
+	case <-ctx.Done():
+	}
+	return landed, ticked
 }
 
 func (e *Engine) abort() {

@@ -114,6 +114,7 @@ func (r *snapshotRun) run(ctx context.Context, env *app.Env, operands []string) 
 	if atomicfile.IsStdout(path) {
 		path = "-" // the summary would spoil it
 	}
+	env.TuneForSweep()
 	if r.all {
 		return r.runAll(ctx, env, path)
 	}

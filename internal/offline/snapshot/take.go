@@ -2,9 +2,11 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"ibkit/fabric"
@@ -48,8 +50,8 @@ func Take(ctx context.Context, host umad.Host, client *umad.Client, options Opti
 	t.capture.Machine.Device, t.capture.Machine.Port = client.Port().Device, client.Port().Number
 	// The counters come last, so that the capture's own traffic is not between their samples.
 	err = runSteps(ctx,
-		t.discover, t.forwarding, t.addresses, t.administrator, t.readPaths, t.subnetAttributes,
-		t.findMellanoxAgents, t.findCongestionAgents, t.agentAttributes, t.physicalLayer,
+		t.discover, t.forwarding, t.addresses, t.administrator, t.readPaths, t.tablesAndPhysicalLayer,
+		t.findMellanoxAgents, t.findCongestionAgents, t.agentAttributes,
 		t.counters,
 	)
 	if err != nil {
@@ -180,6 +182,43 @@ func (t *taker) addresses(ctx context.Context) error {
 		}
 	})
 	return err // the sweep of the counters reports the same gaps
+}
+
+// tablesAndPhysicalLayer runs the two longest steps at the same time. One sends only SMPs and the other none, so
+// each kind of request keeps to its window.
+func (t *taker) tablesAndPhysicalLayer(ctx context.Context) error {
+	var turn sync.Mutex
+	tables, layer := t.beside(&turn), t.beside(&turn)
+	tablesAreRead := false
+	if show := t.options.Progress; show != nil {
+		layer.options.Progress = func(p fabric.Progress) {
+			if tablesAreRead {
+				show(p)
+			}
+		}
+	}
+	var steps sync.WaitGroup
+	var tablesErr, layerErr error
+	steps.Go(func() {
+		turn.Lock()
+		defer turn.Unlock()
+		tablesErr, tablesAreRead = tables.subnetAttributes(ctx), true
+	})
+	steps.Go(func() {
+		turn.Lock()
+		defer turn.Unlock()
+		layerErr = layer.physicalLayer(ctx)
+	})
+	steps.Wait()
+	t.trouble.Gaps = slices.Concat(t.trouble.Gaps, tables.trouble.Gaps, layer.trouble.Gaps)
+	return cmp.Or(tablesErr, layerErr)
+}
+
+// beside returns a taker that fills in the same capture while it holds turn, and has gaps of its own.
+func (t *taker) beside(turn sync.Locker) *taker {
+	other := *t
+	other.trouble, other.options.Turn, other.options.Observe = Trouble{}, turn, other.keep
+	return &other
 }
 
 // physicalLayer reads all that any command shows, but for latched flags, which a read would clear.

@@ -169,7 +169,7 @@ func (a *agent) askPort(p *fabric.Port, local register.LocalPort) {
 	case a.shouldAnswer(p):
 		require(a, p, register.StatisticsOf(local), keepSignal)
 		require(a, p, register.ModuleOf(local), keepModule)
-	case hasLink(p):
+	case p.HasLink():
 		get(a, p, register.StatisticsOf(local), keepSignal)
 	default:
 		get(a, p, register.ModuleOf(local), keepModule)
@@ -179,13 +179,11 @@ func (a *agent) askPort(p *fabric.Port, local register.LocalPort) {
 	}
 }
 
-func hasLink(p *fabric.Port) bool { return p.Up() || p.Peer != nil }
-
 // shouldAnswer is true for a port with a link on the front panel. A link inside a chassis has no module, and the
 // firmware need not list it at all.
 func (a *agent) shouldAnswer(p *fabric.Port) bool {
 	pastTheCages := p.Node.IsSwitch() && a.chip.cages > 0 && a.chip.label(p) == Label{}
-	return hasLink(p) && !p.Internal() && !pastTheCages
+	return p.HasLink() && !p.Internal() && !pastTheCages
 }
 
 func (a *agent) keepModule(p *fabric.Port, local register.LocalPort, page *register.Module) {
@@ -227,12 +225,12 @@ func (a *agent) details(p *fabric.Port) *Details {
 func (a *agent) askDetails(p *fabric.Port, local register.LocalPort) {
 	get(a, p, register.OperationOf(local), func(o register.Operation) {
 		d := a.details(p)
-		d.State, d.FEC = &o.State, optional(hasLink(p), o.FEC)
+		d.State, d.FEC = &o.State, optional(p.HasLink(), o.FEC)
 	})
 	get(a, p, register.TroubleshootingOf(local), func(t register.Troubleshooting) { a.keepAdvice(p, local, t) })
 	get(a, p, register.LinkDownOf(local), func(down register.LinkDown) { a.details(p).LastDown = linkDownOf(down) })
 	get(a, p, register.LinkEventsOf(local), func(events register.LinkEvents) { a.details(p).LinkDowns = &events.Downs })
-	if !hasLink(p) {
+	if !p.HasLink() {
 		return
 	}
 	get(a, p, register.BinsOf(local), func(bins register.Bins) {

@@ -181,7 +181,7 @@ func (r *reader) account(result survey.Result) {
 			r.skip(base.Node, NoRegisters)
 		case result.Models[model] == survey.Supported && !onlyNotCaptured(failed[a]):
 			r.result.Gaps = append(r.result.Gaps, failed[a]...)
-			r.result.Unread = append(r.result.Unread, slices.DeleteFunc(a.ports, func(p *fabric.Port) bool { return !hasLink(p) })...)
+			r.result.Unread = append(r.result.Unread, slices.DeleteFunc(a.ports, func(p *fabric.Port) bool { return !p.HasLink() })...)
 		case r.notCaptured[model] && !r.ignored[model]:
 			r.skip(base.Node, NotCaptured)
 		default:
