@@ -42,6 +42,7 @@ type chip struct {
 	id, device    uint16 // as MGIR and as NVIDIA's own NodeInfo give it
 	lastLocalPort register.LocalPort
 	cages, halves int // zero where only the switch can tell its labels
+	inDirector    bool
 }
 
 var chips = []chip{
@@ -56,6 +57,7 @@ var chips = []chip{
 func chipOf(n *fabric.Node, id uint16) chip {
 	for _, c := range chips {
 		if c.id == id || id == 0 && c.device == n.Info.DeviceID {
+			c.inDirector = inDirector(n)
 			return c
 		}
 	}
@@ -67,7 +69,7 @@ func (c chip) label(p *fabric.Port) Label {
 	if c.cages == 0 || !p.Node.IsSwitch() || p.Number == 0 || p.Internal() {
 		return Label{}
 	}
-	if inDirector(p.Node) {
+	if c.inDirector {
 		return Label{} // its boards number their sockets in their own way
 	}
 	var label Label

@@ -109,7 +109,7 @@ func TestLimitsAreThoseOfTheManual(t *testing.T) {
 	}
 	whole := func(d time.Duration) string { return strconv.Itoa(int(d.Seconds())) + " s" }
 	for _, limit := range []string{
-		whole(s.http.ReadTimeout) + " to ask", whole(s.http.WriteTimeout) + " to read", strconv.Itoa(maxConnections) + " are served at once",
+		whole(s.http.ReadTimeout) + " to ask", whole(s.http.WriteTimeout) + " to read", strconv.Itoa(maxConnections) + " clients are served at once",
 	} {
 		if !strings.Contains(string(manual), limit) {
 			t.Errorf("the manual does not say %q", limit)
