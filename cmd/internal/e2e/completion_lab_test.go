@@ -48,7 +48,8 @@ func TestLabCompletion(t *testing.T) {
 			} {
 				await("C-u 'ibkit "+typed+"' Tab", "ibkit "+want)
 			}
-			l.Must(tmux + "kill-server")
+			// A shell that is only hung up on saves its history, perhaps while the folder is being removed.
+			l.Must("pkill -KILL -s $(" + tmux + "display -p '#{pane_pid}')")
 		}
 		if l.Shell("test -e $SCRATCH/ran").Status == 0 {
 			l.T.Error("completion ran ibkit")

@@ -121,7 +121,7 @@ func noise(host umad.Host, a attribute, seed uint64, sparseness int) umad.Host {
 	})
 }
 
-// TestLabEveryCommandOnNoise has whole payloads of noise, and the attributes that the demonstration lacks.
+// This spoils one attribute at a time. TestLabEveryCommandOnNoise has whole payloads of noise, and the attributes that the demonstration lacks.
 func TestNoiseInEachAttribute(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow under emulation")
