@@ -69,6 +69,9 @@ func Run(t *testing.T, options Options, test func(l *Lab)) {
 		inside(t, options, test)
 		return
 	}
+	if options.Kernel {
+		t.Parallel() // a virtual machine takes one processor, and shares nothing with another
+	}
 	if err := build(); err != nil {
 		t.Fatal(err)
 	}
