@@ -19,7 +19,7 @@ import (
 
 func init() {
 	register(
-		pingpongCommand(pingpong.RC, "pdismrnlegoOPtcjN", "test RDMA between two hosts, over a reliable connection"),
+		pingpongCommand(pingpong.RC, "pdismrnlegoOPtcjNU", "test RDMA between two hosts, over a reliable connection"),
 		pingpongCommand(pingpong.UC, "pdismrnlegc", "test RDMA between two hosts, over an unreliable connection"),
 		pingpongCommand(pingpong.UD, "pdisrnlegc", "test RDMA between two hosts, with datagrams"),
 		pingpongCommand(pingpong.SRQ, "pdismqrnlegoc", "test RDMA between two hosts, with a shared receive queue"),
@@ -125,6 +125,10 @@ func pingpongOptions(o *pingpong.Options, text *pingpong.Text) []app.Option {
 		{Name: "chk", Short: 'c', Set: app.Flag(new(bool)), Help: "check the data, which is always done"},
 		{Name: "dm", Short: 'j', Set: app.Flag(&o.DeviceMemory), Help: "keep the buffer in the adapter's own memory"},
 		{Name: "new_send", Short: 'N', Set: app.Flag(&o.NewSend), Help: "send through the ibv_wr interface of libibverbs"},
+		{
+			Name: "allow-cc-unprotected", Short: 'U', Set: app.Flag(&o.Unprotected),
+			Help: "in a confidential guest, allow memory that is shared with the host",
+		},
 		{Name: "latency", Extra: true, Set: app.Flag(&text.Latency), Help: "add the percentiles of the round trip, which --json always has"},
 		{
 			Name: "timeout", Arg: "TIME", Extra: true, Set: app.Duration(&o.Timeout),

@@ -56,6 +56,7 @@ type Options struct {
 	Timestamps   bool
 	DeviceMemory bool
 	NewSend      bool
+	Unprotected  bool // memory that a confidential guest shares with its host
 
 	Timeout time.Duration // 0 means the default
 	Wait    time.Duration // for a client; 0 means for ever
@@ -78,6 +79,8 @@ func (o Options) Check() error {
 	switch {
 	case o.OnDemand && o.DeviceMemory:
 		return fault.New(fault.Usage, "device memory (-j) cannot be paged on demand (-o, -O)")
+	case o.Unprotected && (o.OnDemand || o.DeviceMemory):
+		return fault.New(fault.Usage, "unprotected memory (-U) cannot be used with -o, -O or -j")
 	case o.Prefetch && !o.OnDemand:
 		return fault.New(fault.Usage, "-P needs -o or -O")
 	case o.QueuePairs > o.Depth:

@@ -88,6 +88,15 @@ type AllocDMAttr struct {
 	_      [2]uint32
 }
 
+// ParentDomainAttr is struct ibv_parent_domain_init_attr.
+type ParentDomainAttr struct {
+	_    structs.HostLayout
+	PD   uintptr `c:"pd"`
+	_    uintptr
+	With uint32 `c:"comp_mask"`
+	_    [3]uintptr
+}
+
 // DM starts struct ibv_dm.
 type DM struct {
 	_        structs.HostLayout

@@ -71,6 +71,11 @@ const (
 	WithTimestamp = 1 << 7 // IBV_WC_EX_WITH_COMPLETION_TIMESTAMP
 )
 
+// What a parent domain may do.
+const (
+	AllowUnprotected = 1 << 2 // IBV_PARENT_DOMAIN_INIT_ATTR_ALLOW_CC_UNPROTECTED_ALLOC
+)
+
 // Extension is an entry point that lies before a Context, by its distance in bytes.
 type Extension uintptr
 
@@ -80,6 +85,7 @@ const (
 	CreateQPEx    Extension = 56  // BEFORE(create_qp_ex)
 	QueryDeviceEx Extension = 104 // BEFORE(query_device_ex)
 	CreateCQEx    Extension = 120 // BEFORE(create_cq_ex)
+	AllocParent   Extension = 208 // BEFORE(alloc_parent_domain)
 	AllocDM       Extension = 256 // BEFORE(alloc_dm)
 	RegDMMR       Extension = 264 // BEFORE(reg_dm_mr)
 	AdviseMR      Extension = 312 // BEFORE(advise_mr)

@@ -94,12 +94,13 @@ func (q *queues) register() (err error) {
 		return fmt.Errorf("cannot make a protection domain on %s: %w", q.port.Device, err)
 	}
 	size := q.layout.Bytes()
-	if q.buffer, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON); err != nil {
-		return fault.New(fault.Failed, "cannot get %d bytes of memory: %w", size, err).Advise("lower -s, at both ends")
+	allocate := q.allocate
+	if q.options.Unprotected {
+		allocate = q.allocateUnprotected
 	}
-	region, err := q.createRegion()
+	region, err := allocate(size)
 	if err != nil {
-		return q.cannot(fmt.Sprintf("register %d bytes of memory", size), err, "-s and -r")
+		return err
 	}
 	key := at[abi.MR](region).LKey
 	q.sendSGE = abi.SGE{Address: q.base, Length: uint32(q.layout.Size), LKey: key}
@@ -107,6 +108,37 @@ func (q *queues) register() (err error) {
 	q.send = abi.SendWR{SGE: &q.sendSGE, NumSGE: 1, Opcode: abi.OpcodeSend, Flags: abi.SendSignaled}
 	q.receive = abi.RecvWR{SGE: &q.receiveSGE, NumSGE: 1}
 	return nil
+}
+
+// allocate makes the buffer, and returns its memory region.
+func (q *queues) allocate(size int) (region uintptr, err error) {
+	if q.buffer, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON); err != nil {
+		return 0, fault.New(fault.Failed, "cannot get %d bytes of memory: %w", size, err).Advise("lower -s, at both ends")
+	}
+	if region, err = q.createRegion(); err != nil {
+		return 0, q.cannot(fmt.Sprintf("register %d bytes of memory", size), err, "-s and -r")
+	}
+	return region, nil
+}
+
+// allocateUnprotected is allocate in a confidential guest, whose adapter reaches only memory that is shared with the
+// host. The provider allocates that, in a parent domain which takes the place of the protection domain.
+func (q *queues) allocateUnprotected(size int) (region uintptr, err error) {
+	attr := abi.ParentDomainAttr{PD: q.pd, With: abi.AllowUnprotected}
+	var handle uintptr
+	q.pd, err = q.create(q.extension(abi.AllocParent), q.context, uintptr(unsafe.Pointer(&attr)))
+	if err == nil {
+		q.base, err = q.create(recent("ibv_alloc_buf"), q.pd, uintptr(size), uintptr(unsafe.Pointer(&handle)))
+	}
+	if err == nil {
+		q.buffer = unsafe.Slice(at[byte](q.base), size)
+		region, err = q.create(recent("ibv_reg_buf_mr"), q.pd, handle, q.base, uintptr(size), abi.AccessLocalWrite)
+	}
+	if err != nil {
+		return 0, fault.New(fault.Unsupported, "cannot get unprotected memory on %s: %w", q.port.Device, err).
+			Advise("leave out -U, which needs a recent libibverbs and a provider that offers it")
+	}
+	return region, nil
 }
 
 func (q *queues) createRegion() (region uintptr, err error) {

@@ -45,6 +45,12 @@ func load() (*library, error) {
 	return l, nil
 }
 
+// recent returns a function that older versions of the library lack, or 0.
+func recent(name string) uintptr {
+	address, _ := purego.Dlsym(purego.RTLD_DEFAULT, name)
+	return address
+}
+
 // at returns what C has at an address.
 func at[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
 
