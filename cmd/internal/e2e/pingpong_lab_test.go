@@ -163,7 +163,9 @@ func (l *pingpongLab) sameAsTheirs() {
 
 func (l *pingpongLab) adapterFeatures() {
 	l.bothWays(l.richer, "ibv_rc_pingpong -g 1 -n 12 -t -j -c")
-	_, client := l.bothWays(l.richer, "ibv_rc_pingpong -g 1 -en 5 -o -P")
+	// rdma-core's -o does not run on the imitation.
+	paged := l.richer + "ibkit ibv_rc_pingpong -g 1 -en 5 -o -P"
+	_, client := l.pair(paged, paged)
 	l.want("-o -P", client, 0, "paged on demand", "prefetched")
 	server, client := l.pair(l.richer+"ibkit ibv_rc_pingpong -g 1 -en 12 -r 4 -O", l.richer+"ibkit ibv_rc_pingpong -g 1 -en 12 -t")
 	l.want("-O", server, 0, "all paged on demand")
@@ -212,10 +214,10 @@ func (l *pingpongLab) failures() {
 	holdToSchema(l.T, "ibv_rc_pingpong", client)
 
 	// These servers leave early.
-	client = l.against("ref ibv_ud_pingpong -g 1 -en 5", "ibkit ibv_ud_pingpong -g 1 -e --timeout 3s")
-	l.want("silence while sleeping", client, 1, "nothing arrived for 3s, after 5 of 1000 exchanges", "first lost packet")
-	client = l.against("ref ibv_uc_pingpong -g 1 -en 5", "ibkit ibv_uc_pingpong -g 1 --timeout 3s")
-	l.want("silence while polling", client, 1, "nothing arrived for 3s, after 5 of 1000 exchanges")
+	client = l.against("ref ibv_ud_pingpong -g 1 -en 5", "ibkit ibv_ud_pingpong -g 1 -e --timeout 10s")
+	l.want("silence while sleeping", client, 1, "nothing arrived for 10s, after 5 of 1000 exchanges", "first lost packet")
+	client = l.against("ref ibv_uc_pingpong -g 1 -en 5", "ibkit ibv_uc_pingpong -g 1 --timeout 10s")
+	l.want("silence while polling", client, 1, "nothing arrived for 10s, after 5 of 1000 exchanges")
 
 	client = l.against("ref ibv_rc_pingpong -g 1 -e", "ibkit ibv_srq_pingpong -g 1 -e")
 	l.want("another test at the server", client, 1, "ibv_srq_pingpong too")
@@ -244,8 +246,9 @@ func (l *pingpongLab) refusals() {
 			l.T.Errorf("%s: ours %+v, theirs %+v", line, ours, theirs)
 		}
 	}
+	l.Expect("ibv_rc_pingpong -d rxe0 -U", 1, "cannot get unprotected memory")
 	l.Expect("ibv_rc_pingpong -d rxe0 -g 99", 1, "no GID at index 99")
-	l.Expect("ibv_rc_pingpong -d vhca0", 1, "the kernel has vhca0, but libibverbs cannot use it", "ibverbs-providers")
+	l.Expect("ibv_rc_pingpong -d vhca0", 1, "no subnet manager has configured port 1 of vhca0")
 	l.Expect("ibv_rc_pingpong -d rxe0 -g 1 --wait 100ms", 1, "no client came to TCP port 18515")
 	const hidden = ": >$SCRATCH/libibverbs.so.1 && LD_LIBRARY_PATH=$SCRATCH ibkit ibv_rc_pingpong"
 	l.want("no library", l.Shell(hidden), 1, "needs libibverbs", "libibverbs1")

@@ -26,6 +26,8 @@ type library struct {
 }
 
 func load() (*library, error) {
+	runtime.LockOSThread() // each thread has its own dlerror
+	defer runtime.UnlockOSThread()
 	_, err := purego.Dlopen(libraryName, purego.RTLD_NOW|purego.RTLD_GLOBAL)
 	if err != nil {
 		return nil, fault.New(fault.NotFound, "this command needs libibverbs, which cannot be loaded: %w", err).Advise(installLibrary)

@@ -1,6 +1,6 @@
 /*
  * Preloaded, this gives Soft-RoCE the features of an adapter that it lacks: timestamps, device memory and paging on
- * demand. rdma-core's ping-pongs and ibkit's then run the same options on it. With DAMAGE=N, the Nth send has a wrong byte.
+ * demand. rdma-core's ping-pongs and ibkit's then run the same options on it, except -o. With DAMAGE=N, the Nth send has a wrong byte.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
