@@ -3,7 +3,7 @@ package fabric
 import (
 	"context"
 	"slices"
-	"time"
+	"sync"
 
 	"ibkit/internal/fault"
 	"ibkit/umad"
@@ -58,21 +58,28 @@ func (r *CounterReader) Address(p *Port) umad.Address {
 // Read samples the ports, among which those of one switch must be adjacent. It clears nothing. It fails
 // only if ctx ends or the local adapter does.
 func (r *CounterReader) Read(ctx context.Context, client *umad.Client, ports []*Port) (*Reading, error) {
-	c := counterSweep{CounterReader: r, Sweep: NewSweep(client, "reading counters", r.Options), known: r.caps}
-	r.caps = make(map[mad.GUID]mad.PerfCaps, len(r.caps)) // forgets the nodes that have gone
+	sweeps := newShares(client, "reading counters", r.Options)
 	samples := make([]Sample, len(ports))
 	for i, p := range ports {
 		samples[i].Port = p
 	}
 	groups := groupByAgent(samples)
-	totals := make([]Sample, len(groups))
+	totals, agents := make([]Sample, len(groups)), make([]counterAgent, len(groups))
 	for i, group := range groups {
-		totals[i].Port = group[0].Port.Base()
-		c.ask(group, &totals[i])
+		base := group[0].Port.Base()
+		totals[i].Port = base
+		agents[i] = counterAgent{reader: r, sweep: sweeps.of(base.Node), samples: group, total: &totals[i]}
+		agents[i].ask()
 	}
-	gaps, err := c.Run(ctx)
+	gaps, err := sweeps.run(ctx)
 	if err != nil {
 		return nil, err
+	}
+	r.caps = make(map[mad.GUID]mad.PerfCaps, len(agents)) // forgets the nodes that have gone
+	for _, a := range agents {
+		if a.answered {
+			r.caps[a.total.Port.GUID] = a.caps
+		}
 	}
 	for _, gap := range gaps {
 		delete(r.caps, gap.Port.GUID) // it may come back with other firmware
@@ -93,34 +100,35 @@ func groupByAgent(samples []Sample) (groups [][]Sample) {
 	return groups
 }
 
-type counterSweep struct {
-	*CounterReader
-	*Sweep
-	known map[mad.GUID]mad.PerfCaps
+// counterAgent is the samples that one address answers for.
+type counterAgent struct {
+	reader  *CounterReader
+	sweep   *Sweep
+	samples []Sample
+	total   *Sample
+
+	caps     mad.PerfCaps
+	answered bool // caps is known
 }
 
-// ask finds out what one agent can do, and then fills in its samples.
-func (c *counterSweep) ask(samples []Sample, total *Sample) {
-	base := total.Port
-	request := umad.ClassPortInfoRequest(c.Address(base), mad.ClassPerformance)
+// ask finds out what the agent can do, and then fills in its samples.
+func (a *counterAgent) ask() {
+	base := a.total.Port
+	request := umad.ClassPortInfoRequest(a.reader.Address(base), mad.ClassPerformance)
 	if err := unaddressable(base); err != nil {
 		gap := gapOf(request, err)
 		gap.Node, gap.Port = base.Node, base
-		c.gaps = append(c.gaps, gap)
+		a.sweep.gaps = append(a.sweep.gaps, gap)
 		return
 	}
-	proceed := func(caps mad.PerfCaps) {
-		c.caps[base.GUID] = caps
-		c.askCounters(samples, total, caps)
-	}
-	if caps, ok := c.known[base.GUID]; ok {
-		proceed(caps)
+	if caps, ok := a.reader.caps[base.GUID]; ok {
+		a.askCounters(caps)
 		return
 	}
-	c.Ask(base.Node, Question{Port: base, Request: request, Refused: func() { proceed(0) }, Answer: func(reply umad.Reply) error {
+	a.sweep.Ask(base.Node, Question{Port: base, Request: request, Refused: func() { a.askCounters(0) }, Answer: func(reply umad.Reply) error {
 		info, err := mad.Decode[mad.ClassPortInfo](reply.Data)
 		if err == nil {
-			proceed(info.PerfCaps())
+			a.askCounters(info.PerfCaps())
 		}
 		return err
 	}})
@@ -139,47 +147,74 @@ func unaddressable(p *Port) error {
 	return nil
 }
 
-func (c *counterSweep) askCounters(samples []Sample, total *Sample, caps mad.PerfCaps) {
-	count := len(samples)
-	if c.Totals && caps.Any(mad.PerfAllPortSelect) {
-		count++
-	}
-	each := func(question func(*Sample, mad.PortNum) Question) {
-		c.AskEach(total.Port.Node, mad.ClassPerformance, count, func(i int) Question {
-			if i < len(samples) {
-				samples[i].Caps = caps
-				return question(&samples[i], samples[i].Port.Number)
-			}
-			total.Caps = caps
-			q := question(total, mad.AllPorts)
-			q.Refused = func() {} // the ports themselves say all
-			return q
-		})
-	}
+func (a *counterAgent) askCounters(caps mad.PerfCaps) {
+	a.caps, a.answered = caps, true
 	extended := caps.Any(mad.PerfExtended | mad.PerfExtendedNoCasts)
 	complete := extended && caps.Any(mad.PerfExtendedErrors)
-	if !complete || c.Detail == BothAttributes {
-		each(c.basicQuestion)
+	if !complete || a.reader.Detail == BothAttributes {
+		a.askEach(basicRequests(), (*Sample).keepBasic)
 	}
-	if complete || extended && c.Detail != ErrorCounters {
-		each(c.extendedQuestion)
+	if complete || extended && a.reader.Detail != ErrorCounters {
+		a.askEach(extendedRequests(), (*Sample).keepExtended)
 	}
 }
 
-func (c *counterSweep) basicQuestion(s *Sample, selected mad.PortNum) Question {
-	return readTimed(s.Port, c.Address(s.Port), mad.PortCounters{PortSelect: selected}, 0, func(v *mad.PortCounters, at time.Time) {
-		s.Basic = v
-		if s.Extended == nil {
-			s.Time = at
+func (a *counterAgent) askEach(requests *portRequests, keep func(*Sample, umad.Reply) error) {
+	count, to := len(a.samples), a.reader.Address(a.total.Port)
+	if a.reader.Totals && a.caps.Any(mad.PerfAllPortSelect) {
+		count++
+	}
+	a.sweep.AskEach(a.total.Port.Node, mad.ClassPerformance, count, func(i int) (q Question) {
+		s, selected := a.total, mad.AllPorts
+		if i < len(a.samples) {
+			s = &a.samples[i]
+			selected = s.Port.Number
+		} else {
+			q.Refused = func() {} // the ports themselves say all
 		}
+		s.Caps = a.caps
+		q.Port, q.Request, q.Answer = s.Port, requests[selected], func(reply umad.Reply) error { return keep(s, reply) }
+		q.Request.To = to
+		return q
 	})
 }
 
-func (c *counterSweep) extendedQuestion(s *Sample, selected mad.PortNum) Question {
-	request := mad.PortCountersExtended{PortSelect: selected}
-	return readTimed(s.Port, c.Address(s.Port), request, 0, func(v *mad.PortCountersExtended, at time.Time) {
-		s.Extended, s.Time = v, at
+// portRequests has a request for each PortSelect. Every agent is sent the same ones.
+type portRequests [256]umad.Request
+
+var (
+	basicRequests    = forEachPort(func(p mad.PortNum) mad.Attribute { return mad.PortCounters{PortSelect: p} })
+	extendedRequests = forEachPort(func(p mad.PortNum) mad.Attribute { return mad.PortCountersExtended{PortSelect: p} })
+)
+
+func forEachPort(question func(mad.PortNum) mad.Attribute) func() *portRequests {
+	return sync.OnceValue(func() *portRequests {
+		requests := new(portRequests)
+		for p := range requests {
+			requests[p] = umad.NewRequest(umad.Address{}, question(mad.PortNum(p)), 0)
+		}
+		return requests
 	})
+}
+
+func (s *Sample) keepBasic(reply umad.Reply) error {
+	counters, err := mad.Decode[mad.PortCounters](reply.Data)
+	if err != nil {
+		return err
+	}
+	s.Basic = &counters
+	if s.Extended == nil {
+		s.Time = reply.Time
+	}
+	return nil
+}
+
+func (s *Sample) keepExtended(reply umad.Reply) error {
+	counters, err := mad.Decode[mad.PortCountersExtended](reply.Data)
+	if err == nil {
+		s.Extended, s.Time = &counters, reply.Time
+	}
+	return err
 }
 
 // ServiceLevels asks the SA on which service level the local port reaches each LID, or only the LID of

@@ -78,7 +78,7 @@ func (d *discovery) reroute() {
 		d.readMissing(n)
 		for p := range n.Ports() {
 			if p.Info != nil && p.Peer == nil {
-				d.visits[n].crossed.remove(p.Number)
+				n.visit.crossed.remove(p.Number)
 				d.explore(p)
 			}
 		}

@@ -40,7 +40,7 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 	defer stop()
 	d := &discovery{
 		Sweep: NewSweep(client, "discovering", options.Options), options: options, stop: stop,
-		fabric: new(Fabric), visits: map[*Node]*visit{}, byGUID: map[mad.GUID][]*Node{}, claims: map[*Port]sighting{},
+		fabric: new(Fabric), byGUID: map[mad.GUID][]*Node{}, claims: map[*Port]sighting{},
 		timeout: client.Timeout(), rechecked: map[*Port]bool{},
 	}
 	d.engine.Idle = d.nextLevel
@@ -60,7 +60,7 @@ func Discover(ctx context.Context, client *umad.Client, options DiscoverOptions)
 	f.Requests = 1 + d.engine.Done() // with the one that began it
 	f.Loss = d.engine.Loss()
 	for _, n := range f.Nodes {
-		n.loss = f.Loss
+		n.loss, n.visit = f.Loss, nil
 	}
 	f.Index()
 	// A cable that could not be crossed one way may have been crossed the other.
@@ -86,7 +86,6 @@ type discovery struct {
 	fabric   *Fabric
 	ports    int
 	twins    int
-	visits   map[*Node]*visit
 	byGUID   map[mad.GUID][]*Node
 	claims   map[*Port]sighting
 	next     []*Node // the next level
@@ -172,7 +171,7 @@ func (d *discovery) addNode(info mad.NodeInfo, route umad.Address, depth int) *N
 	n := d.fabric.Add(info)
 	n.Route, n.Hops = route, depth
 	d.next = append(d.next, n)
-	d.visits[n] = &visit{depth: depth, doubted: len(d.byGUID[n.GUID()]) > 0}
+	n.visit = &visit{depth: depth, doubted: len(d.byGUID[n.GUID()]) > 0}
 	d.byGUID[n.GUID()] = append(d.byGUID[n.GUID()], n)
 	d.ports += int(info.NumPorts) + 1
 	if d.ports > MaxPorts {

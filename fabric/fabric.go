@@ -38,7 +38,7 @@ func (f *Fabric) Add(info mad.NodeInfo) *Node {
 		ports := make([]Port, int(info.NumPorts)+1)
 		n.ports = make([]*Port, len(ports))
 		for i := range ports {
-			ports[i] = Port{Node: n, Number: mad.PortNum(i), GUID: info.PortGUID}
+			ports[i] = Port{Node: n, Number: mad.PortNum(i), GUID: info.PortGUID, base: &ports[0]}
 			n.ports[i] = &ports[i]
 		}
 	}

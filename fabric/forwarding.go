@@ -34,9 +34,10 @@ func ReadMulticast(ctx context.Context, client *umad.Client, switches []*Node, o
 func readTables(
 	ctx context.Context, client *umad.Client, switches []*Node, options TableOptions, ask func(*Sweep, *Node, TableOptions),
 ) ([]Gap, error) {
-	s := NewSweep(client, "reading forwarding tables", options.Options)
+	sweeps := newShares(client, "reading forwarding tables", options.Options)
 	options.Last = cmp.Or(options.Last, mad.PermissiveLID)
 	for _, n := range switches {
+		s := sweeps.of(n)
 		if n.Switch != nil {
 			ask(s, n, options)
 			continue
@@ -46,7 +47,7 @@ func readTables(
 			ask(s, n, options)
 		}))
 	}
-	return s.Run(ctx)
+	return sweeps.run(ctx)
 }
 
 func askUnicast(s *Sweep, n *Node, options TableOptions) {
@@ -54,10 +55,8 @@ func askUnicast(s *Sweep, n *Node, options TableOptions) {
 	n.Unicast = table
 	last := min(options.Last, n.Switch.LinearFDBTop, mad.MaxUnicastLID)
 	first, count := blockRange(int(options.First), int(last), unicastBlock)
-	s.AskEach(n, mad.ClassSubnet, count, func(i int) Question {
-		return NewQuestion(nil, n.Route, mad.LinearForwardingTable{}, uint32(first+i), func(block *mad.LinearForwardingTable) {
-			table.SetBlock(first+i, block)
-		})
+	askBlocks(s, n, count, func(i int) uint32 { return uint32(first + i) }, func(modifier uint32, block *mad.LinearForwardingTable) {
+		table.SetBlock(int(modifier), block)
 	})
 }
 
@@ -82,11 +81,22 @@ func askMulticast(s *Sweep, n *Node, options TableOptions) {
 		}
 	}
 	positions := n.maskPositions()
-	s.AskEach(n, mad.ClassSubnet, len(blocks)*positions, func(i int) Question {
-		modifier := multicastModifier(blocks[i/positions], i%positions)
-		return NewQuestion(nil, n.Route, mad.MulticastForwardingTable{}, modifier, func(block *mad.MulticastForwardingTable) {
-			table.SetBlock(modifier, block)
-		})
+	askBlocks(s, n, len(blocks)*positions, func(i int) uint32 { return multicastModifier(blocks[i/positions], i%positions) }, table.SetBlock)
+}
+
+// askBlocks asks a switch for count blocks of a table. They lie side by side in memory, which makes routes quick to follow.
+func askBlocks[T mad.Attribute](s *Sweep, n *Node, count int, modifier func(i int) uint32, keep func(modifier uint32, block *T)) {
+	var blank T
+	request, blocks := umad.NewRequest(n.Route, blank, 0), make([]T, count)
+	s.AskEach(n, mad.ClassSubnet, count, func(i int) Question {
+		request.Modifier = modifier(i)
+		return Question{Request: request, Answer: func(reply umad.Reply) error {
+			err := mad.Unmarshal(reply.Data, &blocks[i])
+			if err == nil {
+				keep(modifier(i), &blocks[i])
+			}
+			return err
+		}}
 	})
 }
 

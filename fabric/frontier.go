@@ -17,13 +17,19 @@ const (
 // Instead, few crossings at a time leave one switch, whose cables may run side by side, and only one
 // leaves by each port number, which on the switches of a tier tends to lead to the same place.
 type frontier struct {
-	waiting []*Port
+	waiting []crossing
 	numbers portSet // of the ports being crossed
+}
+
+// crossing is a port that waits. It repeats the port's number, since the queue is searched for each cable.
+type crossing struct {
+	*Port
+	number mad.PortNum
 }
 
 // explore queues the crossing of p's cable, if that is possible, wanted and not yet done.
 func (d *discovery) explore(p *Port) {
-	v := d.visits[p.Node]
+	v := p.Node.visit
 	if p.Peer != nil || !p.Up() || v.early || v.crossed.has(p.Number) {
 		return
 	}
@@ -32,7 +38,7 @@ func (d *discovery) explore(p *Port) {
 		return
 	}
 	v.crossed.add(p.Number)
-	d.frontier.waiting = append(d.frontier.waiting, p)
+	d.frontier.waiting = append(d.frontier.waiting, crossing{p, p.Number})
 	d.advance()
 }
 
@@ -51,25 +57,25 @@ func (d *discovery) advance() {
 		if p.Peer == nil {
 			d.cross(p)
 		} else {
-			d.visits[p.Node].crossed.remove(p.Number) // the other end came first
+			p.Node.visit.crossed.remove(p.Number) // the other end came first
 		}
 	}
 }
 
 func (d *discovery) nextCrossing() *Port {
 	queue := d.frontier.waiting
-	for i, p := range queue[:min(len(queue), lookAhead)] {
-		if p.Peer != nil || !d.frontier.numbers.has(p.Number) && d.visits[p.Node].crossing < crossingsPerNode {
+	for i, c := range queue[:min(len(queue), lookAhead)] {
+		if !d.frontier.numbers.has(c.number) && (c.Peer != nil || c.Node.visit.crossing < crossingsPerNode) {
 			queue[i] = queue[0]
 			d.frontier.waiting = queue[1:]
-			return p
+			return c.Port
 		}
 	}
 	return nil
 }
 
 func (d *discovery) cross(p *Port) {
-	f, v := &d.frontier, d.visits[p.Node]
+	f, v := &d.frontier, p.Node.visit
 	f.numbers.add(p.Number)
 	v.crossing++
 	released := false
@@ -118,7 +124,7 @@ func (d *discovery) connect(a, b *Port) {
 
 // shorten corrects the depth of a node that was first reached the long way round, on which MaxHops depends.
 func (d *discovery) shorten(p *Port) {
-	near, far := d.visits[p.Node], d.visits[p.Peer.Node]
+	near, far := p.Node.visit, p.Peer.Node.visit
 	if near.depth+1 >= far.depth || !d.leadsOn(p) {
 		return
 	}

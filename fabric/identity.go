@@ -67,7 +67,7 @@ func (d *discovery) arrive(from *Port, info mad.NodeInfo) {
 
 func (d *discovery) addNeighbour(from *Port, info mad.NodeInfo) {
 	route := beyond(from)
-	n := d.addNode(info, route, d.visits[from.Node].depth+1)
+	n := d.addNode(info, route, from.Node.visit.depth+1)
 	d.connect(from, d.enter(n, info, route))
 }
 
@@ -87,7 +87,7 @@ func (d *discovery) recognise(from *Port, info mad.NodeInfo) *Node {
 		if claim, ok := d.claims[p]; p == nil || ok && claim == sightingOf(from) {
 			return n
 		}
-		if !d.visits[n].doubted && p.Peer == nil && (p.Info == nil || p.Up()) && d.claims[p] == (sighting{}) {
+		if !n.visit.doubted && p.Peer == nil && (p.Info == nil || p.Up()) && d.claims[p] == (sighting{}) {
 			return n
 		}
 	}
@@ -114,7 +114,7 @@ func alike(n *Node, info mad.NodeInfo) bool {
 
 // doubt withdraws the cables of a switch that were crossed only towards it, and crosses them from its side.
 func (d *discovery) doubt(n *Node) {
-	v := d.visits[n]
+	v := n.visit
 	if v.doubted || !n.IsSwitch() {
 		return
 	}

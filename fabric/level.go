@@ -10,7 +10,7 @@ func (d *discovery) nextLevel() {
 	d.next, d.lone = nil, nil
 	var switches, early []*Node
 	for _, n := range level {
-		if v := d.visits[n]; v.early {
+		if v := n.visit; v.early {
 			v.early, early = false, append(early, n)
 		} else {
 			d.chooseRoute(n)
@@ -53,8 +53,8 @@ func (d *discovery) headStart() {
 		if p.Peer == nil {
 			continue
 		}
-		if n := p.Peer.Node; !d.visits[n].early && slices.Contains(d.next, n) {
-			d.visits[n].early = true
+		if n := p.Peer.Node; !n.visit.early && slices.Contains(d.next, n) {
+			n.visit.early = true
 			d.chooseRoute(n)
 			d.readNode(n, int(d.settled))
 		}
@@ -64,7 +64,7 @@ func (d *discovery) headStart() {
 // chooseRoute prefers the route that Index will choose to the one that happened to answer first.
 func (d *discovery) chooseRoute(n *Node) {
 	for p := range n.Ports() {
-		if p.Peer == nil || d.visits[p.Peer.Node].depth >= d.visits[n].depth {
+		if p.Peer == nil || p.Peer.Node.visit.depth >= n.visit.depth {
 			continue
 		}
 		if route := beyond(p.Peer); cmp.Or(cmp.Compare(len(route.Path), len(n.Route.Path)), cmp.Compare(route.Path, n.Route.Path)) < 0 {

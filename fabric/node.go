@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"strings"
@@ -27,6 +28,7 @@ type Node struct {
 	Multicast *MulticastTable
 
 	ports []*Port // by number
+	visit *visit  // nil once discovery has ended
 	loss  float64 // that of its Fabric, for the sweeps that are given only nodes
 }
 
@@ -101,10 +103,13 @@ func (n *Node) AddPort(number mad.PortNum) *Port {
 		n.ports = append(n.ports, make([]*Port, missing)...)
 	}
 	if n.ports[number] == nil {
-		n.ports[number] = &Port{Node: n, Number: number}
+		p := &Port{Node: n, Number: number}
 		if n.IsSwitch() {
-			n.ports[number].GUID = n.Info.PortGUID
+			p.GUID = n.Info.PortGUID
+		} else {
+			p.base = p
 		}
+		n.ports[number] = p
 	}
 	return n.ports[number]
 }
@@ -123,7 +128,8 @@ type Port struct {
 	Info   *mad.PortInfo        // nil if not read; discovery leaves out the M_Key
 	Vendor *mad.MlnxExtPortInfo // nil if not read; discovery reads it only where the link may be FDR10
 
-	lidIsShared bool // another port answers to its LID, as of the last Index
+	base        *Port // what Base returns, which saves a look at the node
+	lidIsShared bool  // another port answers to its LID, as of the last Index
 }
 
 // HasLink reports whether p is cabled to a known port, or is up although its far end has not answered.
@@ -145,10 +151,10 @@ func (p *Port) disconnect() {
 // Base returns the port that holds p's addresses and capability masks: port 0 on a switch, and
 // otherwise p itself.
 func (p *Port) Base() *Port {
-	if base := p.Node.Port(0); base != nil {
-		return base
+	if p.base != nil {
+		return p.base
 	}
-	return p
+	return cmp.Or(p.Node.Port(0), p)
 }
 
 // LID returns the port's base LID as it reports it, or 0 if that was not read. A port that no subnet
@@ -167,6 +173,9 @@ func (p *Port) LMC() mad.LMC {
 	}
 	return 0
 }
+
+// SharesLID reports whether another port also answers to p's LID, as of the last [Fabric.Index].
+func (p *Port) SharesLID() bool { return p.Base().lidIsShared }
 
 // Up reports whether the port is known to have a physical link, configured or not.
 func (p *Port) Up() bool { return p.Info != nil && p.Info.PhysState == mad.PhysLinkUp }

@@ -133,7 +133,7 @@ func (d *discovery) revive(old Gap) {
 	switch {
 	case len(d.gaps) == count: // it has another route by now, and is being read along that
 	case n == nil:
-		d.visits[old.Via.Node].crossed.remove(old.Via.Number)
+		old.Via.Node.visit.crossed.remove(old.Via.Number)
 		d.explore(old.Via)
 	default:
 		d.readMissing(n)

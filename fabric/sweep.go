@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"ibkit/internal/sweep"
 	"ibkit/umad"
@@ -48,14 +47,13 @@ type Question struct {
 // Sweep puts any questions to the nodes of a graph, within the windows that all sweeps keep to. It is
 // not safe for concurrent use.
 type Sweep struct {
-	engine   *sweep.Engine
-	recorded bool
-	observe  func(*Node, Question, umad.Reply, error)
-	deaf     func(*Port) bool
-	agents   map[agentKey]*sweep.Agent
-	gaps     []Gap
-	lastGap  map[*sweep.Agent]int // the index of its latest timeout
-	spare    []*asked             // those that have ended, to be used again
+	engine  *sweep.Engine
+	observe func(*Node, Question, umad.Reply, error)
+	deaf    func(*Port) bool
+	agents  map[agentKey]*sweep.Agent
+	gaps    []Gap
+	lastGap map[*sweep.Agent]int // the index of its latest timeout
+	spare   []*asked             // those that have ended, to be used again
 }
 
 type agentKey struct {
@@ -66,10 +64,10 @@ type agentKey struct {
 // NewSweep returns a sweep with no questions. task names it in progress reports.
 func NewSweep(client *umad.Client, task string, options Options) *Sweep {
 	s := &Sweep{
-		engine: sweep.New(client, options.Window), recorded: client.Recorded(), observe: options.Observe, deaf: options.Deaf,
+		engine: sweep.New(client, options.Window), observe: options.Observe, deaf: options.Deaf,
 		agents: map[agentKey]*sweep.Agent{}, lastGap: map[*sweep.Agent]int{},
 	}
-	s.engine.Turn = options.Turn
+	s.engine.Turn, s.engine.Linger = options.Turn, client.Recorded()
 	if options.Progress != nil {
 		s.engine.Progress = func(done, known int) { options.Progress(Progress{task, done, known}) }
 	}
@@ -176,7 +174,6 @@ func gapOf(r umad.Request, err error) Gap {
 // Run asks all questions, and returns what could not be read. It fails only if ctx ends or the local
 // adapter does. A sweep runs once.
 func (s *Sweep) Run(ctx context.Context) ([]Gap, error) {
-	s.engine.Linger = s.recorded
 	if err := s.engine.Run(ctx); err != nil {
 		return nil, err
 	}
@@ -187,16 +184,12 @@ func (s *Sweep) Run(ctx context.Context) ([]Gap, error) {
 // NewQuestion returns a question that gets an attribute and passes it to keep. Like [umad.Query], it sends the
 // fields of ask, such as a PortSelect.
 func NewQuestion[T mad.Attribute](about *Port, to umad.Address, ask T, modifier uint32, keep func(*T)) Question {
-	return readTimed(about, to, ask, modifier, func(value *T, _ time.Time) { keep(value) })
-}
-
-func readTimed[T mad.Attribute](about *Port, to umad.Address, ask T, modifier uint32, keep func(*T, time.Time)) Question {
 	return Question{Port: about, Request: umad.NewRequest(to, ask, modifier), Answer: func(reply umad.Reply) error {
 		value := new(T)
 		if err := mad.Unmarshal(reply.Data, value); err != nil {
 			return err
 		}
-		keep(value, reply.Time)
+		keep(value)
 		return nil
 	}}
 }

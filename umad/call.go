@@ -57,8 +57,12 @@ func (k *call) send() {
 		k.finish(Reply{}, err)
 		return
 	}
+	if c.responder != nil {
+		k.consult(p)
+		return
+	}
 	c.mu.Lock()
-	if err := c.broken; err != nil {
+	if err := c.Err(); err != nil {
 		c.mu.Unlock()
 		k.finish(Reply{}, err)
 		return
@@ -83,11 +87,25 @@ func (k *call) send() {
 
 	if k.finished() {
 		c.retire(id) // cancelled while it waited
-	} else if c.responder != nil {
-		c.deliver(c.responder.Respond(p))
 	} else if err := c.transport.Send(p); err != nil {
 		c.handBack(id, err)
 	}
+}
+
+// consult makes an attempt that a Responder ends at once. It is never pending, and so needs no ID and no deadline.
+func (k *call) consult(p Packet) {
+	c := k.client
+	if err := c.Err(); err != nil || k.finished() {
+		k.finish(Reply{}, err)
+		return
+	}
+	if c.config.Trace != nil {
+		k.sent = c.clock()
+	}
+	mad.WriteHeader(p.MAD, k.header)
+	p = c.responder.Respond(p)
+	h, _ := mad.ReadHeader(p.MAD) // a blank header fails the checks
+	k.answered(p, h)
 }
 
 func (c *Client) handBack(id uint32, err error) {

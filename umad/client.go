@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ibkit/internal/fault"
@@ -53,14 +54,15 @@ type Client struct {
 	opened    time.Time
 	received  chan struct{} // closed when the receiving goroutine has ended
 
+	broken atomic.Pointer[error] // set under mu
+
 	mu      sync.Mutex
 	lastID  uint32
 	pending map[uint32]*call
 	waiting []*call       // those that did not fit in maxInFlight
 	alarm   *time.Timer   // one for all that are pending, since few of them expire
 	alarmAt time.Duration // 0 if it is not set
-	broken  error
-	served  chan Packet // requests for Serve; nil until it is called
+	served  chan Packet   // requests for Serve; nil until it is called
 }
 
 // Open connects to the port of host that config chooses.
@@ -177,9 +179,10 @@ func (c *Client) Recorded() bool {
 
 // Err returns the failure that ended the client, such as ErrDeviceRemoved, or nil while it works.
 func (c *Client) Err() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.broken
+	if err := c.broken.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 func (c *Client) receive() {
@@ -265,10 +268,8 @@ func (c *Client) retire(id uint32) *call {
 
 func (c *Client) breakDown(err error) {
 	c.mu.Lock()
-	if c.broken == nil {
-		c.broken = err
-	}
-	calls, err := c.waiting, c.broken
+	c.broken.CompareAndSwap(nil, new(err))
+	calls, err := c.waiting, c.Err()
 	for _, k := range c.pending {
 		calls = append(calls, k)
 	}

@@ -41,9 +41,12 @@ func (c Census[T]) Rare(value, usual T) bool {
 type Censuses[K, T comparable] map[K]Census[T]
 
 // Add counts a value in its class.
-func (c Censuses[K, T]) Add(class K, value T) {
+func (c Censuses[K, T]) Add(class K, value T) { c.AddMany(class, value, 1) }
+
+// AddMany counts a value in its class so many times.
+func (c Censuses[K, T]) AddMany(class K, value T, times int) {
 	if c[class] == nil {
 		c[class] = Census[T]{}
 	}
-	c[class][value]++
+	c[class][value] += times
 }

@@ -91,7 +91,7 @@ const (
 )
 
 // receiversAtOnce is how many entries are read from one table before the next, which keeps it in the processor's cache.
-const receiversAtOnce = 128
+const receiversAtOnce = 1024
 
 // lookUp returns the entries of all switches for one receiver after the other. It overwrites room, if that is large enough.
 func (net *network) lookUp(room []entry, receivers ...receiver) []entry {

@@ -3,6 +3,7 @@ package mad
 import (
 	"encoding/binary"
 	"reflect"
+	"unsafe"
 
 	"ibkit/internal/fault"
 )
@@ -11,31 +12,22 @@ import (
 func Size(v any) int { return layoutOf(reflect.TypeOf(v)).size() }
 
 // Decode reads the layout T from the start of data. It fails only if data is too short.
-func Decode[T any](data []byte) (T, error) {
-	var v T
-	err := Unmarshal(data, &v)
+func Decode[T any](data []byte) (v T, err error) {
+	err = layoutOf(reflect.TypeFor[*T]()).decode(data, unsafe.Pointer(&v))
 	return v, err
 }
 
 // Unmarshal is Decode into the layout that v points to.
 func Unmarshal(data []byte, v any) error {
-	t := reflect.TypeOf(v)
-	l := layoutOf(t)
-	if len(data) < l.size() {
-		return fault.New(fault.BadReply, "%s needs %d bytes, not %d", t.Elem().Name(), l.size(), len(data))
-	}
-	value := reflect.ValueOf(v).Elem()
-	value.SetZero()
-	l.decode(data, 0, value)
-	return nil
+	pointer := reflect.ValueOf(v).Elem().Addr()
+	return layoutOf(pointer.Type()).decode(data, pointer.UnsafePointer())
 }
 
 // Encode returns the wire bytes of the layout v. A value too wide for its field loses its high bits.
 func Encode(v any) []byte {
-	l, value := layoutOf(reflect.TypeOf(v)), reflect.Indirect(reflect.ValueOf(v))
-	data := make([]byte, l.size())
-	if !value.IsZero() { // as most questions are
-		l.encode(data, 0, value)
+	data := make([]byte, Size(v))
+	if !reflect.Indirect(reflect.ValueOf(v)).IsZero() { // as most questions are
+		Patch(data, v)
 	}
 	return data
 }
@@ -43,7 +35,8 @@ func Encode(v any) []byte {
 // Patch writes the fields of v over data and keeps every bit that v does not declare, as a Set must
 // after reading. It panics if data is shorter than Size(v).
 func Patch(data []byte, v any) {
-	layoutOf(reflect.TypeOf(v)).encode(data, 0, reflect.Indirect(reflect.ValueOf(v)))
+	l, value := locate(v)
+	l.encode(data, value)
 }
 
 // Redact zeroes the secret fields of the layout v in its wire bytes, as far as data reaches.
@@ -55,80 +48,39 @@ func Redact(data []byte, v any) {
 	}
 }
 
-// decode fills in v, which is blank. Most numbers on the wire are zero, and those need no reflection.
-func (l *layout) decode(data []byte, offset int, v reflect.Value) {
-	for i := range l.fields {
-		f := &l.fields[i]
-		if f.kind == reflect.Array {
-			decodeArray(data, offset+f.Offset, f.Bits, f.in(v))
-		} else if n := getBits(data, offset+f.Offset, f.Bits); n != 0 {
-			setNumber(f.in(v), n)
-		}
+// locate returns the layout of v, which is a layout or a pointer to one, and where its value is.
+func locate(v any) (*layout, unsafe.Pointer) {
+	value := reflect.ValueOf(v)
+	if value.Kind() != reflect.Pointer {
+		addressed := reflect.New(value.Type())
+		addressed.Elem().Set(value)
+		value = addressed
 	}
+	return layoutOf(value.Type()), value.UnsafePointer()
 }
 
-func decodeArray(data []byte, offset, bits int, v reflect.Value) {
-	each := bits / v.Len()
-	if wholeBytes(offset, each, v) {
-		copy(v.Bytes(), data[offset/8:])
-		return
+func (l *layout) decode(data []byte, value unsafe.Pointer) error {
+	if len(data) < l.size() {
+		return fault.New(fault.BadReply, "%s needs %d bytes, not %d", l.name, l.size(), len(data))
 	}
-	kind := v.Type().Elem().Kind()
-	for i := range v.Len() {
-		switch at := offset + i*each; kind {
-		case reflect.Struct:
-			layoutOf(v.Type().Elem()).decode(data, at, v.Index(i))
-		case reflect.Array:
-			decodeArray(data, at, each, v.Index(i))
-		default:
-			if n := getBits(data, at, each); n != 0 {
-				setNumber(v.Index(i), n)
-			}
+	for i := range l.cells {
+		if c := &l.cells[i]; c.kind == reflect.Array {
+			copy(c.bytes(value), data[c.offset/8:])
+		} else {
+			c.store(value, getBits(data, c.offset, c.bits))
 		}
 	}
+	return nil
 }
 
-func setNumber(v reflect.Value, n uint64) {
-	if v.Kind() == reflect.Bool {
-		v.SetBool(n != 0)
-	} else {
-		v.SetUint(n)
-	}
-}
-
-func (l *layout) encode(data []byte, offset int, v reflect.Value) {
-	for i := range l.fields {
-		f := &l.fields[i]
-		encode(data, offset+f.Offset, f.Bits, f.in(v))
-	}
-}
-
-func encode(data []byte, offset, bits int, v reflect.Value) {
-	switch v.Kind() {
-	case reflect.Struct:
-		layoutOf(v.Type()).encode(data, offset, v)
-	case reflect.Array:
-		each := bits / v.Len()
-		if wholeBytes(offset, each, v) {
-			copy(data[offset/8:], v.Bytes())
-			return
+func (l *layout) encode(data []byte, value unsafe.Pointer) {
+	for i := range l.cells {
+		if c := &l.cells[i]; c.kind == reflect.Array {
+			copy(data[c.offset/8:(c.offset+c.bits)/8], c.bytes(value))
+		} else {
+			putBits(data, c.offset, c.bits, c.load(value))
 		}
-		for i := range v.Len() {
-			encode(data, offset+i*each, each, v.Index(i))
-		}
-	case reflect.Bool:
-		var bit uint64
-		if v.Bool() {
-			bit = 1
-		}
-		putBits(data, offset, 1, bit)
-	default:
-		putBits(data, offset, bits, v.Uint())
 	}
-}
-
-func wholeBytes(offset, each int, array reflect.Value) bool {
-	return each == 8 && offset%8 == 0 && array.CanAddr() && array.Type().Elem().Kind() == reflect.Uint8
 }
 
 // window is the 64 bits from the byte in which a field starts, if they hold all of it and are within data.

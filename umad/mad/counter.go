@@ -64,40 +64,27 @@ func (list Counters) Named(name string) *Counter {
 func CountersOf(v any) Counters { return appendCounters(Counters{}, v) }
 
 func appendCounters(list Counters, v any) Counters {
-	l, value := layoutOf(reflect.TypeOf(v)), reflect.Indirect(reflect.ValueOf(v))
-	next := len(list)
+	l, value := locate(v)
+	first := len(list)
 	list = append(list, l.counters...)
-	for i := range l.fields {
-		switch f := &l.fields[i]; {
-		case !f.Has(HintCounter):
-		case f.kind == reflect.Array:
-			array := f.in(value)
-			for j := range array.Len() {
-				list[next].Value = array.Index(j).Uint()
-				next++
-			}
-		default:
-			list[next].Value = f.in(value).Uint()
-			next++
-		}
+	for i := range l.counted {
+		list[first+i].Value = l.counted[i].load(value)
 	}
 	return list
 }
 
-// blankCounters lists the counters of a field of type t.
-func blankCounters(f Field, t reflect.Type) (list Counters) {
-	if !f.Has(HintCounter) {
-		return nil
-	}
+// addCounters adds those of a field of type t, which lies at place.
+func (l *layout) addCounters(f Field, t reflect.Type, place cell) {
 	c := Counter{Name: f.Label, Bits: uint8(f.Bits), Words: f.Has(HintWords), Flits: f.Has(HintFlits), Errors: f.Has(HintErrors)}
 	if t.Kind() != reflect.Array {
-		return Counters{c}
+		l.counters, l.counted = append(l.counters, c), appendCells(l.counted, t, place)
+		return
 	}
+	l.counted = appendElements(l.counted, t, place)
 	for i := range t.Len() {
 		c.Name, c.Bits = f.Label+strconv.Itoa(i), uint8(f.Bits/t.Len())
-		list = append(list, c)
+		l.counters = append(l.counters, c)
 	}
-	return list
 }
 
 // Delta is how far a counter rose between two readings.

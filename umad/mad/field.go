@@ -2,11 +2,12 @@ package mad
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 )
 
 // Hint says how a field is to be understood.
@@ -33,7 +34,6 @@ type Field struct {
 	Component int // its bit in an SA component mask; with the hint each, its first element's
 
 	index      []int
-	kind       reflect.Kind
 	components int // how many mask bits it takes up
 }
 
@@ -42,14 +42,7 @@ func (f Field) Has(h Hint) bool { return f.Hints&h != 0 }
 
 // Value returns the field's value in v, a layout of the type that f came from or a pointer to one.
 func (f Field) Value(v any) reflect.Value {
-	return f.in(reflect.Indirect(reflect.ValueOf(v)))
-}
-
-func (f *Field) in(layout reflect.Value) reflect.Value {
-	for _, i := range f.index {
-		layout = layout.Field(i)
-	}
-	return layout
+	return reflect.Indirect(reflect.ValueOf(v)).FieldByIndex(f.index)
 }
 
 // Fields lists the fields of v, a layout or a pointer to one, in the order declared. Like every
@@ -67,31 +60,41 @@ func FieldNamed(v any, name string) Field {
 }
 
 type layout struct {
+	name       string
 	fields     []Field
+	cells      []cell
 	counters   Counters // without values
+	counted    []cell   // where each of those is
 	bits       int      // the end of the last field, reserved ones included
 	components int      // the next component mask bit
 }
 
 func (l *layout) size() int { return (l.bits + 7) / 8 }
 
-var layouts sync.Map // reflect.Type -> *layout
+// layouts has the address of a type for its key. Every packet needs one, so it takes no lock: a new map replaces it.
+var layouts atomic.Pointer[map[uintptr]*layout]
 
+func init() { layouts.Store(&map[uintptr]*layout{}) }
+
+// layoutOf takes the type of a layout, or of a pointer to one.
 func layoutOf(t reflect.Type) *layout {
+	key := reflect.ValueOf(t).Pointer()
+	if l := (*layouts.Load())[key]; l != nil {
+		return l
+	}
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if l, ok := layouts.Load(t); ok {
-		return l.(*layout)
-	}
-	l := new(layout)
-	l.add(t, Field{})
-	layouts.Store(t, l)
+	l := &layout{name: t.Name()}
+	l.add(t, Field{}, 0)
+	more := maps.Clone(*layouts.Load())
+	more[key] = l
+	layouts.Store(&more) // a layout that another goroutine has just added is worked out again
 	return l
 }
 
-// add appends the fields of the struct t, which lies at parent.
-func (l *layout) add(t reflect.Type, parent Field) {
+// add appends the fields of the struct t, which lies at parent on the wire and at base in memory.
+func (l *layout) add(t reflect.Type, parent Field, base uintptr) {
 	for i := range t.NumField() {
 		decl := t.Field(i)
 		f, err := parseTag(decl, l.components)
@@ -105,16 +108,19 @@ func (l *layout) add(t reflect.Type, parent Field) {
 		case decl.Type.Kind() == reflect.Struct:
 			f.Name += "."
 			l.components--
-			l.add(decl.Type, f)
+			l.add(decl.Type, f, base+decl.Offset)
 		default:
-			l.fields = append(l.fields, f)
-			l.counters = append(l.counters, blankCounters(f, decl.Type)...)
+			place := cell{offset: f.Offset, bits: f.Bits, at: base + decl.Offset}
+			l.fields, l.cells = append(l.fields, f), appendCells(l.cells, decl.Type, place)
+			if f.Has(HintCounter) {
+				l.addCounters(f, decl.Type, place)
+			}
 		}
 	}
 }
 
 func parseTag(decl reflect.StructField, component int) (f Field, err error) {
-	f = Field{Name: decl.Name, Label: decl.Name, Component: component, kind: decl.Type.Kind(), components: 1}
+	f = Field{Name: decl.Name, Label: decl.Name, Component: component, components: 1}
 	if label, ok := decl.Tag.Lookup("label"); ok {
 		f.Label = label
 	}

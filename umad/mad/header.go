@@ -103,7 +103,7 @@ type Attribute interface {
 }
 
 // NameOf returns the name of an attribute, such as "PortInfo".
-func NameOf(a Attribute) string { return reflect.Indirect(reflect.ValueOf(a)).Type().Name() }
+func NameOf(a Attribute) string { return layoutOf(reflect.TypeOf(a)).name }
 
 // Status is an agent's verdict on a request. Zero is success.
 type Status uint16

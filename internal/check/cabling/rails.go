@@ -29,8 +29,9 @@ func (m *machine) node(adapter string) *fabric.Node { return m.ports[adapter].Pe
 // railPlan is what the descriptions of adapters tell. On a fabric with rails, the adapters of one name share a leaf.
 type railPlan struct {
 	machines []*machine
-	on       map[*fabric.Node][]*machine
 	rail     map[*fabric.Node]string // of each leaf that has one
+	// beside counts, for the machines on each leaf, the leaves on which they have an adapter of that leaf's own rail.
+	beside lists.Censuses[*fabric.Node, *fabric.Node]
 }
 
 func (a *Analysis) readRails() railPlan {
@@ -39,7 +40,7 @@ func (a *Analysis) readRails() railPlan {
 		return adapter != "" && p.Peer != nil && p.Peer.Node.IsSwitch() && p.FirstPlane() == p
 	})
 	hosts, portsOf := lists.GroupBy(adapters, func(p *fabric.Port) string { return a.BoxOf(p.Node).Host })
-	plan := railPlan{on: map[*fabric.Node][]*machine{}, rail: map[*fabric.Node]string{}}
+	plan := railPlan{rail: map[*fabric.Node]string{}, beside: lists.Censuses[*fabric.Node, *fabric.Node]{}}
 	names := lists.Censuses[*fabric.Node, string]{}
 	for _, host := range hosts {
 		m := &machine{host, map[string]*fabric.Port{}}
@@ -53,12 +54,21 @@ func (a *Analysis) readRails() railPlan {
 		plan.machines = append(plan.machines, m)
 		for adapter, p := range m.ports {
 			names.Add(p.Node, adapter)
-			plan.on[p.Node] = append(plan.on[p.Node], m)
 		}
 	}
 	for leaf, seen := range names {
 		if name := seen.Commonest(natural.Compare); seen[name] >= 2 && 3*seen[name] >= 2*seen.Total() {
 			plan.rail[leaf] = name
+		}
+	}
+	for _, m := range plan.machines {
+		for adapter, p := range m.ports {
+			if plan.rail[p.Node] != adapter {
+				continue
+			}
+			for _, own := range m.ports {
+				plan.beside.Add(own.Node, p.Node)
+			}
 		}
 	}
 	return plan
@@ -68,12 +78,8 @@ func (a *Analysis) readRails() railPlan {
 func (plan railPlan) homes(m *machine) map[string]*fabric.Node {
 	leaves := lists.Censuses[string, *fabric.Node]{}
 	for _, own := range m.ports {
-		for _, other := range plan.on[own.Node] {
-			for adapter, p := range other.ports {
-				if plan.rail[p.Node] == adapter {
-					leaves.Add(adapter, p.Node)
-				}
-			}
+		for leaf, count := range plan.beside[own.Node] {
+			leaves.AddMany(plan.rail[leaf], leaf, count)
 		}
 	}
 	homes, most := map[string]*fabric.Node{}, 0

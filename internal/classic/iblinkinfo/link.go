@@ -24,24 +24,24 @@ func Describe(p *fabric.Port) string {
 		state = format.Spell(p.Info.PortState)
 	}
 	if isDown(p) {
-		return "(" + right(state, 20) + "/" + right(physical, 8) + ")"
+		return "(" + pad(state, 20) + state + "/" + pad(physical, 8) + physical + ")"
 	}
 	link := p.Link()
 	if link.Width == 0 && link.Speed == 0 && p.Info.PortState == 0 { // a file that tells only the cabling
 		return fmt.Sprintf("(%22s %6s/%8s)", "", state, physical)
 	}
-	speed := format.Spell(link.Speed)
+	width, speed := format.Spell(link.Width), format.Spell(link.Speed)
 	switch link.Speed {
 	case 0:
 		speed = format.Spell(p.Info.LinkSpeedActive)
 	case mad.FDR10:
 		speed += " (FDR10)"
 	}
-	return "(" + right(format.Spell(link.Width), 3) + " " + right(speed, 18) + " " + right(state, 6) + "/" + right(physical, 8) + ")"
+	return "(" + pad(width, 3) + width + " " + pad(speed, 18) + speed + " " + pad(state, 6) + state + "/" + pad(physical, 8) + physical + ")"
 }
 
-// right puts spaces before text to make it that wide, and is much quicker than fmt.
-func right(text string, width int) string { return strings.Repeat(" ", max(width-len(text), 0)) + text }
+// pad returns the spaces that make text that wide.
+func pad(text string, width int) string { return strings.Repeat(" ", max(width-len(text), 0)) }
 
 func isDown(p *fabric.Port) bool {
 	return p != nil && p.Info != nil && p.Info.PortState == mad.PortDown

@@ -45,21 +45,33 @@ func (o writer) heading(n *fabric.Node) {
 }
 
 func (o writer) port(p *fabric.Port) {
-	switch {
-	case p == nil || o.wasDown(p):
+	if p == nil || o.wasDown(p) {
 		return
-	case o.Lines:
-		fmt.Fprintf(o.w, `%s%s "%30s" `, o.mark, p.GUID, o.scene.Name(p.Node))
-	case p.Node.IsSwitch():
-		io.WriteString(o.w, o.mark+"      ")
-	default:
-		fmt.Fprintf(o.w, "%s      %s ", o.mark, p.GUID)
 	}
-	io.WriteString(o.w, o.end(p)+" =="+Describe(p)+o.settings(p)+"==>  "+o.farEnd(p)+"\n")
+	line := append(make([]byte, 0, 256), o.mark...)
+	switch {
+	case o.Lines:
+		line = fmt.Appendf(line, `%s "%30s" `, p.GUID, o.scene.Name(p.Node))
+	case p.Node.IsSwitch():
+		line = add(line, "      ")
+	default:
+		line = add(line, "      ", p.GUID.String(), " ")
+	}
+	line = add(o.end(line, p), " ==", Describe(p), o.settings(p), "==>  ")
+	o.w.Write(append(o.farEnd(line, p), '\n'))
 }
 
-func (o writer) end(p *fabric.Port) string {
-	return right(strconv.Itoa(int(p.LID())), 6) + " " + right(strconv.Itoa(int(p.Number)), 4) + "[" + right(Socket(o.scene, p), 2) + "]"
+// add appends to a line. A large fabric has too many lines for fmt.
+func add(line []byte, texts ...string) []byte {
+	for _, text := range texts {
+		line = append(line, text...)
+	}
+	return line
+}
+
+func (o writer) end(line []byte, p *fabric.Port) []byte {
+	lid, number, socket := strconv.Itoa(int(p.LID())), strconv.Itoa(int(p.Number)), Socket(o.scene, p)
+	return add(line, pad(lid, 6), lid, " ", pad(number, 4), number, "[", pad(socket, 2), socket, "]")
 }
 
 func (o writer) settings(p *fabric.Port) string {
@@ -69,16 +81,14 @@ func (o writer) settings(p *fabric.Port) string {
 	return fmt.Sprintf(" (HOQ:%d VL_Stall:%d)", p.Info.HOQLife, p.Info.VLStallCount)
 }
 
-func (o writer) farEnd(p *fabric.Port) string {
+func (o writer) farEnd(line []byte, p *fabric.Port) []byte {
 	switch {
 	case p.Peer == nil && isDown(p):
-		return `           [  ] "" ( )`
+		return add(line, `           [  ] "" ( )`)
 	case p.Peer == nil:
-		return `    "Port not available"`
+		return add(line, `    "Port not available"`)
+	case o.Lines:
+		line = add(line, p.Peer.GUID.String(), " ")
 	}
-	text := o.end(p.Peer) + ` "` + o.scene.Name(p.Peer.Node) + `" ` + Hints(p)
-	if o.Lines {
-		return p.Peer.GUID.String() + " " + text
-	}
-	return text
+	return add(o.end(line, p.Peer), ` "`, o.scene.Name(p.Peer.Node), `" `, Hints(p))
 }

@@ -2,7 +2,7 @@ package replay
 
 import (
 	"bytes"
-	"encoding/binary"
+	"cmp"
 
 	"ibkit/fabric"
 	"ibkit/internal/offline/catalog"
@@ -20,28 +20,15 @@ type Key struct {
 
 // Compare orders keys so that like answers are together.
 func (k Key) Compare(o Key) int {
-	a, b := k.pack(), o.pack()
-	return bytes.Compare(a[:], b[:])
-}
-
-// packedKey is the fields of a Key without padding, in the order in which they sort.
-type packedKey [5 + len(catalog.Index{}) + 4]byte
-
-const modifierAt = len(packedKey{}) - 4
-
-func (k *Key) pack() (p packedKey) {
-	p[0], p[3], p[4] = byte(k.Kind.Class), k.Sample, byte(k.Entry)
-	binary.BigEndian.PutUint16(p[1:], uint16(k.Kind.ID))
-	*(*catalog.Index)(p[5:]) = k.Index
-	binary.BigEndian.PutUint32(p[modifierAt:], k.Modifier)
-	return p
-}
-
-func (p *packedKey) unpack() Key {
-	return Key{
-		Kind:   mad.Kind{Class: mad.Class(p[0]), ID: mad.AttributeID(binary.BigEndian.Uint16(p[1:]))},
-		Sample: p[3], Entry: mad.PortNum(p[4]), Index: catalog.Index(p[5:]), Modifier: binary.BigEndian.Uint32(p[modifierAt:]),
+	if a, b := k.head(), o.head(); a != b {
+		return cmp.Compare(a, b)
 	}
+	return cmp.Or(bytes.Compare(k.Index[:], o.Index[:]), cmp.Compare(k.Modifier, o.Modifier))
+}
+
+// head is the fields that sort before the index.
+func (k *Key) head() uint64 {
+	return uint64(k.Kind.Class)<<32 | uint64(k.Kind.ID)<<16 | uint64(k.Sample)<<8 | uint64(k.Entry)
 }
 
 // KeyOf returns the key of a request that enters its node by a port. data is the request's attribute.

@@ -93,8 +93,13 @@ func (c *Capture) reached(a Answer, owner *fabric.Port) (*fabric.Port, error) {
 
 // reach returns the port by which a request to lid enters its node.
 func (c *Capture) reach(local *fabric.Port, lid mad.LID, class mad.Class) (*fabric.Port, error) {
+	owner := c.Fabric.PortByLID(lid)
+	// Other classes were captured by LID, so their answers already say whether the route worked.
+	if !class.SMP() && owner != nil && owner.LID() == lid && !owner.SharesLID() {
+		return owner, nil
+	}
 	entry, err := followTables(local, lid, nil)
-	owner, untold := c.Fabric.PortByLID(lid), errors.Is(err, umad.ErrNotCaptured)
+	untold := errors.Is(err, umad.ErrNotCaptured)
 	if class.SMP() && owner != nil && owner.LID() == lid && local.Base() == c.Fabric.Start.Base() {
 		if tried, held := c.Get(owner.Node, KeyOf(owner, mad.NodeInfo{}.Kind(), 0, nil, 0)); held && tried.Status == 0 {
 			return c.reached(tried, owner)
@@ -110,6 +115,5 @@ func (c *Capture) reach(local *fabric.Port, lid mad.LID, class mad.Class) (*fabr
 	case owner.Node.IsSwitch():
 		return owner.Node.Port(owner.Node.Info.LocalPortNum), nil
 	}
-	// Other classes were captured by LID, so their answers already say whether the route worked.
 	return owner, nil
 }

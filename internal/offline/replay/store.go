@@ -14,8 +14,9 @@ import (
 // store holds the answers of the nodes. A large fabric has millions, so they are kept small and without pointers.
 // All nodes are asked much the same, so each key is held once, and has a number.
 type store struct {
-	numbers map[packedKey]uint32
-	keys    []packedKey // by number
+	numbers map[Key]uint32
+	keys    []Key  // by number
+	latest  uint32 // the number of the key that was added last
 	lists   map[*fabric.Node][]stored
 	slabs   [][]byte // the answers, one after the other
 }
@@ -35,7 +36,7 @@ func find(list []stored, key uint32) (i int, found bool) {
 
 // lookUp returns the list of n, and the place of a key in it.
 func (s *store) lookUp(n *fabric.Node, key Key) (list []stored, i int, found bool) {
-	number, known := s.numbers[key.pack()]
+	number, known := s.numbers[key]
 	if !known {
 		return nil, 0, false
 	}
@@ -78,7 +79,7 @@ func (s *store) delete(n *fabric.Node, key Key) {
 func (s *store) keysOf(n *fabric.Node) iter.Seq[Key] {
 	return func(yield func(Key) bool) {
 		for _, a := range s.lists[n] {
-			if !yield(s.keys[a.key].unpack()) {
+			if !yield(s.keys[a.key]) {
 				return
 			}
 		}
@@ -88,15 +89,22 @@ func (s *store) keysOf(n *fabric.Node) iter.Seq[Key] {
 // add keeps an answer that is in no list yet.
 func (s *store) add(key Key, a Answer) stored {
 	if s.numbers == nil {
-		s.numbers, s.lists = map[packedKey]uint32{}, map[*fabric.Node][]stored{}
+		s.numbers, s.lists = map[Key]uint32{}, map[*fabric.Node][]stored{}
 	}
-	packed := key.pack()
-	number, known := s.numbers[packed]
+	s.latest = s.numberOf(key)
+	return stored{s.latest, s.write(a)}
+}
+
+func (s *store) numberOf(key Key) uint32 {
+	if next := s.latest + 1; int(next) < len(s.keys) && s.keys[next] == key { // nodes tend to have their keys in one order
+		return next
+	}
+	number, known := s.numbers[key]
 	if !known {
 		number = uint32(len(s.keys))
-		s.numbers[packed], s.keys = number, append(s.keys, packed)
+		s.numbers[key], s.keys = number, append(s.keys, key)
 	}
-	return stored{number, s.write(a)}
+	return number
 }
 
 const silentBit = 1 << 16 // beside the status
