@@ -39,7 +39,9 @@ func (d *discovery) explore(p *Port) {
 	}
 	v.crossed.add(p.Number)
 	d.frontier.waiting = append(d.frontier.waiting, crossing{p, p.Number})
-	d.advance()
+	if len(d.frontier.waiting) <= lookAhead { // otherwise the search would end before it
+		d.advance()
+	}
 }
 
 // leadsOn reports whether a directed route can reach what is cabled to p.

@@ -1,6 +1,10 @@
 package fabric
 
-import "ibkit/umad/mad"
+import (
+	"math/bits"
+
+	"ibkit/umad/mad"
+)
 
 // The LIDs in one block of each forwarding table, and the ports in one of its multicast masks.
 const (
@@ -91,9 +95,11 @@ func (n *Node) MulticastMasks(mlid mad.LID) (masks []uint16, known bool) {
 // false if any part of that entry was not read.
 func (n *Node) ForwardMulticast(mlid mad.LID) (ports []mad.PortNum, known bool) {
 	masks, known := n.MulticastMasks(mlid)
-	for port := range min(len(masks)*portsPerMask, int(n.Info.NumPorts)+1) {
-		if masks[port/portsPerMask]>>(port%portsPerMask)&1 != 0 {
-			ports = append(ports, mad.PortNum(port))
+	for position, mask := range masks {
+		for ; mask != 0; mask &= mask - 1 {
+			if port := position*portsPerMask + bits.TrailingZeros16(mask); port <= int(n.Info.NumPorts) {
+				ports = append(ports, mad.PortNum(port))
+			}
 		}
 	}
 	return ports, known

@@ -132,22 +132,18 @@ func historiesOf(o *Observations) map[*fabric.Port]*counts.History {
 	if o.Counters == nil {
 		return nil
 	}
-	before := map[*fabric.Sample]*fabric.Sample{}
+	var changes []fabric.Change // in the order of the later samples
 	if o.Earlier != nil {
-		for _, c := range o.Counters.Since(o.Earlier) {
-			if c.Elapsed() > 0 {
-				before[c.Later] = c.Earlier
-			}
-		}
+		changes = slices.DeleteFunc(o.Counters.Since(o.Earlier), func(c fabric.Change) bool { return c.Elapsed() <= 0 })
 	}
 	all := make(map[*fabric.Port]*counts.History, len(o.Counters.Samples))
 	var then, now mad.Counters
 	for i := range o.Counters.Samples {
 		later := &o.Counters.Samples[i]
 		now = later.CountersIn(now)
-		if earlier := before[later]; earlier != nil {
-			then = earlier.CountersIn(then)
-			all[later.Port] = counts.Compare(then, now, later.Time.Sub(earlier.Time))
+		if len(changes) > 0 && changes[0].Later == later {
+			then = changes[0].Earlier.CountersIn(then)
+			all[later.Port], changes = counts.Compare(then, now, changes[0].Elapsed()), changes[1:]
 		} else {
 			all[later.Port] = counts.Compare(nil, now, 0)
 		}

@@ -2,6 +2,8 @@ package check
 
 import (
 	"io"
+	"slices"
+	"sync"
 
 	"ibkit/fabric"
 	"ibkit/internal/check/cabling"
@@ -40,7 +42,7 @@ type driver struct {
 	Options
 
 	histories map[*fabric.Port]*counts.History
-	outcomes  map[*rule]*outcome
+	outcomes  map[*rule]func() *outcome
 	cabling   *cabling.Analysis // nil if the local port is down
 	report    report.Report
 }
@@ -52,16 +54,17 @@ func newDriver(o *Observations, options Options) *driver {
 	if !o.Time.IsZero() {
 		options.Ledger = options.Ledger.AsOf(o.Time)
 	}
+	var s *site.Site
+	var naming sync.WaitGroup
+	naming.Go(func() { s = site.New(o.Fabric, o.Before, options.Names) })
 	histories := historiesOf(o)
+	naming.Wait()
 	if options.Ledger != nil {
 		forgetRepaired(histories, o, options.Ledger)
 		o = new(*o)
 		o.Occupants = withIsolated(o.Occupants, options.Ledger, o.Fabric)
 	}
-	return &driver{
-		Site: site.New(o.Fabric, o.Before, options.Names), Seen: o, Options: options,
-		histories: histories, outcomes: map[*rule]*outcome{},
-	}
+	return &driver{Site: s, Seen: o, Options: options, histories: histories, outcomes: map[*rule]func() *outcome{}}
 }
 
 func judgeBy(rules []*rule, o *Observations, options Options) *report.Report {
@@ -73,8 +76,8 @@ func judgeBy(rules []*rule, o *Observations, options Options) *report.Report {
 	}
 	r := &d.report
 	var findings []*report.Finding
-	for _, rule := range applied {
-		outcome := d.apply(rule)
+	for _, wait := range lists.Map(applied, d.start) {
+		outcome := wait()
 		findings = append(findings, outcome.findings...)
 		r.Coverage.Skipped = lists.Distinct(append(r.Coverage.Skipped, outcome.skipped...))
 		r.LookedFor = lists.Distinct(append(r.LookedFor, outcome.lookedFor...))
@@ -93,18 +96,26 @@ func judgeBy(rules []*rule, o *Observations, options Options) *report.Report {
 	return r
 }
 
-// apply runs a rule once, after those that it follows.
-func (d *driver) apply(r *rule) *outcome {
-	if done := d.outcomes[r]; done != nil {
-		return done
+// start runs a rule once, beside the others, and returns what waits for its outcome.
+func (d *driver) start(r *rule) func() *outcome {
+	if d.outcomes[r] == nil {
+		earlier := lists.Map(r.After, d.start)
+		d.outcomes[r] = sync.OnceValue(func() *outcome { return d.run(r, earlier) })
+		go d.outcomes[r]()
 	}
+	return d.outcomes[r]
+}
+
+func (d *driver) apply(r *rule) *outcome { return d.start(r)() }
+
+// run first waits for the rules that r follows.
+func (d *driver) run(r *rule, earlier []func() *outcome) *outcome {
 	p := &pass{Site: d.Site, Seen: d.Seen, Options: d.Options, Histories: d.histories, rule: r}
-	d.outcomes[r] = &p.outcome
-	for _, earlier := range r.After {
-		p.Found = append(p.Found, d.apply(earlier).findings...)
-		if earlier == cablingRule {
-			p.Cabling = d.cabling
-		}
+	for _, wait := range earlier {
+		p.Found = append(p.Found, wait().findings...)
+	}
+	if slices.Contains(r.After, cablingRule) {
+		p.Cabling = d.cabling
 	}
 	for _, n := range r.Needs {
 		if reason := n.Lacks(d.Seen); reason != "" {

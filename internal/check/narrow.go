@@ -76,7 +76,10 @@ func (d *driver) adaptivePairs(ends []*fabric.Port, findings []*report.Finding, 
 
 // outcomeOf returns the findings of a rule, or nil if it has not run.
 func (d *driver) outcomeOf(r *rule) []*report.Finding {
-	return cmp.Or(d.outcomes[r], &outcome{}).findings
+	if wait := d.outcomes[r]; wait != nil {
+		return wait().findings
+	}
+	return nil
 }
 
 // pairsWith counts the pairs, among all ports, that have one of some at either end.

@@ -57,7 +57,7 @@ const (
 	everyRound
 )
 
-// pass is what one rule sees while it runs. It must change none of it.
+// pass is what one rule sees while it runs. It must change none of it, because rules run at the same time.
 type pass struct {
 	*site.Site
 	Seen *Observations

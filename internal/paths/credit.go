@@ -38,7 +38,7 @@ func (u *Usage) after(c int32) iter.Seq[int32] {
 
 // Loop returns the ports of a short cycle, each of which waits for the next. It returns nil if there is none.
 func (w *Waits) Loop() []*fabric.Port {
-	cycle := w.usage.graph().Cycle()
+	cycle := w.usage.graph().CycleIn(w.component)
 	if cycle == nil {
 		return nil
 	}

@@ -7,6 +7,7 @@
 package paths
 
 import (
+	"iter"
 	"slices"
 
 	"ibkit/fabric"
@@ -18,7 +19,7 @@ import (
 func Ends(f *fabric.Fabric) (ends []*fabric.Port) {
 	shared := map[*fabric.Port]bool{}
 	for p := range f.EndPorts() {
-		for _, lid := range lidsOf(p) {
+		for lid := range lidsOf(p) {
 			if first := f.PortByLID(lid); !p.SharesAddress(first) {
 				shared[p.FirstPlane()], shared[first.FirstPlane()] = true, true
 			}
@@ -45,11 +46,14 @@ func PlaneOf(p *fabric.Port) mad.PortNum {
 	return 1
 }
 
-func lidsOf(p *fabric.Port) (lids []mad.LID) {
-	for lid := p.LID(); lid.Unicast() && len(lids) < p.LMC().Count(); lid++ {
-		lids = append(lids, lid)
+func lidsOf(p *fabric.Port) iter.Seq[mad.LID] {
+	return func(yield func(mad.LID) bool) {
+		for i := range mad.LID(p.LMC().Count()) {
+			if lid := p.LID() + i; !lid.Unicast() || !yield(lid) {
+				return
+			}
+		}
 	}
-	return lids
 }
 
 // Carries reports whether p has a cable, of which neither end is known to be short of Active.

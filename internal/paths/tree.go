@@ -44,7 +44,7 @@ func (net *network) receivers() iter.Seq[receiver] {
 	return func(yield func(receiver) bool) {
 		for _, home := range net.homes {
 			for _, to := range net.switches[home].ends {
-				for _, lid := range lidsOf(to) {
+				for lid := range lidsOf(to) {
 					if !yield(receiver{to, home, lid}) {
 						return
 					}

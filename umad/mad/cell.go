@@ -11,7 +11,25 @@ type cell struct {
 	offset, bits int
 	at           uintptr
 	kind         reflect.Kind // Array stands for a run of whole bytes
+
+	// Most numbers are read and written within the 8 bytes from word. The mask is 0 for one that spans more.
+	word  int
+	shift uint8
+	mask  uint64
 }
+
+// withWord chooses the word that ends with the number, so that it does not reach past the layout.
+func (c cell) withWord() cell {
+	end := c.offset + c.bits
+	c.word, c.mask = max((end+7)/8-8, 0), 0
+	if c.offset >= 8*c.word {
+		c.shift = uint8(8*c.word + 64 - end)
+		c.mask = (1<<c.bits - 1) << c.shift
+	}
+	return c
+}
+
+func (c *cell) inWord(data []byte) bool { return c.mask != 0 && c.word+8 <= len(data) }
 
 // appendCells adds the cells of a value of type t, which lies at c.
 func appendCells(cells []cell, t reflect.Type, c cell) []cell {
@@ -20,10 +38,10 @@ func appendCells(cells []cell, t reflect.Type, c cell) []cell {
 	case c.kind == reflect.Struct:
 		for _, inner := range layoutOf(t).cells {
 			inner.offset, inner.at = c.offset+inner.offset, c.at+inner.at
-			cells = append(cells, inner)
+			cells = append(cells, inner.withWord())
 		}
 	case c.kind != reflect.Array, t.Elem().Kind() == reflect.Uint8 && c.bits == 8*t.Len() && c.offset%8 == 0:
-		cells = append(cells, c)
+		cells = append(cells, c.withWord())
 	default:
 		cells = appendElements(cells, t, c)
 	}

@@ -64,9 +64,12 @@ func (l *layout) decode(data []byte, value unsafe.Pointer) error {
 		return fault.New(fault.BadReply, "%s needs %d bytes, not %d", l.name, l.size(), len(data))
 	}
 	for i := range l.cells {
-		if c := &l.cells[i]; c.kind == reflect.Array {
+		switch c := &l.cells[i]; {
+		case c.kind == reflect.Array:
 			copy(c.bytes(value), data[c.offset/8:])
-		} else {
+		case c.inWord(data):
+			c.store(value, binary.BigEndian.Uint64(data[c.word:])&c.mask>>(c.shift&63))
+		default:
 			c.store(value, getBits(data, c.offset, c.bits))
 		}
 	}
@@ -75,26 +78,19 @@ func (l *layout) decode(data []byte, value unsafe.Pointer) error {
 
 func (l *layout) encode(data []byte, value unsafe.Pointer) {
 	for i := range l.cells {
-		if c := &l.cells[i]; c.kind == reflect.Array {
-			copy(data[c.offset/8:(c.offset+c.bits)/8], c.bytes(value))
-		} else {
+		switch c := &l.cells[i]; {
+		case c.kind == reflect.Array:
+			copy(data[c.offset/8:(c.offset+c.bits)/8:len(data)], c.bytes(value))
+		case c.inWord(data):
+			word := data[c.word:]
+			binary.BigEndian.PutUint64(word, binary.BigEndian.Uint64(word)&^c.mask|c.load(value)<<(c.shift&63)&c.mask)
+		default:
 			putBits(data, c.offset, c.bits, c.load(value))
 		}
 	}
 }
 
-// window is the 64 bits from the byte in which a field starts, if they hold all of it and are within data.
-// Most fields are read and written through one.
-func window(data []byte, offset, bits int) (word []byte, shift int, ok bool) {
-	word, shift = data[offset>>3:], 64-(offset&7)-bits
-	return word, shift & 63, shift >= 0 && len(word) >= 8 // the mask spares each caller a range check
-}
-
-func getBits(data []byte, offset, bits int) uint64 {
-	if word, shift, ok := window(data, offset, bits); ok {
-		return binary.BigEndian.Uint64(word) >> shift & (1<<bits - 1)
-	}
-	var value uint64
+func getBits(data []byte, offset, bits int) (value uint64) {
 	for bits > 0 {
 		room := 8 - offset%8
 		n := min(room, bits)
@@ -105,11 +101,6 @@ func getBits(data []byte, offset, bits int) uint64 {
 }
 
 func putBits(data []byte, offset, bits int, value uint64) {
-	if word, shift, ok := window(data, offset, bits); ok {
-		mask := uint64(1<<bits-1) << shift
-		binary.BigEndian.PutUint64(word, binary.BigEndian.Uint64(word)&^mask|value<<shift&mask)
-		return
-	}
 	for bits > 0 {
 		room := 8 - offset%8
 		n := min(room, bits)

@@ -1,8 +1,10 @@
 package iblinkinfo
 
 import (
+	"bytes"
 	"io"
 	"slices"
+	"sync"
 
 	"ibkit/fabric"
 	"ibkit/format"
@@ -40,11 +42,24 @@ type Report struct {
 	Err    error // why the node that was asked for is not among Nodes
 }
 
+const nodesAtOnce = 256
+
 // WriteText writes a line for each port.
 func (r Report) WriteText(w io.Writer, style Style) {
-	o := writer{Style: style, Filter: r.Filter, w: w, scene: r.Scene}
-	for _, n := range r.Nodes {
-		o.node(n)
+	write := func(w io.Writer, nodes []*fabric.Node) {
+		o := writer{Style: style, Filter: r.Filter, w: w, scene: r.Scene, room: make([]byte, 0, 256)}
+		for _, n := range nodes {
+			o.node(n)
+		}
+	}
+	// A second processor words half of each block.
+	var second bytes.Buffer
+	for block := range slices.Chunk(r.Nodes, nodesAtOnce) {
+		var wording sync.WaitGroup
+		wording.Go(func() { write(&second, block[len(block)/2:]) })
+		write(w, block[:len(block)/2])
+		wording.Wait()
+		second.WriteTo(w)
 	}
 }
 

@@ -22,6 +22,7 @@ type writer struct {
 	w     io.Writer
 	scene *nodeview.Scene
 	mark  string
+	room  []byte // for a line
 }
 
 func (o writer) node(n *fabric.Node) {
@@ -48,7 +49,7 @@ func (o writer) port(p *fabric.Port) {
 	if p == nil || o.wasDown(p) {
 		return
 	}
-	line := append(make([]byte, 0, 256), o.mark...)
+	line := append(o.room, o.mark...)
 	switch {
 	case o.Lines:
 		line = fmt.Appendf(line, `%s "%30s" `, p.GUID, o.scene.Name(p.Node))

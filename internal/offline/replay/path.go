@@ -8,6 +8,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -213,7 +214,7 @@ func (pq *pathQuery) path(from, to *fabric.Port, lids [2]mad.LID) (mad.PathRecor
 	}
 	along = slices.DeleteFunc(along, func(p *fabric.Port) bool { return p.Info == nil })
 	r.MTU = slices.MinFunc(along, func(a, b *fabric.Port) int { return cmp.Compare(a.Info.MTUCap, b.Info.MTUCap) }).Info.MTUCap
-	r.Rate = rateOf(slices.MinFunc(along, func(a, b *fabric.Port) int { return cmp.Compare(rateOf(a).Payload(), rateOf(b).Payload()) }))
+	r.Rate = slices.MinFunc(lists.Map(along, rateOf), func(a, b mad.Rate) int { return cmp.Compare(a.Payload(), b.Payload()) })
 	return r, nil
 }
 

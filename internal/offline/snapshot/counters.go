@@ -7,6 +7,7 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/lists"
 	"ibkit/internal/offline/catalog"
+	"ibkit/internal/sweep"
 	"ibkit/umad/mad"
 )
 
@@ -42,7 +43,7 @@ func (t *taker) sampleAgain(ctx context.Context, first *fabric.Reading) (*fabric
 		known[gap.Node] = true
 	}
 	t.trouble.Gaps = append(t.trouble.Gaps, slices.DeleteFunc(second.Gaps, func(g fabric.Gap) bool { return known[g.Node] })...)
-	return second, runSteps(ctx, t.subnetAttributes, t.agentAttributes)
+	return second, sweep.InTurn(ctx, t.subnetAttributes, t.agentAttributes)
 }
 
 func (t *taker) takeSample(ctx context.Context) (*fabric.Reading, error) {

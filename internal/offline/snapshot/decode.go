@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"math"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -45,7 +44,9 @@ func Decode(r io.Reader) (*replay.Capture, error) {
 		return nil, damaged(err)
 	}
 	body := &io.LimitedReader{R: unpacked, N: int64(h.BodySize) + 1}
-	c, err := decodeWhileUnpacking(body, h.Version)
+	ahead := newReadAhead(body)
+	c, err := decodeBody(ahead, h.Version)
+	ahead.stop()
 	if body.N == 0 || err == nil && body.N != 1 {
 		err = errors.New("its size is not the one in its header")
 	}
@@ -53,19 +54,6 @@ func Decode(r io.Reader) (*replay.Capture, error) {
 		return nil, damaged(err)
 	}
 	return c, nil
-}
-
-// decodeWhileUnpacking gives each of the two its own processor. It no longer reads body when it returns.
-func decodeWhileUnpacking(body io.Reader, version uint32) (*replay.Capture, error) {
-	unpacked, w := io.Pipe()
-	var unpacker sync.WaitGroup
-	unpacker.Go(func() {
-		_, err := io.Copy(w, body)
-		_ = w.CloseWithError(err)
-	})
-	defer unpacker.Wait()
-	defer unpacked.Close()
-	return decodeBody(unpacked, version)
 }
 
 func damaged(err error) error {

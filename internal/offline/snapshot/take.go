@@ -49,7 +49,7 @@ func Take(ctx context.Context, host umad.Host, client *umad.Client, options Opti
 	}
 	t.capture.Machine.Device, t.capture.Machine.Port = client.Port().Device, client.Port().Number
 	// The counters come last, so that the capture's own traffic is not between their samples.
-	err = runSteps(ctx,
+	err = sweep.InTurn(ctx,
 		t.discover, t.forwarding, t.addresses, t.administrator, t.readPaths, t.tablesAndPhysicalLayer,
 		t.findMellanoxAgents, t.findCongestionAgents, t.agentAttributes,
 		t.counters,
@@ -58,15 +58,6 @@ func Take(ctx context.Context, host umad.Host, client *umad.Client, options Opti
 		return nil, Trouble{}, err
 	}
 	return t.capture, t.trouble, nil
-}
-
-func runSteps(ctx context.Context, steps ...func(context.Context) error) error {
-	for _, step := range steps {
-		if err := step(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // taker asks what package catalog lists. It keeps the answers of any sweep that is given its options.

@@ -63,8 +63,10 @@ func (s *search) visit(vertex int32) (earliest int32) {
 }
 
 // Cycle returns the shortest cycle through the lowest vertex that is on one, or nil if there is no cycle.
-func (g Graph) Cycle() []int32 {
-	label := g.Components()
+func (g Graph) Cycle() []int32 { return g.CycleIn(g.Components()) }
+
+// CycleIn is Cycle for a caller that has the labels from Components.
+func (g Graph) CycleIn(label []int32) []int32 {
 	for vertex := range int32(g.Size) {
 		for next := range g.Next(vertex) {
 			if label[next] == label[vertex] {

@@ -3,11 +3,13 @@ package lanes
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"ibkit/fabric"
 	"ibkit/internal/lists"
 	"ibkit/internal/paths"
 	"ibkit/internal/paths/partition"
+	"ibkit/internal/sweep"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -29,11 +31,16 @@ type Options struct {
 func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, options Options) (*Map, error) {
 	ends := paths.Ends(f)
 	r := newReader(client, options)
-	r.Usage, r.fabric, r.ends = paths.Use(f, ends), f, ends
-	for _, step := range []func(context.Context) error{r.readLocalLevels, r.readExits, r.readCredit} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
+	r.fabric, r.ends = f, ends
+	var following sync.WaitGroup // while the SA works on its answer
+	following.Go(func() { r.Usage = paths.Use(f, ends) })
+	err := r.readLocalLevels(ctx)
+	following.Wait()
+	if err != nil {
+		return nil, err
+	}
+	if err := sweep.InTurn(ctx, r.readExits, r.readCredit); err != nil {
+		return nil, err
 	}
 	return r.Map, nil
 }
@@ -139,16 +146,16 @@ func (r *reader) readTables(ctx context.Context, turns []paths.Turn) error {
 			fresh = append(fresh, turn)
 		}
 	}
-	sweep := fabric.NewSweep(r.client, "reading SL to VL tables", r.options.Options)
+	s := fabric.NewSweep(r.client, "reading SL to VL tables", r.options.Options)
 	nodes, byNode := lists.GroupBy(fresh, func(t paths.Turn) *fabric.Node { return t.Out.Node })
 	for _, n := range nodes {
-		sweep.AskEach(n, mad.ClassSubnet, len(byNode[n]), func(i int) fabric.Question {
+		s.AskEach(n, mad.ClassSubnet, len(byNode[n]), func(i int) fabric.Question {
 			turn := byNode[n][i]
 			keep := func(table *mad.SLToVLTable) { r.Tables[turn] = *table }
 			return fabric.NewQuestion(turn.Out, turn.Out.Route(), mad.SLToVLTable{}, Modifier(turn), keep)
 		})
 	}
-	gaps, err := sweep.Run(ctx)
+	gaps, err := s.Run(ctx)
 	for _, gap := range gaps {
 		if !r.failed[gap.Node] {
 			r.failed[gap.Node] = true

@@ -11,6 +11,7 @@ import (
 	"ibkit/internal/paths"
 	"ibkit/internal/paths/partition"
 	"ibkit/internal/survey"
+	"ibkit/internal/sweep"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -40,10 +41,8 @@ type Options struct {
 // queries, and fails only if ctx ends or the local adapter does.
 func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, options Options) (*Map, error) {
 	r := &reader{Map: &Map{switches: f.Switches(), ends: paths.Ends(f)}, client: client, fabric: f, options: options}
-	for _, step := range []func(context.Context) error{r.readBroadcasts, r.readTables, r.readMembers} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
+	if err := sweep.InTurn(ctx, r.readBroadcasts, r.readTables, r.readMembers); err != nil {
+		return nil, err
 	}
 	return r.Map, nil
 }
