@@ -10,9 +10,7 @@ const (
 // Its GID 1 is RoCEAddress. A client and a server on it reach each other at either address.
 func (l *Lab) SoftRoCE(device string) {
 	l.T.Helper()
-	l.Must(`ip link set lo up && ip link add v0 type veth peer name v1 &&
-		ip address add ` + RoCEAddress + `/24 dev v0 && ip address add ` + RoCEAddress6 + `/64 dev v0 nodad &&
-		ip link set v0 up && ip link set v1 up && rdma link add ` + device + ` type rxe netdev v0`)
+	l.Must("soft-roce " + device)
 }
 
 // Nobody begins a command line that runs without privilege.
