@@ -178,9 +178,6 @@ func (q *queues) createCompletionQueue() (err error) {
 	}
 	batch := 2*q.options.QueuePairs + 1 // more than can be ready, so that one poll shows the queue to be empty
 	q.polled, q.completions = make([]abi.WC, batch), make([]engine.Completion, 0, batch)
-	if q.options.Events {
-		return q.askForEvent()
-	}
 	return nil
 }
 

@@ -35,6 +35,8 @@ type queues struct {
 	polled              []abi.WC
 	completions         []engine.Completion
 	drained             bool // the last poll left nothing behind
+	armed               bool // an event was asked for, and has not been read
+	emptyPolls          int  // in a row
 
 	clockMask, clock uint64
 }
@@ -85,10 +87,25 @@ func completionOf(id uint64, status uint32) engine.Completion {
 	return engine.Completion{IsSend: id&isSend != 0, Index: int(id &^ isSend), Status: status}
 }
 
-func (q *queues) Poll() ([]engine.Completion, error) {
+// pollsPerTurn is how often a poll finds nothing before the processor is offered to others, such as the other end or
+// a software device. On real hardware a short message comes back sooner.
+const pollsPerTurn = 128
+
+func (q *queues) Poll() (ready []engine.Completion, err error) {
 	if q.options.Timestamps {
-		return q.pollWithTimestamps()
+		ready, err = q.pollWithTimestamps()
+	} else {
+		ready, err = q.poll()
 	}
+	if q.emptyPolls++; len(ready) > 0 {
+		q.emptyPolls = 0
+	} else if q.emptyPolls%pollsPerTurn == 0 {
+		_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) // it cannot fail
+	}
+	return ready, err
+}
+
+func (q *queues) poll() ([]engine.Completion, error) {
 	count := int(int32(q.call(q.ops.PollCQ, q.cq, uintptr(len(q.polled)), addressOf(&q.polled[0]))))
 	if count < 0 {
 		return nil, q.check("poll for completions", uintptr(syscall.EIO))
@@ -130,19 +147,21 @@ func (q *queues) readCompletion(cq *abi.CQEx) engine.Completion {
 	return c
 }
 
-func (q *queues) askForEvent() error {
-	return q.check("ask for a completion event", q.call(q.ops.ReqNotifyCQ, q.cq, 0))
-}
-
+// Sleep asks for an event only when all that the last one brought has been dealt with. So the answer to a message
+// leaves sooner, and what completes meanwhile needs no event.
 func (q *queues) Sleep() error {
-	if !q.drained {
+	switch {
+	case !q.drained:
 		return nil
-	}
-	if int32(q.call(q.getEvent, q.channel, addressOf(&q.unread[0]), addressOf(&q.unread[1]))) != 0 {
+	case !q.armed: // the next poll finds what came before this
+		q.armed = true
+		return q.check("ask for a completion event", q.call(q.ops.ReqNotifyCQ, q.cq, 0))
+	case int32(q.call(q.getEvent, q.channel, addressOf(&q.unread[0]), addressOf(&q.unread[1]))) != 0:
 		return fault.New(fault.DeviceRemoved, "%s no longer reports completions", q.port.Device).
 			Advise("it may have been reset or removed: read dmesg")
 	}
-	return q.askForEvent()
+	q.armed = false
+	return nil
 }
 
 func (q *queues) Load(offset, length int) error {
