@@ -32,6 +32,12 @@ var needJobPaths = &need{Read: func(r *reader) error {
 	return nil
 }}
 
+// Among returns the scope with only the counters and signals on the tables' routes among some ports.
+func (s Scope) Among(ports []*fabric.Port) Scope {
+	s.Job, s.StaticRoutes = &Job{ports: lists.Set(ports)}, true
+	return s
+}
+
 // namesCage reports whether a planned cable can only be found by the labels of a switch, which are read with the signals.
 func namesCage(c cables.Cable) bool { return c.A.Cage != "" || c.B.Cage != "" }
 

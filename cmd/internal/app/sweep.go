@@ -63,6 +63,15 @@ func (e *Env) Discover(ctx context.Context, scope fabric.DiscoverOptions) (*fabr
 	return f, nil
 }
 
+// DiscoverAll is Discover for a command that has nothing to show if the local port is down.
+func (e *Env) DiscoverAll(ctx context.Context) (*fabric.Fabric, error) {
+	f, err := e.Discover(ctx, fabric.DiscoverOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return f, e.LocalPortDown(f)
+}
+
 // LocalPortDown fails if the port from which f was discovered has no link, so that f holds nothing of the fabric.
 func (e *Env) LocalPortDown(f *fabric.Fabric) error {
 	p := f.Start

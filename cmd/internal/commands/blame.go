@@ -188,11 +188,8 @@ func routedSnapshot(ctx context.Context, env *app.Env, path string) (*fabric.Fab
 }
 
 func (b *blameRun) observe(ctx context.Context, env *app.Env, input *blame.Input, scope check.Scope) error {
-	f, err := env.Discover(ctx, fabric.DiscoverOptions{})
+	f, err := env.DiscoverAll(ctx)
 	if err != nil {
-		return err
-	}
-	if err := env.LocalPortDown(f); err != nil {
 		return err
 	}
 	seen, findings, err := findingsOf(ctx, env, f, scope, b.records)

@@ -41,11 +41,8 @@ func listPartitions(ctx context.Context, env *app.Env, operands []string) error 
 	if err := app.Operands(operands, 0, 0); err != nil {
 		return err
 	}
-	f, err := env.Discover(ctx, fabric.DiscoverOptions{})
+	f, err := env.DiscoverAll(ctx)
 	if err != nil {
-		return err
-	}
-	if err := env.LocalPortDown(f); err != nil {
 		return err
 	}
 	client, err := env.Client()

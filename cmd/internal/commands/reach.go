@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"ibkit/cmd/internal/app"
@@ -75,7 +76,8 @@ func runReach(ctx context.Context, env *app.Env, operands []string, interval tim
 		return err
 	}
 	asker := reach.Asker{Options: env.SweepOptions(), Names: env.Names()}
-	asker.Seen, asker.Findings, err = findingsOf(ctx, env, f, check.Scope{Options: asker.Options, Interval: interval}, records)
+	scope := check.Scope{Options: asker.Options, Interval: interval}.Among(slices.Concat(ends[:]...))
+	asker.Seen, asker.Findings, err = findingsOf(ctx, env, f, scope, records)
 	if err != nil {
 		return err
 	}
@@ -117,10 +119,7 @@ func reachEnds(
 	if _, err := env.Capture(); err != nil {
 		return nil, ends, app.ExitWith(checkUsage, err)
 	}
-	f, err = env.Discover(ctx, fabric.DiscoverOptions{})
-	if err == nil {
-		err = env.LocalPortDown(f)
-	}
+	f, err = env.DiscoverAll(ctx)
 	for i := 0; i < len(places) && err == nil; i++ {
 		ends[i], err = adaptersAt(placesIn(ctx, env, f), places[i], records)
 	}

@@ -29,12 +29,12 @@ var scaleRows = []struct {
 	{name: "partitions", line: "partitions"},
 	{name: "cables", line: "cable --interval 1ms"},
 	{name: "isolate", line: "isolate --dry-run leaf002 40 --reason test"},
-	{name: "plan", line: "check --interval 1ms --plan FILE", input: outputOf("topology --format csv")},
 	{name: "from_iblinkinfo", line: "ibswitches --from FILE", input: outputOf("iblinkinfo")},
 	{name: "from_net_file", line: "ibswitches --from FILE", input: netFile},
 	{name: "reach", line: "reach node0002 node3999", routed: true},
 	{name: "blame", line: "blame --interval 1ms FILE", input: pairTable, routed: true},
 	{name: "check", line: "check --interval 1ms", routed: true},
+	{name: "plan", line: "check --interval 1ms --plan FILE", input: outputOf("topology --format csv"), routed: true},
 }
 
 // BenchmarkScale shows how the time and memory of a command, for each host, change as a fabric grows tenfold. The time

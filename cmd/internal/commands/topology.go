@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"ibkit/cmd/internal/app"
-	"ibkit/fabric"
 	"ibkit/internal/fault"
 	"ibkit/internal/guard/replace"
 	"ibkit/internal/names/hostlist"
@@ -129,11 +128,8 @@ func (r *topologyRun) run(ctx context.Context, env *app.Env, operands []string) 
 	if err := env.CheckOutput(r.output, format.kind); err != nil {
 		return err
 	}
-	f, err := env.Discover(ctx, fabric.DiscoverOptions{})
+	f, err := env.DiscoverAll(ctx)
 	if err != nil {
-		return err
-	}
-	if err := env.LocalPortDown(f); err != nil {
 		return err
 	}
 	result := topology.Of(f, env.Names(), r.options)

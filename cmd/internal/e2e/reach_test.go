@@ -43,3 +43,15 @@ func TestReachGivesTheFirstReason(t *testing.T) {
 		}
 	}
 }
+
+func TestReachReadsOnlyTheCountersOnItsWay(t *testing.T) {
+	tree := fabrictest.FatTree(fabrictest.Options{Samples: 2})
+	tree.Manage()
+	asked := func(line string) int { return strings.Count(labtest.InProcess(tree, line).Stderr, "PortCountersExtended from") }
+	const samples, onTheWay = 2, 12 // the ports of two hosts' cables, and of two trunks in each direction
+	elsewhere := len(tree.Fabric.CabledPorts()) - onTheWay
+	all, few := asked("check -d --interval 1ms"), asked("reach -d --interval 1ms node0002 node0006")
+	if few == 0 || few > all-samples*elsewhere {
+		t.Errorf("reach asked for %d sets of counters, and check for %d", few, all)
+	}
+}

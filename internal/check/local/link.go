@@ -88,6 +88,6 @@ func planes(p *Port) []report.Finding {
 // peers returns the active ports that p should be like, and p itself.
 func (j *judge) peers(p *Port) []*Port {
 	return lists.Filter(j.chosen, func(other *Port) bool {
-		return other.active() && other.model == p.model && other.team == p.team && other.infiniBand() == p.infiniBand()
+		return other.active() && other.adapter.model == p.adapter.model && other.team == p.team && other.infiniBand() == p.infiniBand()
 	})
 }

@@ -63,7 +63,7 @@ func (e Expectation) match(ports []*Port) []*team {
 // ports, and most of them meet it. A storage port of another model then cannot stand in for one that fails.
 func (t *team) ownModel(free, all []*Port) []*Port {
 	cabled := lists.Filter(free, func(p *Port) bool { return !p.spareAmong(all) })
-	models, byModel := lists.GroupBy(cabled, func(p *Port) string { return p.model })
+	models, byModel := lists.GroupBy(cabled, func(p *Port) string { return p.adapter.model })
 	var own []*Port
 	most := t.Ports / 2
 	for _, model := range models {
@@ -102,13 +102,13 @@ func likeliestFirst(candidates, all []*Port) []*Port {
 	taken := lists.Census[string]{}
 	for _, p := range all {
 		if p.team != nil {
-			taken[p.model]++
+			taken[p.adapter.model]++
 		}
 	}
-	kindOf := func(p *Port) string { return p.model + *cmp.Or(p.Link, new("")) }
+	kindOf := func(p *Port) string { return p.adapter.model + *cmp.Or(p.Link, new("")) }
 	kinds := lists.CensusOf(lists.Map(candidates, kindOf))
 	slices.SortStableFunc(candidates, func(a, b *Port) int {
-		return cmp.Or(cmp.Compare(taken[a.model], taken[b.model]), cmp.Compare(kinds[kindOf(b)], kinds[kindOf(a)]))
+		return cmp.Or(cmp.Compare(taken[a.adapter.model], taken[b.adapter.model]), cmp.Compare(kinds[kindOf(b)], kinds[kindOf(a)]))
 	})
 	return candidates
 }
@@ -117,10 +117,10 @@ func likeliestFirst(candidates, all []*Port) []*Port {
 // storage or unused, so it goes no further than it must: first the models of the good ones that have or had a link,
 // then the rest of those models, then all.
 func (t *team) suspects(free []*Port) (suspects []*Port) {
-	models := lists.Set(lists.Map(t.ports, func(p *Port) string { return p.model }))
+	models := lists.Set(lists.Map(t.ports, func(p *Port) string { return p.adapter.model }))
 	for _, isSuspect := range []func(*Port) bool{
-		func(p *Port) bool { return models[p.model] && p.used() },
-		func(p *Port) bool { return models[p.model] },
+		func(p *Port) bool { return models[p.adapter.model] && p.used() },
+		func(p *Port) bool { return models[p.adapter.model] },
 		func(*Port) bool { return true },
 	} {
 		if len(suspects) >= t.lacking() {

@@ -47,7 +47,6 @@ type Port struct {
 
 	source  sysfs.Port
 	adapter *adapter
-	model   string
 	gaps    sysfs.Gaps
 	rate    *sysfs.Rate
 

@@ -134,7 +134,7 @@ func inParallel(ports []*Port, read func(*Port)) {
 }
 
 func newPort(source sysfs.Port, a *adapter) *Port {
-	p := &Port{Device: a.name, Port: source.Number, source: source, adapter: a, model: a.model}
+	p := &Port{Device: a.name, Port: source.Number, source: source, adapter: a}
 	var optional sysfs.Gaps
 	p.PCIe, p.MaxPCIe = sysfs.Try(&optional, source.Device.PCIeLink), sysfs.Try(&optional, source.Device.MaxPCIeLink)
 	return p

@@ -91,7 +91,7 @@ func markNVSwitches(ports []*Port) {
 	_, byDevice := lists.GroupBy(slow, func(p *Port) string { return p.adapter.pciDevice() })
 	for _, siblings := range byDevice {
 		first := siblings[0]
-		hasShape := len(siblings) == functions && first.adapter.ports == 1 && strings.HasPrefix(first.model, "MT4129") &&
+		hasShape := len(siblings) == functions && first.adapter.ports == 1 && strings.HasPrefix(first.adapter.model, "MT4129") &&
 			len(first.adapter.path) > 0
 		if hasShape || first.source.ManagesNVSwitches() {
 			for _, p := range siblings {
@@ -112,7 +112,7 @@ func joinSocketDirect(ports []*Port) {
 	inSlots := lists.Filter(ports, func(p *Port) bool { return p.adapter.card != 0 && p.adapter.inRealSlot() })
 	_, bySocket := lists.GroupBy(inSlots, func(p *Port) socket {
 		_, function := p.adapter.address.Split()
-		return socket{p.adapter.card.String() + p.model, function, p.Port}
+		return socket{p.adapter.card.String() + p.adapter.model, function, p.Port}
 	})
 	for _, twins := range bySocket {
 		if len(twins) != 2 { // more are rather several chips that share a board's GUID

@@ -2,8 +2,6 @@
 package cachediff
 
 import (
-	"fmt"
-	"io"
 	"slices"
 
 	"ibkit/fabric"
@@ -26,12 +24,6 @@ const (
 
 func (c Checks) has(all Checks) bool { return c&all == all }
 
-// The marks that start the lines of each side.
-const (
-	OldMark = "< "
-	NewMark = "> "
-)
-
 // Change is a node that differs. Old is nil if it came, and New if it went.
 type Change struct {
 	Old, New *fabric.Node
@@ -42,14 +34,9 @@ type Change struct {
 // PortChange is a port that differs. A side on which it is not known is nil.
 type PortChange struct{ Old, New *fabric.Port }
 
-// Resized reports whether the node has another number of ports, in which case they are not compared.
-func (c Change) Resized() bool {
+// resized reports whether the node has another number of ports, in which case they are not compared.
+func (c Change) resized() bool {
 	return c.Old != nil && c.New != nil && c.Old.Info.NumPorts != c.New.Info.NumPorts
-}
-
-// WriteSizes writes the lines of a Resized node.
-func (c Change) WriteSizes(w io.Writer) {
-	fmt.Fprintf(w, "%snumports = %d\n%snumports = %d\n", OldMark, c.Old.Info.NumPorts, NewMark, c.New.Info.NumPorts)
 }
 
 // Diff is the result of --diff.
@@ -69,7 +56,7 @@ func (d *Diff) Compare(oldNodes, newNodes []*fabric.Node) {
 		if c.New != nil {
 			d.compareNode(&c)
 		}
-		if c.New == nil || c.Heading || c.Resized() || len(c.Ports) > 0 {
+		if c.New == nil || c.Heading || c.resized() || len(c.Ports) > 0 {
 			d.Changes = append(d.Changes, c)
 		}
 	}
@@ -85,7 +72,7 @@ func (d *Diff) compareNode(c *Change) {
 	newName := d.Checks.has(Descriptions) && renamed(c.Old, c.New)
 	newLID := d.Checks.has(LIDs) && bothSwitches && renumbered(c.Old.Port(0), c.New.Port(0))
 	c.Heading = newName || newLID
-	if c.Resized() {
+	if c.resized() {
 		return
 	}
 	for i := range c.Old.Info.NumPorts {

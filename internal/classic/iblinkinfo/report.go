@@ -95,27 +95,8 @@ func (r Report) Table() format.Table { return nodeview.PortTable(r.nodeViews()) 
 
 // WriteDiff writes the lines of two reports that differ.
 func WriteDiff(w io.Writer, d cachediff.Diff, filter Filter, style Style) {
-	both := writer{Style: style, Filter: filter, w: w, scene: d.Old}
-	old, now := both, both
-	old.mark, now.mark, now.scene = cachediff.OldMark, cachediff.NewMark, d.New
-	for _, c := range d.Changes {
-		switch {
-		case c.New == nil:
-			old.node(c.Old)
-		case c.Old == nil:
-			now.node(c.New)
-		case c.Heading:
-			old.heading(c.Old)
-			now.heading(c.New)
-		default:
-			both.heading(c.Old)
-		}
-		if c.Resized() {
-			c.WriteSizes(w)
-		}
-		for _, p := range c.Ports {
-			old.port(p.Old)
-			now.port(p.New)
-		}
-	}
+	d.Write(w, func(scene *nodeview.Scene, mark string) cachediff.Printer {
+		o := writer{Style: style, Filter: filter, w: w, scene: scene, mark: mark}
+		return cachediff.Printer{Node: o.node, Heading: o.heading, Port: o.port}
+	})
 }

@@ -95,29 +95,8 @@ func (m Map) Table() format.Table { return nodeview.PortTable(m.nodeViews()) }
 
 // WriteDiff writes the parts of two listings that differ.
 func WriteDiff(w io.Writer, d cachediff.Diff, full bool) {
-	both := nodeWriter{Style: Style{Full: full}, w: w, scene: d.Old}
-	old, now := both, both
-	old.mark, now.mark, now.scene = cachediff.OldMark, cachediff.NewMark, d.New
-	for _, c := range d.Changes {
-		switch {
-		case c.New == nil:
-			old.node(c.Old)
-		case c.Old == nil:
-			now.node(c.New)
-		case c.Heading:
-			both.ids(c.Old)
-			old.heading(c.Old)
-			now.heading(c.New)
-		default:
-			both.ids(c.Old)
-			both.heading(c.Old)
-		}
-		if c.Resized() {
-			c.WriteSizes(w)
-		}
-		for _, p := range c.Ports {
-			old.cable(p.Old)
-			now.cable(p.New)
-		}
-	}
+	d.Write(w, func(scene *nodeview.Scene, mark string) cachediff.Printer {
+		o := nodeWriter{Style: Style{Full: full}, w: w, scene: scene, mark: mark}
+		return cachediff.Printer{Node: o.node, Prelude: o.ids, Heading: o.heading, Port: o.cable}
+	})
 }
