@@ -141,6 +141,14 @@ func (f *Fabric) Node(guid mad.GUID) *Node {
 	return f.Nodes[i]
 }
 
+// Port returns a port of the first node with that node GUID, or nil.
+func (f *Fabric) Port(guid mad.GUID, number mad.PortNum) *Port {
+	if n := f.Node(guid); n != nil {
+		return n.Port(number)
+	}
+	return nil
+}
+
 // PortByGUID returns the first port with that port GUID, or nil. For a switch that is port 0.
 func (f *Fabric) PortByGUID(guid mad.GUID) *Port { return f.byPortGUID[guid] }
 

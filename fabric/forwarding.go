@@ -64,10 +64,10 @@ func askMulticast(s *Sweep, n *Node, options TableOptions) {
 	const base = int(mad.MinMulticastLID)
 	table := new(MulticastTable)
 	n.Multicast = table
-	end := min(base+int(n.Switch.MulticastFDBCap)-1, int(mad.PermissiveLID)-1)
-	// A top just below the first multicast LID means an empty table; anything lower, that there is no top.
-	if top := int(n.Switch.MulticastFDBTop); top >= base-1 && !options.PastTop {
-		end = min(end, top)
+	room, used, _ := n.LastMLID()
+	end := int(used)
+	if options.PastTop {
+		end = int(room)
 	}
 	first, count := blockRange(max(int(options.First)-base, 0), min(int(options.Last), end)-base, multicastBlock)
 	blocks := make([]int, count)

@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -105,6 +106,9 @@ func (g Gap) JSONView() any {
 	}
 	return view
 }
+
+// NotCaptured reports whether a file lacks the answer, which says nothing about the fabric.
+func (g Gap) NotCaptured() bool { return errors.Is(g.Err, umad.ErrNotCaptured) }
 
 // arrangeGaps says where each node hangs, and sorts the gaps by node. The graph must be indexed.
 func arrangeGaps(gaps []Gap) {

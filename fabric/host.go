@@ -10,26 +10,31 @@ import (
 // domain, and its own name. Both are empty for other nodes, and for an adapter that its host has not
 // named, which bears its maker's text or "localhost". Hosts of different domains may thus get the same name.
 func (n *Node) Host() (host, adapter string) {
-	name := strings.TrimSpace(n.Name())
-	if !n.IsHost() || strings.Contains(name, "Mellanox Technologies") || strings.HasPrefix(name, "QLogic ") {
+	if !n.IsHost() {
+		return "", ""
+	}
+	return HostOf(n.Name())
+}
+
+// HostOf is [Node.Host] for the description of an adapter.
+func HostOf(description string) (host, adapter string) {
+	name := strings.TrimSpace(description)
+	if strings.Contains(name, "Mellanox Technologies") || strings.HasPrefix(name, "QLogic ") {
 		return "", ""
 	}
 	host, adapter, _ = strings.Cut(name, " ")
-	if strings.Trim(host, "0123456789.") != "" {
-		host, _, _ = strings.Cut(host, ".")
-	}
-	if host == "" || host == "localhost" || host == "(none)" {
+	if host = WithoutDomain(host); host == "" || host == "localhost" || host == "(none)" {
 		return "", ""
 	}
 	return host, strings.TrimSpace(adapter)
 }
 
-// ShortName returns the description as [mad.Text.Short] does, or "" if it was not read.
-func (n *Node) ShortName() string {
-	if n.Description == nil {
-		return ""
+// WithoutDomain returns a host's name up to its first dot, unless it is an IP address.
+func WithoutDomain(host string) string {
+	if isAddress := strings.Trim(host, "0123456789.") == ""; !isAddress {
+		host, _, _ = strings.Cut(host, ".")
 	}
-	return n.Description.Short()
+	return host
 }
 
 // CutOff returns the host adapters that would lose the rest of the fabric if p's cable were taken out, in

@@ -57,6 +57,14 @@ func (n *Node) Name() string {
 	return n.Description.String()
 }
 
+// ShortName returns the description as [mad.Text.Short] does, or "" if it was not read.
+func (n *Node) ShortName() string {
+	if n.Description == nil {
+		return ""
+	}
+	return n.Description.Short()
+}
+
 // String names the node for a message.
 func (n *Node) String() string {
 	if name := n.Name(); name != "" {
@@ -172,6 +180,12 @@ func (p *Port) LMC() mad.LMC {
 		return info.LMC
 	}
 	return 0
+}
+
+// HasLID reports whether the port answers to lid, allowing for its LMC.
+func (p *Port) HasLID(lid mad.LID) bool {
+	first := p.LID()
+	return first.Unicast() && lid >= first && int(lid-first) < p.LMC().Count()
 }
 
 // SharesLID reports whether another port also answers to p's LID, as of the last [Fabric.Index].

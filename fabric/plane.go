@@ -15,8 +15,11 @@ const quantum3 = 0xd2f4
 
 // Internal reports whether p's link is inside one chassis, and so is no cable: it joins two switch chips of
 // one system image, as in a director, or a switch to its own aggregation node.
-func (p *Port) Internal() bool {
-	return p.Node.IsAggregationNode() || p.Peer != nil && p.Peer.Node.IsAggregationNode() || p.joinsChips()
+func (p *Port) Internal() bool { return p.JoinsAggregationNode() || p.joinsChips() }
+
+// JoinsAggregationNode reports whether p is either end of the link between a switch and its own aggregation node.
+func (p *Port) JoinsAggregationNode() bool {
+	return p.Node.IsAggregationNode() || p.Peer != nil && p.Peer.Node.IsAggregationNode()
 }
 
 func (p *Port) joinsChips() bool {

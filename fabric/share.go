@@ -3,23 +3,24 @@ package fabric
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"sync"
 
 	"ibkit/umad"
 )
 
-const mostShares = 8
+// recordedShares is the same on every machine, because the order of requests decides when a silent node is given up.
+const recordedShares = 4
 
 // shares is a sweep whose answers each touch only what belongs to their own node. A live fabric is swept in one share,
-// which keeps to the windows. A recording costs only processor time, so its nodes are shared among the processors.
+// which keeps to the windows. A recording costs only processor time, so it is swept in several at once.
 type shares []*Sweep
 
 func newShares(client *umad.Client, task string, options Options) shares {
 	count := 1
-	if client.Recorded() && options.Observe == nil && options.Deaf == nil && options.Turn == nil {
-		count = min(runtime.GOMAXPROCS(0), mostShares)
+	needsOneGoroutine := options.Observe != nil || options.Deaf != nil || options.Turn != nil
+	if client.Recorded() && !needsOneGoroutine {
+		count = recordedShares
 	}
 	if show := options.Progress; show != nil { // the first share stands for all
 		options.Progress = func(p Progress) { show(Progress{p.Task, count * p.Done, count * p.Known}) }

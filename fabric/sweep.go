@@ -26,7 +26,7 @@ type Options struct {
 	Turn sync.Locker
 }
 
-// Progress is how far a sweep has come.
+// Progress is how far a sweep has come. On a recording its numbers may be estimates.
 type Progress struct {
 	Task  string // such as "discovering"
 	Done  int    // requests that have ended

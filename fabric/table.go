@@ -70,6 +70,17 @@ func (t *MulticastTable) SetBlock(modifier uint32, block *mad.MulticastForwardin
 
 func multicastModifier(block, position int) uint32 { return uint32(position<<28 | block) }
 
+// LastMLID returns the highest multicast LID for which a switch's table has room, and the highest for which the switch
+// uses it. hasTop is false if the switch does not tell, and so uses all. Its SwitchInfo must have been read.
+func (n *Node) LastMLID() (room, used mad.LID, hasTop bool) {
+	const empty = mad.MinMulticastLID - 1 // a lower top means that there is none
+	room = empty + min(mad.LID(n.Switch.MulticastFDBCap), mad.PermissiveLID-mad.MinMulticastLID)
+	if top := n.Switch.MulticastFDBTop; top >= empty {
+		return room, min(room, top), true
+	}
+	return room, room, false
+}
+
 // maskPositions is the number of multicast masks that cover the ports of a switch.
 func (n *Node) maskPositions() int { return int(n.Info.NumPorts)/portsPerMask + 1 }
 

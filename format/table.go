@@ -2,8 +2,11 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
+
+	"ibkit/internal/lists"
 
 	"github.com/olekukonko/tablewriter"
 )
@@ -56,4 +59,9 @@ func (t Table) Write(w io.Writer) error {
 		}
 	}
 	return nil
+}
+
+// Marked returns cells with [Unread] in place of each that is empty.
+func Marked(cells []string) []string {
+	return lists.Map(cells, func(cell string) string { return cmp.Or(cell, Unread) })
 }

@@ -36,6 +36,7 @@ type Waiter interface {
 // Send and Receive, which saves passing every packet between goroutines.
 type Responder interface {
 	// Respond returns what Receive would for the request, and may use its bytes to do so. It is called concurrently.
+	// The request has no transaction ID and no Timeout.
 	Respond(request Packet) Packet
 }
 

@@ -23,12 +23,7 @@ var needCounters = &need{
 	Topic: report.TopicCounters,
 	Last:  true,
 	Read:  readCounters,
-	Lacks: func(o *Observations) string {
-		if o.notInFile() == "" && !sampled(o.Counters) {
-			return "none could be read"
-		}
-		return o.notInFile()
-	},
+	Lacks: func(o *Observations) string { return o.whyNot(sampled(o.Counters), "none could be read") },
 }
 
 // needTwoSamples comes after needCounters, which reads them.

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"ibkit/internal/check/report"
+	"ibkit/internal/lists"
+	"ibkit/internal/names/namemap"
 	"ibkit/umad/mad"
 )
 
@@ -56,5 +58,18 @@ func TestAJobTellsHostsOfTwoDomainsApart(t *testing.T) {
 		if got := fmt.Sprint(got.Focus.Hosts, got.Focus.Ports, missing); got != want {
 			t.Errorf("%s: got %s, want %s", list, got, want)
 		}
+	}
+}
+
+func TestAHostThatTheNameMapRenamesLacksItsAdapterOnce(t *testing.T) {
+	r := newRig(32)
+	r.rail()
+	r.options.Names = namemap.Map{}
+	for _, n := range r.Hosts {
+		r.options.Names[n.GUID()] = "rack1-" + n.Name()
+	}
+	r.powerOff(r.Hosts[21])
+	if got := r.check(t); lists.Count(got.Findings, func(f *report.Finding) bool { return f.Kind == report.MissingAdapter }) != 1 {
+		t.Error(textOf(got))
 	}
 }

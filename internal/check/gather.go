@@ -80,6 +80,8 @@ type Scope struct {
 	Job          *Job
 	StaticRoutes bool
 	Plan         []cables.Cable
+
+	wholeNodes bool // see Among
 }
 
 // reader is what a need is read with.
@@ -138,12 +140,10 @@ func (r *reader) read(needs []*need) error {
 
 // keep adds the gaps that are faults, and reports whether the source held all that was asked for.
 func (o *Observations) keep(gaps []fabric.Gap) (captured bool) {
-	faults := slices.DeleteFunc(slices.Clone(gaps), notCaptured)
+	faults := slices.DeleteFunc(slices.Clone(gaps), fabric.Gap.NotCaptured)
 	o.Gaps = append(o.Gaps, faults...)
 	return len(faults) == len(gaps)
 }
-
-func notCaptured(g fabric.Gap) bool { return errors.Is(g.Err, umad.ErrNotCaptured) }
 
 // SeenFrom notes the time, the local port, and which of the host's other ports lead to other subnets.
 func (o *Observations) SeenFrom(at time.Time, used umad.LocalPort, all []umad.LocalPort) {

@@ -27,14 +27,18 @@ var needJobPaths = &need{Read: func(r *reader) error {
 		used = append(used, paths.TakenShortest(r.Fabric, ends)...)
 	}
 	used = append(used, job.among(r.Fabric.CabledPorts())...)
+	if r.scope.wholeNodes {
+		used = append(used, lists.FlatMap(site.NodesOf(lists.FlatMap(used, site.Ends)), site.CabledPortsOf)...)
+	}
 	used = append(used, cabling.Unanswered(r.Fabric)...) // the node behind may be one of the job's
 	r.JobPaths = lists.Set(lists.FlatMap(used, site.Ends))
 	return nil
 }}
 
-// Among returns the scope with only the counters and signals on the tables' routes among some ports.
+// Among returns the scope with only the counters and signals of the nodes on the tables' routes among some ports. All
+// links of those nodes are read, since they show whether a fault is the cable's or the node's. Its Job is only for [Gather].
 func (s Scope) Among(ports []*fabric.Port) Scope {
-	s.Job, s.StaticRoutes = &Job{ports: lists.Set(ports)}, true
+	s.Job, s.StaticRoutes, s.wholeNodes = &Job{ports: lists.Set(ports)}, true, true
 	return s
 }
 

@@ -172,3 +172,9 @@ func WritePage(w io.Writer, r *report.Report, o *Observations, options Options) 
 	}
 	page.Write(w, r, site.New(o.Fabric, o.Before, options.Names), chosen)
 }
+
+// JudgeLinks is [Judge] for proving a repair. It applies only the rules on how a link is now, and on what happened
+// between the two samples, so what the counters held before does not count.
+func JudgeLinks(o *Observations, options Options) *report.Report {
+	return judgeBy([]*rule{stuckRule, rateRule, mismatchRule, risingRule, signalRule, modulesRule}, o, options)
+}

@@ -62,7 +62,7 @@ func (p *pass) lanesInUse(port *fabric.Port) []physical.Lane {
 	if m == nil {
 		return nil
 	}
-	return m.Lanes[:min(len(m.Lanes), port.Link().Width.Lanes())]
+	return m.LanesOf(port.Link().Width.Lanes())
 }
 
 // direction is the light that a port receives, or the light that it sends.

@@ -52,7 +52,7 @@ func (r *rig) changeSignal(p *fabric.Port, change func(*register.Statistics)) {
 }
 
 func (r *rig) setting(line string) {
-	settings, err := ParseSettings(line, time.Time{})
+	settings, err := vocabulary().Parse(line, time.Time{})
 	if err != nil {
 		panic(err)
 	}

@@ -29,7 +29,7 @@ var creditRule = &rule{
 		case credit.Loop != nil:
 			p.creditLoop(credit.Loop)
 		case credit.Doubt != lanes.NoDoubt:
-			switches := words.Sorted(lists.Map(lists.Distinct(lists.Map(credit.Suspect, site.NodeOf)), p.Name))
+			switches := p.NodeNames(credit.Suspect)
 			p.Skip(fmt.Sprintf("the routes through %s make a loop unless they use different virtual lanes, and %s",
 				switches, doubts[credit.Doubt]))
 		}
@@ -50,7 +50,7 @@ func (p *pass) creditLoop(loop []lanes.Buffer) {
 	}
 	f := report.Finding{
 		Kind: CreditLoop, Severity: report.Warning,
-		Subject:  words.Sorted(lists.Map(lists.Distinct(lists.Map(exits, site.NodeOf)), p.Name)),
+		Subject:  p.NodeNames(exits),
 		Ports:    p.Ports(lists.FlatMap(exits, site.Ends)...),
 		Summary:  fmt.Sprintf("routes make a credit loop of %d links, which can deadlock under load", len(loop)),
 		Evidence: []string{"each port waits for the next: " + circle.String() + p.Name(exits[0].Node) + " (there may be other loops)"},

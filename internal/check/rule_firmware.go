@@ -7,7 +7,6 @@ import (
 	"ibkit/internal/attr/mlnx"
 	"ibkit/internal/check/cabling"
 	"ibkit/internal/check/report"
-	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
 	"ibkit/internal/survey"
 	"ibkit/internal/text/words"
@@ -54,11 +53,13 @@ var firmwareRule = &rule{
 
 // board is a type of card or switch. Its PSID is "" if that was not read.
 type board struct {
-	site.Model
+	survey.Model
 	psid string
 }
 
-func (p *pass) boardOf(n *fabric.Node) board { return board{site.ModelOf(n), p.Seen.Firmware[n].Board} }
+func (p *pass) boardOf(n *fabric.Node) board {
+	return board{survey.ModelOf(n), p.Seen.Firmware[n].Board}
+}
 
 func oddVersions(p *pass, b board, nodes []*fabric.Node) {
 	versionOf := func(n *fabric.Node) mlnx.Version { return p.Seen.Firmware[n].Version }
@@ -71,14 +72,14 @@ func oddVersions(p *pass, b board, nodes []*fabric.Node) {
 		}
 		f := report.Finding{
 			Kind: FirmwareOutlier, Nodes: p.Nodes(nodesOf[version]...), Subject: p.NameList(nodesOf[version]),
-			Summary: fmt.Sprintf("has firmware %s, but %d boards of the same type have %s", version, seen[usual], usual),
+			Summary: fmt.Sprintf("has firmware %s, but %d boards of the same type have %s", version.Release(), seen[usual], usual.Release()),
 			Advice:  "no action is needed if an upgrade is in progress",
 			Measures: lists.Map(nodesOf[version], func(n *fabric.Node) report.Measure {
-				return report.ComparedText(p.AtNode(n), "firmware", version.String(), usual.String())
+				return report.ComparedText(p.AtNode(n), "firmware", version.Release(), usual.Release())
 			}),
 		}
 		if version.Compare(usual) < 0 {
-			f.Severity, f.Advice = report.Warning, fmt.Sprintf("install %s for the board %s", usual, b.psid)
+			f.Severity, f.Advice = report.Warning, fmt.Sprintf("install %s for the board %s", usual.Release(), b.psid)
 		}
 		p.Report(f)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"ibkit/fabric"
@@ -79,8 +78,7 @@ func withIsolated(occupants map[*fabric.Port]cabling.Occupant, l *ledger.Ledger,
 		if port, far := e.Port.In(f), e.Peer; port != nil && far != nil && site.Disabled(port) {
 			o := cabling.Occupant{Name: far.Name, GUID: mad.GUID(far.NodeGUID), Switch: far.Switch}
 			if !far.Switch {
-				first, _, _ := strings.Cut(far.Name, " ")
-				o.Host, _, _ = strings.Cut(first, ".")
+				o.Host, _ = fabric.HostOf(far.Name)
 			}
 			all[port] = o
 		}

@@ -50,7 +50,7 @@ var levelsRule = &rule{
 	Run: func(p *pass) {
 		if unread := lists.Filter(p.Seen.Lanes.Gaps, func(g fabric.Gap) bool { return !timedOut(g) }); len(unread) > 0 {
 			nodes := words.Count(len(unread), "node", "nodes")
-			if notCaptured(unread[0]) {
+			if unread[0].NotCaptured() {
 				p.SkipPart(p.rule.Topic, "the snapshot lacks the SL to VL tables of "+nodes+"; a new one has them")
 			} else {
 				p.SkipPart(p.rule.Topic, nodes+" did not report the SL to VL tables")

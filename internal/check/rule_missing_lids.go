@@ -75,7 +75,7 @@ func switchWithoutLID(p *pass, base *fabric.Port, cause report.Cause) *report.Fi
 // manyWithoutLIDs makes one finding of the ports, switches first, if they are in so many places that the cause is the
 // subnet manager's. It returns nil if they are not.
 func manyWithoutLIDs(p *pass, ports []*fabric.Port) *report.Finding {
-	nodes := lists.Distinct(lists.Map(ports, site.NodeOf))
+	nodes := site.NodesOf(ports)
 	switches, _ := lists.Split(nodes, (*fabric.Node).IsSwitch)
 	elsewhere := lists.Filter(ports, func(port *fabric.Port) bool { return port.Peer == nil || !slices.Contains(switches, port.Peer.Node) })
 	if len(lists.Distinct(lists.Map(lists.Map(elsewhere, site.NodeOf), p.BoxOf))) < fewestForOneCause {

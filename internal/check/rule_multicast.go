@@ -9,6 +9,7 @@ import (
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
+	"ibkit/internal/paths"
 	"ibkit/internal/paths/multicast"
 	"ibkit/internal/text/words"
 	"ibkit/umad/mad"
@@ -20,7 +21,7 @@ var (
 	MulticastUnreachable = report.Kind{Name: "multicast_unreachable", Rank: report.RankRoutes + 60}
 )
 
-const rebuildTrees = reroute + "; if this continues, read its log, and compare with 'ibroute -M'"
+const rebuildTrees = paths.Reroute + "; if this continues, read its log, and compare with 'ibroute -M'"
 
 var topicMulticast = report.Topic{Name: "multicast"}
 
@@ -28,7 +29,7 @@ var needMulticast = &need{
 	Read: func(r *reader) (err error) {
 		options := multicast.Options{Options: r.scope.Options, Partitions: r.Partitions, NoSA: r.lacksSA()}
 		groups, err := multicast.Read(r.ctx, r.client, r.Fabric, options)
-		if err == nil && r.keep(lists.Filter(groups.Gaps, func(g fabric.Gap) bool { return timedOut(g) || notCaptured(g) })) {
+		if err == nil && r.keep(lists.Filter(groups.Gaps, func(g fabric.Gap) bool { return timedOut(g) || g.NotCaptured() })) {
 			r.Multicast = groups
 		}
 		return err
@@ -83,7 +84,7 @@ func (p *pass) multicastLoop(loops []multicast.Loop) {
 	groups := p.groupNames(lists.Map(loops, func(l multicast.Loop) mad.LID { return l.LID }))
 	p.Report(report.Finding{
 		Kind: MulticastLoop, Severity: report.Error, Weight: float64(len(loops)), Advice: rebuildTrees,
-		Subject:  words.Sorted(lists.Map(lists.Distinct(lists.Map(exits, site.NodeOf)), p.Name)),
+		Subject:  p.NodeNames(exits),
 		Ports:    p.Ports(lists.FlatMap(exits, site.Ends)...),
 		Summary:  "packets of " + groups + " are copied in a loop, which can flood the fabric",
 		Evidence: []string{"they loop through " + p.circle(loops[0].Exits) + " (there may be other loops)"},
@@ -118,7 +119,7 @@ func (p *pass) multicastCut(cuts []multicast.Cut) {
 		Kind: MulticastUnreachable, Severity: report.Error, Weight: float64(len(cutOff)), Advice: rebuildTrees,
 		Subject: p.Labels(place), Ports: p.Ports(slices.Concat(place, cutOff)...),
 		Summary:  members + " cut off from the rest of " + groups,
-		Evidence: []string{"cut off: " + words.Sorted(lists.Map(lists.Distinct(lists.Map(cutOff, site.NodeOf)), p.Name))},
+		Evidence: []string{"cut off: " + p.NodeNames(cutOff)},
 		Measures: []report.Measure{report.Figure(nil, "cut_members", len(cutOff))},
 	}
 	if len(omitted) > 0 {

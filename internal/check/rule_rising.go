@@ -67,7 +67,7 @@ func (p *pass) restartedEnd(near *fabric.Port) *fabric.Port {
 func restarted(p *pass, box site.Box, ports []*fabric.Port) {
 	f := report.Finding{
 		Kind: NodeRestarted, Subject: p.BoxName(box), Ports: lists.FlatMap(ports, p.Cable),
-		Nodes:    p.Nodes(lists.Distinct(lists.Map(ports, site.NodeOf))...),
+		Nodes:    p.Nodes(site.NodesOf(ports)...),
 		Counters: lists.FlatMap(ports, func(port *fabric.Port) []report.Count { return p.countersOf(port).DownCounts() }),
 		Summary: "it seems to have restarted: its counters started again from zero, and " + words.Count(len(ports), "link",
 			"links") + " went down",

@@ -8,14 +8,12 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/check/report"
-	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
 	"ibkit/internal/paths"
 	"ibkit/internal/text/words"
 )
 
 const (
-	reroute       = "make the subnet manager calculate the routes again (for OpenSM: pkill -HUP opensm)"
 	routesNotRead = "the forwarding tables were not read"
 )
 
@@ -88,7 +86,7 @@ func (p routes) deadEnds(ends []paths.DeadEnd, pairs int) {
 			Kind: Unreachable, Severity: report.Error, Weight: float64(lost), Pairs: p.jobPairs(lost),
 			Subject: words.Sorted(lists.Map(ports, p.Label)), Ports: p.Ports(ports...),
 			Summary:  fmt.Sprintf("routes lead into %s, which disconnects %s", idle, pairShare(lost, pairs)),
-			Advice:   "a subnet manager changes the routes within seconds after a link is lost, so check again; if this continues, " + reroute,
+			Advice:   "a subnet manager changes the routes within seconds after a link is lost, so check again; if this continues, " + paths.Reroute,
 			Measures: []report.Measure{report.Figure(nil, quantityCutPairs, lost)},
 			Cause:    report.Cause{Finding: cause, Separate: true},
 		}
@@ -146,14 +144,14 @@ func (p routes) tableHole(b paths.Break, pairs int) {
 func (p routes) brokenRoutes(b paths.Break) report.Finding {
 	f := report.Finding{Severity: report.Error, Weight: float64(b.Pairs), Pairs: p.jobPairs(b.Pairs)}
 	f.Advice = fmt.Sprintf("follow it with 'ibtracert %d %d'; %s, and if this continues, read its log and check its routing engine",
-		b.Example.From.LID(), b.Example.LID, reroute)
+		b.Example.From.LID(), b.Example.LID, paths.Reroute)
 	f.Measures = []report.Measure{report.Figure(nil, quantityCutPairs, b.Pairs)}
 	f.Nodes, f.Subject = p.Nodes(b.Switches...), words.Sorted(lists.Map(b.Switches, p.Name))
 	return f
 }
 
 func (p routes) receivers(b paths.Break) string {
-	return words.Sorted(lists.Map(lists.Map(b.Receivers, site.NodeOf), p.Name))
+	return p.NodeNames(b.Receivers)
 }
 
 func (p *pass) routeOf(r paths.Pair) string {
@@ -178,7 +176,7 @@ func (p routes) unbalanced(spreads []paths.Spread) {
 	}
 	f := report.Finding{
 		Kind: UnbalancedRoutes, Severity: report.Warning,
-		Advice: reroute + ", or use an engine that balances a tree, such as ftree; under adaptive routing this does not matter",
+		Advice: paths.Reroute + ", or use an engine that balances a tree, such as ftree; under adaptive routing this does not matter",
 	}
 	leaves := lists.Filter(spreads, func(s paths.Spread) bool { return p.Tiers.Of(s.Switch) <= fabric.Leaf })
 	if len(leaves) > 0 {

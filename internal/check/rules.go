@@ -60,8 +60,3 @@ func vocabulary() settings.Vocabulary {
 func LoadSettings(path string, now time.Time) (settings.Settings, error) {
 	return vocabulary().Load(path, now)
 }
-
-// ParseSettings is LoadSettings for the text of a file.
-func ParseSettings(text string, now time.Time) (settings.Settings, error) {
-	return vocabulary().Parse(text, now)
-}

@@ -22,7 +22,7 @@ func today() time.Time { return time.Date(2026, 3, 10, 23, 0, 0, 0, time.UTC) }
 
 func mustParse(t *testing.T, text string) settings.Settings {
 	t.Helper()
-	s, err := ParseSettings(textfile.Decode([]byte(text)), today())
+	s, err := vocabulary().Parse(textfile.Decode([]byte(text)), today())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,12 +158,12 @@ func TestBadSettingsNameTheLineAndTheNextStep(t *testing.T) {
 		"threshold PortRcvErrors 1,5":     "not a valid value",
 		"threshold congestion_info 1000%": "not a valid value",
 	} {
-		_, err := ParseSettings("# a comment\n\n"+line, today())
+		_, err := vocabulary().Parse("# a comment\n\n"+line, today())
 		if err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || !strings.Contains(err.Error(), want) || fault.AdviceOf(err) == "" {
 			t.Errorf("%q: %v", line, err)
 		}
 	}
-	if _, err := ParseSettings(strings.Repeat("silence * a\n", 10_001), today()); err == nil {
+	if _, err := vocabulary().Parse(strings.Repeat("silence * a\n", 10_001), today()); err == nil {
 		t.Error("no limit")
 	}
 }
@@ -174,7 +174,7 @@ func FuzzSettings(f *testing.F) {
 	r := newRig(8)
 	setRate(r.Hosts[5].Port(1), mad.Width1x, mad.HDR)
 	f.Fuzz(func(t *testing.T, text string) {
-		s, err := ParseSettings(text, today())
+		s, err := vocabulary().Parse(text, today())
 		if err != nil {
 			if !errors.Is(err, fault.BadInput) || fault.AdviceOf(err) == "" {
 				t.Fatal(err)
@@ -224,7 +224,7 @@ func BenchmarkManySilences(b *testing.B) {
 		setRate(tree.Hosts[4*i].Port(1), mad.Width1x, mad.HDR)
 		fmt.Fprintf(&lines, "silence * %s\n", [...]string{fmt.Sprintf("node%04d", 4*i+1), fmt.Sprintf("no*e%04d", 4*i+1), fmt.Sprint("gone", i)}[i%3])
 	}
-	many, err := ParseSettings(lines.String(), today())
+	many, err := vocabulary().Parse(lines.String(), today())
 	if err != nil {
 		b.Fatal(err)
 	}

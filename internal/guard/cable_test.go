@@ -111,3 +111,18 @@ func TestOnOwnPath(t *testing.T) {
 		}
 	}
 }
+
+func TestThePlanesOfAPortAreNeitherItsStandbyNorItsRivals(t *testing.T) {
+	f := fabrictest.Generate(fabrictest.Planes, 1).Fabric
+	for p := range f.EndPorts() {
+		if !f.Start.SharesAddress(p) {
+			p.Info.CapabilityMask &^= mad.CapIsSM
+		}
+	}
+	if err := KeepsManagerPort(f, f.Start); !errors.Is(err, fault.Refused) {
+		t.Errorf("a change to the only manager's port: %v", err)
+	}
+	if err := FreeLIDs(f, f.Start, f.Start.LID(), 0); err != nil {
+		t.Errorf("its own LID: %v", err)
+	}
+}

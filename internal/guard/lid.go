@@ -28,7 +28,7 @@ func FreeLIDs(f *fabric.Fabric, p *fabric.Port, lid mad.LID, lmc mad.LMC) error 
 	for other := range f.EndPorts() {
 		has := rangeOf(other.LID(), other.LMC())
 		overlaps := has.first <= wants.last && wants.first <= has.last
-		if overlaps && other != p && other.LID().Unicast() {
+		if overlaps && !p.SharesAddress(other) && other.LID().Unicast() {
 			return fault.New(fault.Refused, "LID %d is in use by %s", max(has.first, wants.first), other).
 				Advise("choose LIDs that 'ibkit ibnetdiscover --ports' does not list, or use --force")
 		}

@@ -54,7 +54,7 @@ const standbyAdvice = "first start a standby subnet manager on another host, or 
 
 // KeepsManagerPort refuses to upset a port, as a new address does, if the only subnet manager runs on it.
 func KeepsManagerPort(f *fabric.Fabric, p *fabric.Port) error {
-	isOther := func(other *fabric.Port) bool { return other != p && other.RunsSM() }
+	isOther := func(other *fabric.Port) bool { return !p.SharesAddress(other) && other.RunsSM() }
 	if !p.RunsSM() || slices.ContainsFunc(slices.Collect(f.EndPorts()), isOther) {
 		return nil
 	}

@@ -4,10 +4,10 @@ package guard
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"ibkit/internal/fault"
+	"ibkit/internal/survey/subnets"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -16,25 +16,24 @@ import (
 // LID or route means different ports, and the default port is only a guess. Most subnets keep the
 // default prefix, so they are told apart by the GUID of their subnet manager as well.
 func OneSubnet(ctx context.Context, host umad.Host, config umad.Config) error {
-	ports, err := umad.Ports(host)
+	ports, _, err := subnets.Ports(host)
 	if err != nil {
 		return err
 	}
-	ports = slices.DeleteFunc(ports, func(p umad.LocalPort) bool { return p.State <= mad.PortDown || p.OmniPath })
 	if len(ports) < 2 {
 		return nil
 	}
 	var seen []string
-	subnets := map[string]bool{}
+	distinct := map[string]bool{}
 	for _, port := range ports {
 		subnet, known := subnetOf(ctx, host, port, config)
 		seen = append(seen, fmt.Sprintf("%s has %s", port, subnet))
 		if !known {
 			subnet = port.String()
 		}
-		subnets[subnet] = true
+		distinct[subnet] = true
 	}
-	if len(subnets) == 1 {
+	if len(distinct) == 1 {
 		return nil
 	}
 	guess, err := umad.ChoosePort(host, "", config.Port)

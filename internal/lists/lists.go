@@ -118,3 +118,12 @@ func Connected[T any, K comparable](items []T, keysOf func(T) []K) [][]T {
 	roots, members := GroupBy(indexes, root)
 	return Map(roots, func(r int) []T { return Map(members[r], func(i int) T { return items[i] }) })
 }
+
+// Spread returns at most that many of items, evenly spaced.
+func Spread[T any](items []T, most int) []T {
+	picked := make([]T, min(len(items), most))
+	for i := range picked {
+		picked[i] = items[i*len(items)/len(picked)]
+	}
+	return picked
+}

@@ -14,6 +14,9 @@ import (
 	"ibkit/umad/mad"
 )
 
+// Reroute is the advice for tables that do not fit the cabling.
+const Reroute = "make the subnet manager calculate the routes again (for OpenSM: pkill -HUP opensm)"
+
 // Ends returns the ports of hosts and routers that can take traffic: those that are active, are cabled to
 // a switch, and have a LID to themselves. Any other has a fault that is not one of routing.
 func Ends(f *fabric.Fabric) (ends []*fabric.Port) {

@@ -43,12 +43,3 @@ func RecordQuestion[T any](about *fabric.Port, request umad.Request, keep func(T
 
 // GIDOf returns the address by which the SA knows a port. Its PortInfo must have been read.
 func GIDOf(p *fabric.Port) mad.GID { return mad.MakeGID(p.Base().Info.GIDPrefix, p.GUID) }
-
-// Spread returns at most that many of items, evenly spaced.
-func Spread[T any](items []T, most int) []T {
-	picked := make([]T, min(len(items), most))
-	for i := range picked {
-		picked[i] = items[i*len(items)/len(picked)]
-	}
-	return picked
-}

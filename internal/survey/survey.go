@@ -209,7 +209,7 @@ func meansUnsupported(err error) bool {
 func (r *run) askAgain() {
 	notCaptured := map[Model]bool{}
 	for _, gap := range r.result.Gaps {
-		if errors.Is(gap.Err, umad.ErrNotCaptured) {
+		if gap.NotCaptured() {
 			notCaptured[ModelOf(gap.Node)] = true
 		}
 	}

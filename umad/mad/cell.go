@@ -36,9 +36,12 @@ func appendCells(cells []cell, t reflect.Type, c cell) []cell {
 	c.kind = t.Kind()
 	switch {
 	case c.kind == reflect.Struct:
-		for _, inner := range layoutOf(t).cells {
-			inner.offset, inner.at = c.offset+inner.offset, c.at+inner.at
-			cells = append(cells, inner.withWord())
+		for _, f := range layoutOf(t).fields {
+			inner, fieldType := cell{offset: c.offset + f.Offset, bits: f.Bits, at: c.at}, t
+			for _, i := range f.index {
+				inner.at, fieldType = inner.at+fieldType.Field(i).Offset, fieldType.Field(i).Type
+			}
+			cells = appendCells(cells, fieldType, inner)
 		}
 	case c.kind != reflect.Array, t.Elem().Kind() == reflect.Uint8 && c.bits == 8*t.Len() && c.offset%8 == 0:
 		cells = append(cells, c.withWord())

@@ -72,9 +72,13 @@ type layout struct {
 func (l *layout) size() int { return (l.bits + 7) / 8 }
 
 // layouts has the address of a type for its key. Every packet needs one, so it takes no lock: a new map replaces it.
-var layouts atomic.Pointer[map[uintptr]*layout]
+var layouts = noLayouts()
 
-func init() { layouts.Store(&map[uintptr]*layout{}) }
+func noLayouts() *atomic.Pointer[map[uintptr]*layout] {
+	empty := new(atomic.Pointer[map[uintptr]*layout])
+	empty.Store(&map[uintptr]*layout{})
+	return empty
+}
 
 // layoutOf takes the type of a layout, or of a pointer to one.
 func layoutOf(t reflect.Type) *layout {

@@ -102,7 +102,7 @@ type Attribute interface {
 	Kind() Kind
 }
 
-// NameOf returns the name of an attribute, such as "PortInfo".
+// NameOf returns the name of an attribute, such as "PortInfo". It must be a valid layout.
 func NameOf(a Attribute) string { return layoutOf(reflect.TypeOf(a)).name }
 
 // Status is an agent's verdict on a request. Zero is success.

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"io"
 	"math"
 	"net"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"ibkit/cmd/internal/app"
 	"ibkit/fabric"
 	"ibkit/internal/check"
-	"ibkit/internal/check/report"
 	"ibkit/internal/fault"
 	"ibkit/internal/offline/ledger"
 	"ibkit/internal/tool/blame"
@@ -80,10 +78,7 @@ unless you give -v; --json always has everything.`,
 				Name: "min-bandwidth", Arg: "N", Set: app.Parsed(&b.scene.MinBandwidth, parseBandwidth),
 				Help: "count a bandwidth below N as a failure; N is in the table's unit (default: 80% of the upper quartile)",
 			},
-			{
-				Name: "interval", Arg: "TIME", Set: app.Duration(&b.interval),
-				Help: "watch the counters for TIME (default: 2s; a snapshot uses the interval that it was taken with)",
-			},
+			intervalOption(&b.interval),
 			b.ledger.option("read the ledger of isolated ports and repairs from FILE"),
 		},
 		Results: []any{blame.Result{}},
@@ -112,7 +107,7 @@ func (b *blameRun) run(ctx context.Context, env *app.Env, operands []string) err
 		}
 		result = blame.Explain(input, b.scene)
 	}
-	if err := env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, checkStyle(env)) }}); err != nil {
+	if err := env.Print(result, styled(env, result.WriteText)); err != nil {
 		return err
 	}
 	if result.Verdict == blame.NoErrors || result.Verdict == blame.Unexplained {
@@ -202,19 +197,4 @@ func (b *blameRun) observe(ctx context.Context, env *app.Env, input *blame.Input
 		b.scene.Addresses = input.Resolve(ctx, net.DefaultResolver.LookupAddr)
 	}
 	return ctx.Err()
-}
-
-// findingsOf checks a fabric for a command that shows only some of the findings.
-func findingsOf(
-	ctx context.Context, env *app.Env, f *fabric.Fabric, scope check.Scope, records *ledger.Ledger,
-) (*check.Observations, []*report.Finding, error) {
-	client, err := env.Client()
-	if err != nil {
-		return nil, nil, err
-	}
-	seen, err := check.Gather(ctx, client, f, scope)
-	if err != nil {
-		return nil, nil, err
-	}
-	return seen, check.Judge(seen, check.Options{Names: env.Names(), Ledger: records}).Findings, nil
 }

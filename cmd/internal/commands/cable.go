@@ -25,6 +25,7 @@ type cableRun struct {
 	csv, histogram   bool
 	blink            *time.Duration
 	soak             time.Duration
+	ledger           ledgerFile
 }
 
 func cableCommand() *app.Command {
@@ -78,6 +79,7 @@ as soon as the link fails. If the link passes, it prints an upper limit for the 
 				Name: "settings", Arg: "FILE", Set: app.Parsed(&c.settings, fileName),
 				Help: "silence findings and set thresholds, as check does",
 			},
+			c.ledger.option("read the ledger of isolated ports and repairs from FILE"),
 			{Name: "soak", Arg: "TIME", Set: app.Duration(&c.soak), Help: "watch the link for TIME, and say whether it passed or failed"},
 			{Name: "blink", Arg: "TIME", Set: app.Given(&c.blink, parseBlink), Help: "make the port's LED blink for TIME; 0 stops it"},
 		},
@@ -134,6 +136,9 @@ func (c *cableRun) parse(env *app.Env, operands []string) (err error) {
 			return err
 		}
 		c.where = &where
+	}
+	if c.reader.Check.Ledger, err = c.ledger.load(env); err != nil {
+		return err
 	}
 	if c.settings != "" {
 		c.reader.Check.Settings, err = check.LoadSettings(c.settings, time.Now())
@@ -233,7 +238,7 @@ func (c *cableRun) runSoak(ctx context.Context, env *app.Env, p *fabric.Port) er
 	if result == nil {
 		return failure
 	}
-	if err := env.PrintPartial(result, app.View{Text: func(w io.Writer) { result.WriteText(w, checkStyle(env)) }}, failure); err != nil {
+	if err := env.PrintPartial(result, styled(env, result.WriteText), failure); err != nil {
 		return err
 	}
 	switch result.Verdict {

@@ -3,7 +3,6 @@ package commands
 import (
 	"context"
 	"io"
-	"os"
 	"time"
 
 	"ibkit/cmd/internal/app"
@@ -156,7 +155,7 @@ give -v; --json always has everything. Set NO_COLOR to turn colour off.`,
 			c.ledger.option("read the ledger of isolated ports and repairs from FILE"),
 			{Name: "settings", Arg: "FILE", Set: app.Given(&c.settings, fileName), Help: "silence findings and set thresholds"},
 		}, append(c.views.options(), c.local.options()...)...),
-		Results: []any{report.Report{}, local.Report{}, fabricsReport{}},
+		Results: []any{report.Report{}, local.Report{}, report.Fabrics{}},
 		Run:     c.run,
 	}
 }
@@ -312,14 +311,6 @@ func warnOfSilences(env *app.Env, unmatched []report.UnmatchedSilence) {
 	}
 }
 
-func checkStyle(env *app.Env) report.Style {
-	return report.Style{
-		Colour:  app.IsTerminal(env.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
-		Verbose: env.Verbose > 0,
-		Width:   app.Columns(env.Stdout),
-	}
-}
-
 // checkReport is the report on a fabric or on a host.
 type checkReport interface {
 	WriteText(io.Writer, report.Style)
@@ -327,7 +318,7 @@ type checkReport interface {
 
 // printCheck prints a report, and ends the command with the status of its verdict.
 func printCheck(env *app.Env, r checkReport, verdict report.Verdict) error {
-	if err := env.Print(r, app.View{Text: func(w io.Writer) { r.WriteText(w, checkStyle(env)) }}); err != nil {
+	if err := env.Print(r, styled(env, r.WriteText)); err != nil {
 		return err
 	}
 	switch verdict {

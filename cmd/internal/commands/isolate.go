@@ -183,7 +183,7 @@ func (r *isolateRun) change(ctx context.Context, env *app.Env, where place.Place
 }
 
 func printChange(env *app.Env, change *isolate.Change) error {
-	return env.PrintPartial(change, app.View{Text: func(w io.Writer) { change.WriteText(w, checkStyle(env)) }}, change.Error)
+	return env.PrintPartial(change, styled(env, change.WriteText), change.Error)
 }
 
 func (r *isolateRun) plan(ctx context.Context, env *app.Env, where place.Place, records *ledger.Ledger) (*isolate.Change, error) {

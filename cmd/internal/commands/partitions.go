@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"errors"
 	"io"
 	"slices"
 
@@ -11,7 +10,6 @@ import (
 	"ibkit/internal/fault"
 	"ibkit/internal/paths/partition"
 	"ibkit/internal/tool/partitions"
-	"ibkit/umad"
 )
 
 func init() { register(partitionsCommand) }
@@ -53,8 +51,7 @@ func listPartitions(ctx context.Context, env *app.Env, operands []string) error 
 	if err != nil {
 		return err
 	}
-	isNotInFile := func(g fabric.Gap) bool { return errors.Is(g.Err, umad.ErrNotCaptured) }
-	if len(tables) == 0 && (f.Unknown != 0 || slices.ContainsFunc(gaps, isNotInFile)) {
+	if len(tables) == 0 && (f.Unknown != 0 || slices.ContainsFunc(gaps, fabric.Gap.NotCaptured)) {
 		return fault.New(fault.NotCaptured, "the partitions were not captured in this file").Advise("'ibkit snapshot' keeps them")
 	}
 	env.ReportGaps(gaps)

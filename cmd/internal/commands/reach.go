@@ -3,7 +3,6 @@ package commands
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"time"
 
@@ -49,10 +48,7 @@ each pair of adapters that have the same name. The hosts can talk only if all of
 		Common:  "zCPtyvd",
 		Traits:  app.Reads | app.Sweeps | app.Names,
 		Options: []app.Option{
-			{
-				Name: "interval", Arg: "TIME", Set: app.Duration(&interval),
-				Help: "watch the counters for TIME (default: 2s; a snapshot uses the interval that it was taken with)",
-			},
+			intervalOption(&interval),
 			file.option("read the ledger of isolated ports and repairs from FILE"),
 		},
 		Results: []any{reach.Result{}},
@@ -89,7 +85,7 @@ func runReach(ctx context.Context, env *app.Env, operands []string, interval tim
 	if err != nil {
 		return err
 	}
-	if err := env.Print(result, app.View{Text: func(w io.Writer) { result.WriteText(w, checkStyle(env)) }}); err != nil {
+	if err := env.Print(result, styled(env, result.WriteText)); err != nil {
 		return err
 	}
 	switch result.Verdict {

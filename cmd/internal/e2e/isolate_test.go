@@ -53,6 +53,7 @@ func TestTheDefaultLedgerIsForTheLiveFabric(t *testing.T) {
 	}{
 		{own, "check --interval 1ms", "isolation_lost", true},
 		{own, "exporter --once", `kind="isolation_lost",severity="warning"} 1`, true},
+		{own, "cable --interval 1ms leaf001 5", "isolation_lost", true},
 		{own, "isolate", "out ", true},
 		{entry(demoSwitch), "check --interval 1ms", "isolation_lost", false},
 		{entry(demoSwitch), "check --from " + demoFile, "isolation_lost", false},

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -44,14 +45,14 @@ func TestReachGivesTheFirstReason(t *testing.T) {
 	}
 }
 
-func TestReachReadsOnlyTheCountersOnItsWay(t *testing.T) {
+func TestReachReadsOnlyTheNodesOnItsWay(t *testing.T) {
 	tree := fabrictest.FatTree(fabrictest.Options{Samples: 2})
 	tree.Manage()
-	asked := func(line string) int { return strings.Count(labtest.InProcess(tree, line).Stderr, "PortCountersExtended from") }
-	const samples, onTheWay = 2, 12 // the ports of two hosts' cables, and of two trunks in each direction
-	elsewhere := len(tree.Fabric.CabledPorts()) - onTheWay
-	all, few := asked("check -d --interval 1ms"), asked("reach -d --interval 1ms node0002 node0006")
-	if few == 0 || few > all-samples*elsewhere {
-		t.Errorf("reach asked for %d sets of counters, and check for %d", few, all)
+	log := labtest.InProcess(tree, "reach -d --interval 1ms node0001 node0002").Stderr
+	for i, host := range tree.Hosts {
+		asked := strings.Contains(log, fmt.Sprintf("PortCountersExtended from LID %d,", host.Port(1).LID()))
+		if onTheirLeaf := host.Port(1).Peer.Node == tree.Leaves[0]; asked != onTheirLeaf {
+			t.Errorf("host %d: its counters were asked for: %t", i+1, asked)
+		}
 	}
 }

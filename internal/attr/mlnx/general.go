@@ -55,6 +55,9 @@ type Version [3]uint32
 
 func (v Version) String() string { return fmt.Sprintf("%02d.%02d.%02d", v[0], v[1], v[2]) }
 
+// Release spells a version of firmware as its maker and ibstat do. String is vendstat's form.
+func (v Version) Release() string { return fmt.Sprintf("%d.%d.%04d", v[0], v[1], v[2]) }
+
 // Compare orders versions from old to new.
 func (v Version) Compare(other Version) int { return slices.Compare(v[:], other[:]) }
 

@@ -42,7 +42,7 @@ func (a *Analysis) missingSwitches(rows []*row, owed spread, rails []missingRail
 }
 
 func (a *Analysis) missingSwitch(tier fabric.Tier, ports []*fabric.Port) *report.Finding {
-	neighbours := lists.Distinct(lists.Map(ports, site.NodeOf))
+	neighbours := site.NodesOf(ports)
 	f := a.add(report.Finding{
 		Kind: MissingSwitch, Severity: report.Warning, Subject: a.NameList(neighbours),
 		Ports: a.Ports(ports...), Weight: float64(len(ports)),
@@ -178,7 +178,7 @@ func owedBy(uppers []*fabric.Node, owed spread) (cables int) {
 // all the switches above a row. If the counters do not show them, they lie beside those of the hosts' other leaves.
 func (a *Analysis) holeOfRail(rail missingRail, rows []*row) []*fabric.Port {
 	var numbers []mad.PortNum
-	for _, p := range lists.FlatMap(rail.leaves, a.uplinksOf) {
+	for _, p := range lists.FlatMap(rail.leaves, a.Tiers.Uplinks) {
 		numbers = append(numbers, p.Peer.Number)
 	}
 	if len(numbers) == 0 {

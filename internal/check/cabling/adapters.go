@@ -16,6 +16,7 @@ import (
 // host is a named host and the switches' ports that lead to it, with one for all the planes of an adapter.
 type host struct {
 	name  string
+	own   string // its name without the name map, as the rails and the past know it
 	ports []*fabric.Port
 }
 
@@ -25,11 +26,12 @@ func (a *Analysis) hosts() []host {
 	})
 	names, portsOf := lists.GroupBy(adapters, func(p *fabric.Port) string { return a.Hosts.Name(p.Node) })
 	return lists.Map(names, func(name string) host {
-		return host{name, lists.Map(portsOf[name], func(p *fabric.Port) *fabric.Port { return p.Peer })}
+		own := cmp.Or(a.BoxOf(portsOf[name][0].Node).Host, name)
+		return host{name, own, lists.Map(portsOf[name], func(p *fabric.Port) *fabric.Port { return p.Peer })}
 	})
 }
 
-func (h host) leaves() []*fabric.Node { return lists.Distinct(lists.Map(h.ports, site.NodeOf)) }
+func (h host) leaves() []*fabric.Node { return site.NodesOf(h.ports) }
 
 // family is the host's name without its numbers, which hosts of one kind share.
 func (h host) family() string {
@@ -57,7 +59,7 @@ func (a *Analysis) shortHosts(judged map[string]bool) {
 			alike, usual = all, all.Commonest(cmp.Compare)
 			nearlyAll = 4*has >= 3*usual
 		}
-		if has >= usual || !nearlyAll || !alike.Rare(has, usual) || judged[h.name] {
+		if has >= usual || !nearlyAll || !alike.Rare(has, usual) || judged[h.own] {
 			continue
 		}
 		neighbours := lists.FlatMap(h.leaves(), func(leaf *fabric.Node) []host { return on[leaf] })
@@ -71,14 +73,14 @@ func (a *Analysis) shortHosts(judged map[string]bool) {
 func (a *Analysis) accountedFor(h host, usual int, leaves []*fabric.Node) bool {
 	unnamed := 0
 	for _, leaf := range leaves {
-		if a.plannedHosts(leaf) || a.mayHide(leaf, h.name) {
+		if a.plannedHosts(leaf) || a.mayHide(leaf, h.name) || a.mayHide(leaf, h.own) {
 			return true
 		}
 		unnamed += a.unnamedOn(leaf)
 	}
 	lostSwitch := a.HasSilentSwitch || slices.ContainsFunc(a.Findings, func(f *report.Finding) bool { return f.Kind == MissingSwitch })
 	// A host that names none of its adapters leaves a full set of them.
-	return unnamed%usual != 0 || lostSwitch || a.past != nil && a.past.lostAdapter[h.name]
+	return unnamed%usual != 0 || lostSwitch || a.past != nil && a.past.lostAdapter[h.own]
 }
 
 func (a *Analysis) unnamedOn(leaf *fabric.Node) int {

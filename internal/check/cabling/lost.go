@@ -184,7 +184,7 @@ func (a *Analysis) lostCables(links []lostLink) report.Finding {
 		return f
 	}
 	near, far := lists.Map(links, lostLink.nearPort), lists.Map(links, lostLink.farPort)
-	nodesOf := func(ports []*fabric.Port) int { return len(lists.Distinct(lists.Map(ports, site.NodeOf))) }
+	nodesOf := func(ports []*fabric.Port) int { return len(site.NodesOf(ports)) }
 	f.Subject = a.Labels(near) + " - " + a.Labels(far)
 	f.Summary = fmt.Sprintf("these %d links were up in the snapshot, and are down", len(links))
 	if nodesOf(near) > 1 || nodesOf(far) > 1 {

@@ -2,7 +2,6 @@ package cabling
 
 import (
 	"ibkit/fabric"
-	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
 	"ibkit/internal/match"
 )
@@ -38,7 +37,7 @@ func (a *Analysis) recall() *past {
 		s.moved[n] = s.Later(n) == nil && newNames[n.Name()] && oldNames[n.Name()] == 1
 	}
 	for old := range s.Old.Ports() {
-		if p := s.LaterPort(old); p != nil && old.Peer != nil && !site.Internal(old) {
+		if p := s.LaterPort(old); p != nil && old.Peer != nil && !old.JoinsAggregationNode() {
 			s.ledTo[p] = old.Peer
 		}
 	}

@@ -134,10 +134,7 @@ func (a *Analysis) expect(c *comparison, near, far plannedEnd, degree lists.Cens
 // hostOf returns the host that a planned node is named after, if it is an adapter.
 func hostOf(n plannedNode) string {
 	if host, _, ok := strings.Cut(n.name, " "); ok && strings.Count(n.name, " ") == 1 {
-		if short, _, _ := strings.Cut(host, "."); !isNumber(short) {
-			return short
-		}
-		return host
+		return fabric.WithoutDomain(host)
 	}
 	return ""
 }

@@ -26,9 +26,6 @@ type row struct {
 	hostGbps float64 // the usual rate of a link to a host
 }
 
-// uplinksOf returns the ports of n whose links lead up.
-func (a *Analysis) uplinksOf(n *fabric.Node) []*fabric.Port { return a.Tiers.Uplinks(n) }
-
 // upperOf returns the switch that an uplink leads to. Seen from outside a director, that is the first of its chips:
 // which board takes a cable is the installer's choice.
 func (a *Analysis) upperOf(p *fabric.Port) *fabric.Node {
@@ -53,7 +50,7 @@ func (a *Analysis) findDirectors() map[*fabric.Node][]*fabric.Node {
 		tier    fabric.Tier
 	}
 	chips := lists.Filter(a.Fabric.Switches(), func(n *fabric.Node) bool {
-		return slices.ContainsFunc(a.uplinksOf(n), func(p *fabric.Port) bool { return p.Internal() && !p.JoinsPlanes() })
+		return slices.ContainsFunc(a.Tiers.Uplinks(n), func(p *fabric.Port) bool { return p.Internal() && !p.JoinsPlanes() })
 	})
 	_, groups := lists.GroupBy(a.byName(chips), func(n *fabric.Node) board { return board{n.Info.SystemImageGUID, a.Tiers.Of(n)} })
 	directors := map[*fabric.Node][]*fabric.Node{}
@@ -93,7 +90,7 @@ func (a *Analysis) portsAbove(upper, n *fabric.Node, test func(*fabric.Port) boo
 func (a *Analysis) rows(tier fabric.Tier) (rows []*row) {
 	spreads := map[*fabric.Node]spread{}
 	for _, n := range a.Tiers.Switches(tier) {
-		spreads[n] = lists.CensusOf(lists.Map(a.uplinksOf(n), a.upperOf))
+		spreads[n] = lists.CensusOf(lists.Map(a.Tiers.Uplinks(n), a.upperOf))
 	}
 	switches := lists.Filter(a.Tiers.Switches(tier), func(n *fabric.Node) bool { return len(spreads[n]) > 0 })
 	slices.SortStableFunc(switches, func(x, y *fabric.Node) int { return cmp.Compare(len(spreads[y]), len(spreads[x])) })

@@ -37,5 +37,5 @@ func (a *Analysis) isThin(r *row, n *fabric.Node) bool {
 		return false
 	}
 	hosts := a.Cabled(n, site.ToHost)
-	return a.builtSmaller(r, n) && len(hosts) >= r.below && bandwidth(hosts) > bandwidth(a.uplinksOf(n))
+	return a.builtSmaller(r, n) && len(hosts) >= r.below && bandwidth(hosts) > bandwidth(a.Tiers.Uplinks(n))
 }

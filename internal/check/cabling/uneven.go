@@ -83,7 +83,7 @@ func (a *Analysis) unevenFinding(r *row, n *fabric.Node) report.Finding {
 // surplusPorts returns the uplinks of n that lead to switches to which it has too many.
 func (a *Analysis) surplusPorts(r *row, n *fabric.Node) []*fabric.Port {
 	surplus := r.surplus(n)
-	return lists.Filter(a.uplinksOf(n), func(p *fabric.Port) bool { return surplus[a.upperOf(p)] > 0 })
+	return lists.Filter(a.Tiers.Uplinks(n), func(p *fabric.Port) bool { return surplus[a.upperOf(p)] > 0 })
 }
 
 func (a *Analysis) upperNames(s spread, n *fabric.Node) string {

@@ -101,7 +101,7 @@ func (a *Analysis) builtSmaller(r *row, n *fabric.Node) bool {
 // uplinksForHosts returns the uplinks that carry the bandwidth of n's hosts, if it seems to have been given no more than
 // that, and otherwise the norm. A leaf that lacks only one or two of many is more likely to have lost them.
 func (a *Analysis) uplinksForHosts(r *row, n *fabric.Node, had int) int {
-	full, uplink := r.norm.Total(), slices.Max(lists.Map(a.uplinksOf(n), gbpsOf))
+	full, uplink := r.norm.Total(), slices.Max(lists.Map(a.Tiers.Uplinks(n), gbpsOf))
 	hosts := a.Cabled(n, site.ToHost)
 	if r.tier != fabric.Leaf || uplink == 0 || len(hosts) == 0 {
 		return full
@@ -241,7 +241,7 @@ func (a *Analysis) idleEnds(s *shortfall, upper *fabric.Node) (here, there []*fa
 	for _, p := range a.portsAbove(upper, s.node, func(p *fabric.Port) bool { return a.Facing(p) == site.Down && p.Peer != nil }) {
 		ownNumbers[p.Peer.Number]++
 	}
-	for _, p := range a.uplinksOf(s.node) {
+	for _, p := range a.Tiers.Uplinks(s.node) {
 		upperNumbers[p.Peer.Number]++
 	}
 	usual := func(numbers lists.Census[mad.PortNum], among int) func(*fabric.Port) bool {

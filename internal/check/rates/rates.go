@@ -10,6 +10,7 @@ import (
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
+	"ibkit/internal/survey"
 	"ibkit/internal/text/words"
 	"ibkit/umad/mad"
 )
@@ -43,7 +44,7 @@ type offer struct {
 
 // models is the devices at the ends of a link. Links between the same models should run alike.
 type models struct {
-	near, far site.Model
+	near, far survey.Model
 	trunk     bool
 }
 
@@ -64,7 +65,7 @@ func Judge(in Input, found func(report.Finding)) {
 		byModels: lists.Censuses[models, site.Rate]{}, byLeaf: lists.Censuses[*fabric.Node, site.Rate]{},
 	}
 	for p := range in.Fabric.Links() {
-		if site.RateOf(p).Gbps() > 0 && !site.Internal(p) && !p.JoinsPlanes() {
+		if site.RateOf(p).Gbps() > 0 && !p.JoinsAggregationNode() && !p.JoinsPlanes() {
 			a.add(in.NearEnd(p))
 		}
 	}
@@ -84,7 +85,7 @@ func Judge(in Input, found func(report.Finding)) {
 
 func (a *analysis) add(near *fabric.Port) {
 	far, here, there := near.Peer, near.Link(), near.Peer.Link()
-	l := link{near: near, actual: site.RateOf(near), models: models{site.ModelOf(near.Node), site.ModelOf(far.Node), far.Node.IsSwitch()}}
+	l := link{near: near, actual: site.RateOf(near), models: models{survey.ModelOf(near.Node), survey.ModelOf(far.Node), far.Node.IsSwitch()}}
 	l.enabled = a.best(l, here.Widths()&there.Widths(), here.Speeds()&there.Speeds())
 	l.supported = a.best(l, here.WidthsSupported&there.WidthsSupported, here.SpeedsSupported&there.SpeedsSupported)
 	a.links = append(a.links, l)

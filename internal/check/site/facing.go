@@ -60,14 +60,14 @@ func (s *Site) Facing(p *fabric.Port) Direction {
 
 // Cabled returns the ports of n whose cables lead that way.
 func (s *Site) Cabled(n *fabric.Node, way Direction) []*fabric.Port {
-	return PortsOf(n, func(p *fabric.Port) bool { return p.Peer != nil && s.Facing(p) == way && !Internal(p) })
+	return PortsOf(n, func(p *fabric.Port) bool { return p.Peer != nil && s.Facing(p) == way && !p.JoinsAggregationNode() })
 }
 
 // Beside returns where the nearest cables on either side of p lead.
 func (s *Site) Beside(p *fabric.Port) (before, after Direction) {
 	for q := range p.Node.Ports() {
 		switch {
-		case q.Peer == nil || Internal(q):
+		case q.Peer == nil || q.JoinsAggregationNode():
 		case q.Number < p.Number:
 			before = s.Facing(q)
 		case q.Number > p.Number:

@@ -33,11 +33,6 @@ func CabledPortsOf(n *fabric.Node) []*fabric.Port {
 	return PortsOf(n, func(p *fabric.Port) bool { return p.Peer != nil })
 }
 
-// Internal reports whether p's link joins a switch to its own aggregation node, and so is no cable.
-func Internal(p *fabric.Port) bool {
-	return p.Node.IsAggregationNode() || p.Peer != nil && p.Peer.Node.IsAggregationNode()
-}
-
 // BetweenSwitches reports whether p's cable is known to join two switches.
 func BetweenSwitches(p *fabric.Port) bool {
 	return p.Peer != nil && p.Node.IsSwitch() && p.Peer.Node.IsSwitch()
@@ -66,3 +61,6 @@ func Operands(p *fabric.Port) string {
 	}
 	return fmt.Sprintf("-D %s %d", p.Route().Path, p.Number)
 }
+
+// NodesOf returns the nodes of some ports, each once.
+func NodesOf(ports []*fabric.Port) []*fabric.Node { return lists.Distinct(lists.Map(ports, NodeOf)) }

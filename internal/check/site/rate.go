@@ -35,12 +35,3 @@ func (r Rate) Nominal() float64 { return mad.Link{Width: r.Width, Speed: r.Speed
 func (r Rate) Compare(other Rate) int {
 	return cmp.Or(cmp.Compare(r.Gbps(), other.Gbps()), cmp.Compare(r.Speed, other.Speed))
 }
-
-// Model is a make of chip.
-type Model struct {
-	Vendor uint32
-	Device uint16
-}
-
-// ModelOf returns the chip of n.
-func ModelOf(n *fabric.Node) Model { return Model{n.Info.VendorID, n.Info.DeviceID} }

@@ -54,6 +54,11 @@ func (s *Site) AbsentName(name string, guid mad.GUID) string { return s.namer.Ab
 // NameList names nodes: "leaf14, leaf15 and spine3".
 func (s *Site) NameList(nodes []*fabric.Node) string { return words.Series(lists.Map(nodes, s.Name)) }
 
+// NodeNames names the nodes of some ports, each once and in order.
+func (s *Site) NodeNames(ports []*fabric.Port) string {
+	return words.Sorted(lists.Map(NodesOf(ports), s.Name))
+}
+
 // Label names a port: "leaf14[17]".
 func (s *Site) Label(p *fabric.Port) string { return fmt.Sprintf("%s[%d]", s.Name(p.Node), p.Number) }
 

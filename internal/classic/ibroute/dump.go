@@ -198,11 +198,9 @@ func unicastTable(t *Table, q Query) {
 func (t *Table) routes(port mad.PortNum) bool { return port <= t.NumPorts && port != mad.NoRoute }
 
 func multicastTable(t *Table, q Query) {
-	const lastMLID = mad.PermissiveLID - 1
-	info := t.node.Switch
-	end := mad.LID(min(int(mad.MinMulticastLID)+int(info.MulticastFDBCap)-1, int(lastMLID)))
-	if !q.All && info.MulticastFDBTop >= mad.MaxUnicastLID {
-		end = min(end, info.MulticastFDBTop)
+	room, end, _ := t.node.LastMLID()
+	if q.All {
+		end = room
 	}
 	t.FirstLID, t.LastLID = max(q.First, mad.MinMulticastLID), min(cmp.Or(q.Last, end), end)
 	for mlid := t.FirstLID; mlid <= t.LastLID; mlid++ {

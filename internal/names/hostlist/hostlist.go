@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
 	"ibkit/internal/text/natural"
 )
 
@@ -31,12 +32,7 @@ func Expand(list string) ([]string, error) {
 		}
 		names = append(names, more...)
 	}
-	seen := make(map[string]bool, len(names))
-	return slices.DeleteFunc(names, func(name string) bool {
-		repeated := seen[name]
-		seen[name] = true
-		return repeated
-	}), nil
+	return lists.Distinct(names), nil
 }
 
 func items(list string) (items []string) {

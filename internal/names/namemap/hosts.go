@@ -31,7 +31,7 @@ func (m Map) Hosts(graphs ...*fabric.Fabric) *Hosts {
 
 // Note learns of the namesakes in a list of hosts, such as that of a job. Some of them may not be on the fabric.
 func (h *Hosts) Note(hosts []string) {
-	withDomain := lists.Filter(hosts, func(host string) bool { return withoutDomain(host) != strings.TrimSuffix(host, ".") })
+	withDomain := lists.Filter(hosts, func(host string) bool { return fabric.WithoutDomain(host) != strings.TrimSuffix(host, ".") })
 	keys, spellings := lists.GroupBy(withDomain, HostKey)
 	for _, key := range keys {
 		if distinct := lists.Distinct(lists.Map(spellings[key], fullKey)); len(distinct) > 1 {
@@ -98,16 +98,8 @@ func (h *Hosts) fullName(n *fabric.Node) string {
 	return host + strings.ToLower(domain)
 }
 
-func withoutDomain(host string) string {
-	isAddress := strings.Trim(host, "0123456789.") == ""
-	if !isAddress {
-		host, _, _ = strings.Cut(host, ".")
-	}
-	return host
-}
-
 // HostKey is the same for all spellings of a host's name, whatever the case or the domain.
-func HostKey(host string) string { return strings.ToLower(withoutDomain(host)) }
+func HostKey(host string) string { return strings.ToLower(fabric.WithoutDomain(host)) }
 
 // HostKeys returns the keys of an adapter's host: by its description, and by its mapped name.
 func (m Map) HostKeys(n *fabric.Node) []string {

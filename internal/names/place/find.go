@@ -96,9 +96,8 @@ func (f Finder) nodes(want node) (nodes []*fabric.Node, addressed *fabric.Port) 
 	}
 	var owners []*fabric.Port
 	for p := range f.Fabric.EndPorts() {
-		hasLID := p.LID().Unicast() && want.lid >= p.LID() && int(want.lid-p.LID()) < p.LMC().Count()
 		hasGUID := want.guid != 0 && want.name == "" && p.GUID == want.guid
-		if hasLID || hasGUID {
+		if p.HasLID(want.lid) || hasGUID {
 			owners = append(owners, p)
 		}
 	}

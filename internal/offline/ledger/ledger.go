@@ -94,10 +94,10 @@ func EndOf(p *fabric.Port, name string) End {
 
 // In returns the port in a fabric, or nil. e may be nil.
 func (e *End) In(f *fabric.Fabric) *fabric.Port {
-	if e == nil || f.Node(mad.GUID(e.NodeGUID)) == nil {
+	if e == nil {
 		return nil
 	}
-	return f.Node(mad.GUID(e.NodeGUID)).Port(e.Port)
+	return f.Port(mad.GUID(e.NodeGUID), e.Port)
 }
 
 // Is reports whether e is that port. e may be nil.

@@ -13,7 +13,7 @@ import (
 
 // The limits on OpenSM's dump of the forwarding tables, which has a line of up to 140 bytes for each switch and LID.
 const (
-	MaxRoutesSize = 32 << 30
+	maxRoutesSize = 32 << 30
 	maxRoutes     = 1 << 29 // entries of all tables, which take a byte each
 )
 
@@ -35,7 +35,7 @@ type routeReader struct {
 func ReadRoutes(f *fabric.Fabric, path string) error {
 	r := newRouteReader(f)
 	lastLine := 0
-	err := textfile.EachLine(path, MaxRoutesSize, func(number int, line string) error {
+	err := textfile.EachLine(path, maxRoutesSize, func(number int, line string) error {
 		lastLine = number
 		return r.readLine(number, line)
 	})

@@ -132,7 +132,7 @@ func (pq *pathQuery) ends(gidField string, gid mad.GID, lidField string, lid mad
 		switch {
 		case !byLID:
 			ends = append(ends, end{p, p.LID(), p.LMC().Count()})
-		case answersTo(p, lid):
+		case p.HasLID(lid):
 			ends = append(ends, end{p, lid, 1})
 		}
 	}

@@ -41,11 +41,6 @@ func followPath(at, local *fabric.Port, path []byte) (*fabric.Port, error) {
 	return at, nil
 }
 
-func answersTo(p *fabric.Port, lid mad.LID) bool {
-	base := p.LID()
-	return base.Unicast() && lid >= base && int(lid-base) < p.LMC().Count()
-}
-
 // followTables returns the port by which a packet for lid enters its node. It calls visit, if set, with
 // the port that each hop leaves by. It fails with ErrNotCaptured at a switch whose table is not held.
 func followTables(from *fabric.Port, lid mad.LID, visit func(exit *fabric.Port)) (*fabric.Port, error) {
@@ -53,7 +48,7 @@ func followTables(from *fabric.Port, lid mad.LID, visit func(exit *fabric.Port))
 	for hop := range mad.MaxHops + 1 {
 		exit := at
 		switch {
-		case answersTo(at, lid):
+		case at.HasLID(lid):
 			return at, nil
 		case at.Node.IsSwitch():
 			number, known := at.Node.Forward(lid)

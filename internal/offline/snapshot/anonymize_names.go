@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ibkit/fabric"
 	"ibkit/internal/text/natural"
 	"ibkit/umad/mad"
 )
@@ -74,10 +75,7 @@ func (n *namer) description(name string, owner mad.NodeType) string {
 		return n.standIn("router", name)
 	}
 	host, adapter, _ := strings.Cut(name, " ")
-	if strings.Trim(host, "0123456789.") != "" {
-		host, _, _ = strings.Cut(host, ".") // a host is the same with and without its domain
-	}
-	if host != "localhost" {
+	if host = fabric.WithoutDomain(host); host != "localhost" {
 		host = n.standIn("node", host)
 	}
 	adapter = strings.TrimSpace(adapter)

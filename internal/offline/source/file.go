@@ -94,7 +94,7 @@ func (f *File) Discover(ctx context.Context, client *umad.Client, scope fabric.D
 			p.Vendor = listed.Node.Port(p.Number).Vendor
 		}
 	}
-	part.Gaps = slices.DeleteFunc(part.Gaps, func(g fabric.Gap) bool { return g.Node != nil && errors.Is(g.Err, umad.ErrNotCaptured) })
+	part.Gaps = slices.DeleteFunc(part.Gaps, func(g fabric.Gap) bool { return g.Node != nil && g.NotCaptured() })
 	return part, nil
 }
 

@@ -28,9 +28,6 @@ var packedFormats = []otherFormat{
 	{"PK\x03\x04", "a workbook or another ZIP archive", saveAsCSV},
 	{"\xd0\xcf\x11\xe0", "a workbook or another document of Microsoft Office", saveAsCSV},
 	{"%PDF-", "a PDF document", saveAsCSV},
-	{"\xfd7zXZ", "compressed with xz", unpack},
-	{"\x28\xb5\x2f\xfd", "compressed with zstd", unpack},
-	{"BZh9", "compressed with bzip2", unpack},
 }
 
 // textFormats are known by a pattern.
@@ -58,6 +55,9 @@ func (otherKindError) Is(target error) bool { return target == errOtherKind }
 
 // knownOther names the format of a file that Load does not read, or returns nil.
 func knownOther(data []byte) error {
+	if c, compressed := textfile.CompressorOf(data); compressed {
+		return otherFormat{name: "compressed with " + c.Name, advice: unpack}.refusal()
+	}
 	head := headOf(data)
 	for _, format := range packedFormats {
 		if string(head[:min(len(head), len(format.sign))]) == format.sign {

@@ -46,7 +46,7 @@ func (r *reader) readLocalLevels(ctx context.Context) error {
 	if err := r.readPathTables(ctx, pairs); err != nil || !r.noTables {
 		return err
 	}
-	return r.readSinglePaths(ctx, survey.Spread(pairs, sampledPaths))
+	return r.readSinglePaths(ctx, lists.Spread(pairs, sampledPaths))
 }
 
 func (r *reader) hasLevel(pair paths.Pair) bool {

@@ -8,7 +8,6 @@ package multicast
 import (
 	"ibkit/fabric"
 	"ibkit/internal/paths"
-	"ibkit/internal/paths/partition"
 	"ibkit/umad/mad"
 )
 
@@ -64,31 +63,12 @@ func (b *Broadcast) TooSmall(p *fabric.Port) bool {
 // Refuses reports whether p cannot join for either reason.
 func (b *Broadcast) Refuses(p *fabric.Port) bool { return b.TooSlow(p) || b.TooSmall(p) }
 
-// tableOf takes a port whose table was not read to be in the default partition only.
-func tableOf(tables partition.Tables, p *fabric.Port) partition.Table {
-	if table, read := tables[p]; read {
-		return table
-	}
-	return partition.Table{mad.DefaultPKey}
-}
-
-// lastLID returns the highest multicast LID for which a switch uses its table. hasTop is false if that is merely
-// the end of the table.
-func lastLID(n *fabric.Node) (last mad.LID, hasTop bool) {
-	const empty = mad.MinMulticastLID - 1
-	last = empty + min(mad.LID(n.Switch.MulticastFDBCap), mad.PermissiveLID-mad.MinMulticastLID)
-	if top := n.Switch.MulticastFDBTop; top >= empty {
-		return min(last, top), true
-	}
-	return last, false
-}
-
 // exits returns the ports to which a switch copies the packets of a group. known is false if that was not read.
 func exits(n *fabric.Node, lid mad.LID) (ports []*fabric.Port, known bool) {
 	if n.Switch == nil {
 		return nil, false
 	}
-	if last, _ := lastLID(n); lid > last {
+	if _, last, _ := n.LastMLID(); lid > last {
 		return nil, true
 	}
 	numbers, known := n.ForwardMulticast(lid)

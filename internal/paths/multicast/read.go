@@ -56,13 +56,13 @@ type reader struct {
 
 // readBroadcasts asks for each group by its address. The table of all groups can be large, and an SA may withhold it.
 func (r *reader) readBroadcasts(ctx context.Context) error {
-	keys := tableOf(r.options.Partitions, r.fabric.Start.Base())
+	keys := r.options.Partitions.OrDefault(r.fabric.Start.Base())
 	found := make([]*mad.MCMemberRecord, len(keys))
 	err := r.askSA(ctx, len(keys), func(i int) fabric.Question {
 		return survey.RecordQuestion(nil, inquiry.AskGroup(keys[i]), func(group mad.MCMemberRecord) { found[i] = &group })
 	})
 	for i, group := range found {
-		inPartition := func(p *fabric.Port) bool { return tableOf(r.options.Partitions, p).Has(keys[i]) }
+		inPartition := func(p *fabric.Port) bool { return r.options.Partitions.OrDefault(p).Has(keys[i]) }
 		if group != nil && group.MLID >= mad.MinMulticastLID {
 			r.Broadcasts = append(r.Broadcasts, Broadcast{MCMemberRecord: *group, Ports: lists.Filter(r.ends, inPartition)})
 		}
@@ -86,7 +86,7 @@ func (r *reader) readTables(ctx context.Context) (err error) {
 		r.Gaps, err = fabric.ReadMulticast(ctx, r.client, switches, options)
 	}
 	r.MoreLIDs = slices.ContainsFunc(switches, func(n *fabric.Node) bool {
-		top, hasTop := lastLID(n)
+		_, top, hasTop := n.LastMLID()
 		lastInUse, _ := exits(n, last)
 		return top > last && (hasTop || len(lastInUse) > 0)
 	})
@@ -106,7 +106,7 @@ func (r *reader) readMembers(ctx context.Context) error {
 		if unused {
 			continue
 		}
-		ports := survey.Spread(all, MaxAsked)
+		ports := lists.Spread(all, MaxAsked)
 		r.Unasked += len(all) - len(ports)
 		b.OffTree, err = r.membersAmong(ctx, b, ports)
 		if err != nil {
@@ -132,7 +132,7 @@ func (r *reader) isUnused(ctx context.Context, b *Broadcast, candidates []*fabri
 	if len(candidates) <= sampleOfUnused || !lists.All(b.Ports, func(p *fabric.Port) bool { return offTree(p, b.MLID) }) {
 		return false, nil
 	}
-	members, err := r.membersAmong(ctx, b, survey.Spread(candidates, sampleOfUnused))
+	members, err := r.membersAmong(ctx, b, lists.Spread(candidates, sampleOfUnused))
 	return len(members) == 0, err
 }
 

@@ -40,11 +40,7 @@ func (t Tables) Isolated(f *fabric.Fabric, ports []*fabric.Port) []*fabric.Port 
 		if p != p.FirstPlane() {
 			continue
 		}
-		table, known := t[p]
-		if !known {
-			table = Table{mad.DefaultPKey}
-		}
-		for _, key := range table {
+		for _, key := range t.OrDefault(p) {
 			members[key.Partition()]++
 			if key.IsFull() {
 				full[key.Partition()]++

@@ -157,3 +157,11 @@ func (t Tables) Partitions(f *fabric.Fabric) []Partition {
 	}
 	return slices.SortedFunc(maps.Values(byNumber), func(a, b Partition) int { return cmp.Compare(a.Number, b.Number) })
 }
+
+// OrDefault takes a port whose table was not read to be in the default partition only.
+func (t Tables) OrDefault(p *fabric.Port) Table {
+	if table, read := t[p]; read {
+		return table
+	}
+	return Table{mad.DefaultPKey}
+}

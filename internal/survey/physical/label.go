@@ -108,10 +108,7 @@ func labelFromPanel(panel register.PanelLabel) Label {
 }
 
 // HasSocket is false for the ports that cannot have a cable: a switch's port 0, and the link to its aggregation node.
-func HasSocket(p *fabric.Port) bool {
-	toAggregationNode := p.Peer != nil && p.Peer.Node.IsAggregationNode()
-	return p.Number != 0 && !p.Node.IsAggregationNode() && !toAggregationNode
-}
+func HasSocket(p *fabric.Port) bool { return p.Number != 0 && !p.JoinsAggregationNode() }
 
 // Label returns the label of a switch's port. Up to Quantum-2 it follows from the port's number, so it is known
 // without registers, from a nil Reading too.

@@ -211,3 +211,16 @@ func flagsOf(flags register.Flags, pairs []lanePair) *[]string {
 	}
 	return &names
 }
+
+// LanesOf returns the lanes that a link of so many lanes runs on. The module may have more.
+func (m *Module) LanesOf(count int) []Lane { return m.Lanes[:min(len(m.Lanes), count)] }
+
+// Dimmest returns the least of the powers that lanes report, or nil.
+func Dimmest(lanes []Lane, powerOf func(Lane) *register.DBm) (least *register.DBm) {
+	for _, lane := range lanes {
+		if power := powerOf(lane); power != nil && (least == nil || *power < *least) {
+			least = power
+		}
+	}
+	return least
+}

@@ -1,9 +1,9 @@
 package physical
 
 import (
-	"fmt"
 	"time"
 
+	"ibkit/internal/attr/mlnx"
 	"ibkit/internal/attr/register"
 )
 
@@ -92,9 +92,8 @@ func (s Supply) Fault() string {
 }
 
 func nodeOf(general register.General) *Node {
-	v := general.Firmware
 	return &Node{
-		PSID: register.Text(general.PSID[:]), Firmware: fmt.Sprintf("%d.%d.%04d", v[0], v[1], v[2]),
+		PSID: register.Text(general.PSID[:]), Firmware: mlnx.Version(general.Firmware).Release(),
 		Uptime: time.Duration(general.Uptime) * time.Second, chip: general.Chip,
 	}
 }

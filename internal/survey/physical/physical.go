@@ -93,3 +93,14 @@ const (
 	NoAddress   Reason = "registers are read by LID, and there is none to use"
 	Partitioned Reason = "partitions prevent the answers from reaching this port"
 )
+
+// SkipReasons says why each node in Skipped was not read.
+func (r *Reading) SkipReasons() map[*fabric.Node]Reason {
+	reasons := map[*fabric.Node]Reason{}
+	for _, skip := range r.Skipped {
+		for _, n := range skip.Nodes {
+			reasons[n] = skip.Reason
+		}
+	}
+	return reasons
+}

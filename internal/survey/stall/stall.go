@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"ibkit/fabric"
+	"ibkit/internal/attr/mlnx"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -17,13 +18,13 @@ const Counter = "PortXmitWait"
 // link is not known. The specification counts bytes on one lane. NVIDIA documents that its chips since
 // Quantum, which report 7, count bytes of the whole port.
 func TickSeconds(p *fabric.Port, tick uint8) float64 {
-	const nvidia, wholePort, bitsPerByte = 0x2c9, 7, 8
+	const wholePort, bitsPerByte = 7, 8
 	link := p.Link()
 	if link.DataGbps() == 0 {
 		return 0
 	}
 	bytes := int(tick) + 1
-	if p.Node.Info.VendorID != nvidia || tick != wholePort {
+	if p.Node.Info.VendorID != mlnx.VendorID || tick != wholePort {
 		bytes *= link.Width.Lanes()
 	}
 	return float64(bytes*bitsPerByte) / (link.DataGbps() * 1e9)

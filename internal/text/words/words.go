@@ -76,3 +76,8 @@ func Thousands[T int | uint64](n T) string {
 	}
 	return digits
 }
+
+// Join joins the parts that are not empty.
+func Join(between string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), between)
+}

@@ -59,15 +59,12 @@ func (in *Input) read(ctx context.Context, r io.Reader, name string) error {
 
 // refuseCompressed keeps a compressed log from passing for one without errors.
 func refuseCompressed(r *bufio.Reader) error {
-	unpackers := map[string]string{"\x1f\x8b\x08": "zcat", "\x28\xb5\x2f\xfd": "zstdcat", "\xfd7zXZ": "xzcat", "BZh9": "bzcat"}
 	start, err := r.Peek(8)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	for magic, unpacker := range unpackers {
-		if strings.HasPrefix(string(start), magic) {
-			return fault.New(fault.BadInput, "it is compressed").Advise("unpack it, as in '%s FILE | ibkit blame'", unpacker)
-		}
+	if c, compressed := textfile.CompressorOf(start); compressed {
+		return fault.New(fault.BadInput, "it is compressed").Advise("unpack it, as in '%s FILE | ibkit blame'", c.Unpacker)
 	}
 	return nil
 }

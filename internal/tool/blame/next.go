@@ -6,7 +6,6 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/lists"
 	"ibkit/internal/paths"
-	"ibkit/internal/survey"
 )
 
 // nextPair finds a pair that crosses half of some suspects and none of the other causes, so that its result rules
@@ -14,7 +13,7 @@ import (
 func (a *analysis) nextPair(suspects, otherCauses []partID, failures []failure) *Test {
 	const mostFailures, mostPartners = 4, 1000
 	var anchors []*fabric.Port
-	for _, f := range survey.Spread(failures, mostFailures) {
+	for _, f := range lists.Spread(failures, mostFailures) {
 		connections, _ := a.connections(f.trial)
 		anchors = append(anchors, connections[0].a, connections[0].b)
 	}
@@ -23,7 +22,7 @@ func (a *analysis) nextPair(suspects, otherCauses []partID, failures []failure) 
 	anchors = lists.Filter(lists.Distinct(anchors), func(p *fabric.Port) bool { return working[p] })
 	var best *Test
 	bestSplit := 0
-	for _, partner := range slices.Concat(anchors, survey.Spread(ends, mostPartners)) {
+	for _, partner := range slices.Concat(anchors, lists.Spread(ends, mostPartners)) {
 		for _, anchor := range anchors {
 			if partner.Node == anchor.Node || !a.isFitPartner(partner) {
 				continue

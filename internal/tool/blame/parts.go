@@ -102,10 +102,10 @@ func (c *catalog) add(ids []partID, p *fabric.Port) []partID {
 
 // portIn returns the same port in another graph, which may be nil.
 func portIn(f *fabric.Fabric, p *fabric.Port) *fabric.Port {
-	if f == nil || f.Node(p.Node.GUID()) == nil {
+	if f == nil {
 		return nil
 	}
-	return f.Node(p.Node.GUID()).Port(p.Number)
+	return f.Port(p.Node.GUID(), p.Number)
 }
 
 // isLost reports whether p had a cable before, and has none now.

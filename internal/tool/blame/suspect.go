@@ -7,8 +7,8 @@ import (
 	"ibkit/fabric"
 	"ibkit/internal/check/report"
 	"ibkit/internal/check/site"
-	"ibkit/internal/lists"
 	"ibkit/internal/names/place"
+	"ibkit/internal/paths"
 	"ibkit/internal/text/words"
 )
 
@@ -26,7 +26,7 @@ func (a *analysis) suspect(id partID, rank int) Suspect {
 			s.Advice = "check whether both of its ends are running; if so, reseat or replace the cable"
 		}
 	case Host:
-		s.Nodes = a.site.Nodes(lists.Distinct(lists.Map(a.portsOfHost(id), site.NodeOf))...)
+		s.Nodes = a.site.Nodes(site.NodesOf(a.portsOfHost(id))...)
 		s.Evidence = a.hostEvidence(id)
 		s.Advice = "look in its logs for a process that crashed, hung or ran out of memory, and run 'ibkit check --local' there"
 	case Switch:
@@ -35,7 +35,7 @@ func (a *analysis) suspect(id partID, rank int) Suspect {
 	case Route:
 		s.Nodes = a.site.Nodes(at.Node)
 		s.Evidence = []string{"its forwarding table does not take these pairs to their receivers"}
-		s.Advice = "make the subnet manager calculate the routes again (for OpenSM: pkill -HUP opensm)"
+		s.Advice = paths.Reroute
 	}
 	if passed := a.puzzle.passed[id]; passed > 0 {
 		s.Evidence = append(s.Evidence, words.Count(passed, "pair that passed", "pairs that passed")+" may have crossed it too")

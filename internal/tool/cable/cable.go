@@ -120,12 +120,7 @@ func newDescriber(s *site.Site, layer *physical.Reading, earlier, later *fabric.
 	if layer == nil {
 		return d
 	}
-	d.unread = lists.Set(layer.Unread)
-	for _, skip := range layer.Skipped {
-		for _, n := range skip.Nodes {
-			d.skipped[n] = skip.Reason
-		}
-	}
+	d.unread, d.skipped = lists.Set(layer.Unread), layer.SkipReasons()
 	return d
 }
 

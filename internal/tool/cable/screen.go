@@ -61,13 +61,8 @@ func (e *End) title() string {
 func (s *screen) row(heading string, cell func(*End) string) {
 	cells := lists.Map(s.ends, cell)
 	if strings.Join(cells, "") != "" {
-		s.Add(append([]string{heading}, marked(cells)...)...)
+		s.Add(append([]string{heading}, format.Marked(cells)...)...)
 	}
-}
-
-// marked puts the sign for what was not read into the empty cells.
-func marked(cells []string) []string {
-	return lists.Map(cells, func(cell string) string { return cmp.Or(cell, format.Unread) })
 }
 
 // rowOf is row for a part of an end that may not have been read.
@@ -88,11 +83,6 @@ func text[T any](value *T) string {
 	return fmt.Sprint(*value)
 }
 
-// joined leaves out the parts that are empty.
-func joined(between string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), between)
-}
-
 func detailsOf(e *End) *physical.Details { return e.Details }
 
 func (s *screen) link(c *Cable) {
@@ -104,9 +94,9 @@ func (s *screen) link(c *Cable) {
 	})
 	s.row("link", func(e *End) string {
 		if c.Up != nil && !*c.Up {
-			return joined(", ", "Down", text(e.PhysState))
+			return words.Join(", ", "Down", text(e.PhysState))
 		}
-		return cmp.Or(joined(", ", text(e.State), text(c.Rate)), "not read")
+		return cmp.Or(words.Join(", ", text(e.State), text(c.Rate)), "not read")
 	})
 	rowOf(s, "FEC", detailsOf, func(d *physical.Details) string { return text(d.FEC) })
 }
@@ -117,7 +107,7 @@ func (s *screen) signal() {
 		if errors == 0 {
 			return text(ber)
 		}
-		return joined(", ", text(ber), "errors: "+words.Thousands(errors))
+		return words.Join(", ", text(ber), "errors: "+words.Thousands(errors))
 	}
 	rowOf(s, "raw BER", signalOf, func(g *physical.Signal) string { return text(g.RawBER) })
 	rowOf(s, "effective BER", signalOf, func(g *physical.Signal) string { return withCount(g.EffectiveBER, g.EffectiveErrors) })
@@ -141,7 +131,7 @@ func (s *screen) modules() {
 			return fmt.Sprintf("%s %s", m.Form, m.Type)
 		}
 	})
-	row("part", func(m *physical.Module) string { return joined(" ", m.Vendor, m.Part, m.Revision) })
+	row("part", func(m *physical.Module) string { return words.Join(" ", m.Vendor, m.Part, m.Revision) })
 	row("serial", func(m *physical.Module) string { return m.Serial })
 	row("temperature C", func(m *physical.Module) string { return against("%.0f", m.Limits.Temperature, m.Temperature) })
 	row("receives dBm", func(m *physical.Module) string { return against("%.1f", m.Limits.Receive, received(m)...) })

@@ -207,6 +207,10 @@ func (s *soaker) readStep(ctx context.Context) (rose bool, err error) {
 // tally works out what the samples prove.
 func (s *soaker) tally() {
 	changes := s.seen.Counters.Since(s.seen.Earlier)
+	if len(changes) < len(s.ends) {
+		s.end(Unsure, "the counters of its ends cannot be told apart, because they have the same GUID")
+		return
+	}
 	s.Watched, s.SymbolErrors, s.BERBound = min(changes[0].Elapsed(), changes[1].Elapsed()), nil, nil
 	var most uint64
 	for _, change := range changes {
@@ -318,7 +322,7 @@ func (s *soaker) conclude() {
 
 // Progress words how far a soak has come.
 func (s *Soak) Progress() string {
-	return joined(", ", fmt.Sprintf("%s of %s", words.Duration(s.Watched), words.Duration(s.Asked)), s.proof())
+	return words.Join(", ", fmt.Sprintf("%s of %s", words.Duration(s.Watched), words.Duration(s.Asked)), s.proof())
 }
 
 func (s *Soak) proof() string {
@@ -332,7 +336,7 @@ func (s *Soak) proof() string {
 func (s *Soak) WriteText(w io.Writer, style report.Style) {
 	p := report.Printer{Writer: w, Style: style}
 	p.Findings(s.Findings)
-	p.Aside(string(s.Verdict), joined(": ", s.name, text(s.Reason)))
+	p.Aside(string(s.Verdict), words.Join(": ", s.name, text(s.Reason)))
 	if s.Watched == 0 {
 		return
 	}

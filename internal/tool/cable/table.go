@@ -56,9 +56,9 @@ func (c *Cable) cells() []string {
 	cells := []string{
 		c.Ends[0].name, text(c.Ends[0].Cage), peer, c.rateText(),
 		text(c.worstBER(rawBER)), text(c.worstBER(effectiveBER)), text(c.worstBER(symbolBER)),
-		text(hottest), text(dimmest), joined(",", lists.Distinct(serials)...),
+		text(hottest), text(dimmest), words.Join(",", lists.Distinct(serials)...),
 	}
-	return append(marked(cells), joined(": ", text(c.Severity), c.kinds()))
+	return append(format.Marked(cells), words.Join(": ", text(c.Severity), c.kinds()))
 }
 
 func least(a, b *register.DBm) *register.DBm {
@@ -69,15 +69,11 @@ func least(a, b *register.DBm) *register.DBm {
 }
 
 // dimmest returns the least light that arrives on the lanes of a link.
-func (e *End) dimmest() (dimmest *register.DBm) {
+func (e *End) dimmest() *register.DBm {
 	if e.Module == nil || !e.At.HasLink() {
 		return nil
 	}
-	powers := received(e.Module)
-	for _, power := range powers[:min(len(powers), e.At.Link().Width.Lanes())] {
-		dimmest = least(dimmest, power)
-	}
-	return dimmest
+	return physical.Dimmest(e.Module.LanesOf(e.At.Link().Width.Lanes()), func(l physical.Lane) *register.DBm { return l.Receive })
 }
 
 func (c *Cable) rateText() string {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ibkit/fabric"
+	"ibkit/internal/attr/register"
 	"ibkit/internal/lists"
 	"ibkit/internal/survey/physical"
 	"ibkit/internal/survey/watch"
@@ -87,8 +88,7 @@ func writePhysicalPorts(e *encoder, rows []portRow) {
 	for _, figure := range moduleFigures() {
 		for i := range rows {
 			if row := &rows[i]; row.module != "" {
-				lanes := row.physical.Module.Lanes
-				e.optional(figure.family, row.key, figure.of(row.physical.Module, lanes[:min(len(lanes), row.lanes)]))
+				e.optional(figure.family, row.key, figure.of(row.physical.Module, row.physical.Module.LanesOf(row.lanes)))
 			}
 		}
 	}
@@ -156,7 +156,7 @@ func moduleFigures() []moduleFigure {
 			return plain(&m.Limits.Temperature.High)
 		}},
 		{receivePower, func(_ *physical.Module, inUse []physical.Lane) *float64 {
-			return dimmest(inUse, func(l physical.Lane) *float64 { return plain(l.Receive) })
+			return plain(physical.Dimmest(inUse, func(l physical.Lane) *register.DBm { return l.Receive }))
 		}},
 		{receivePowerLimit, func(m *physical.Module, _ []physical.Lane) *float64 {
 			if m.Limits.Receive == nil {
@@ -165,16 +165,7 @@ func moduleFigures() []moduleFigure {
 			return plain(&m.Limits.Receive.Low)
 		}},
 		{transmitPower, func(_ *physical.Module, inUse []physical.Lane) *float64 {
-			return dimmest(inUse, func(l physical.Lane) *float64 { return plain(l.Transmit) })
+			return plain(physical.Dimmest(inUse, func(l physical.Lane) *register.DBm { return l.Transmit }))
 		}},
 	}
-}
-
-func dimmest(lanes []physical.Lane, powerOf func(physical.Lane) *float64) (least *float64) {
-	for _, lane := range lanes {
-		if power := powerOf(lane); power != nil && (least == nil || *power < *least) {
-			least = power
-		}
-	}
-	return least
 }

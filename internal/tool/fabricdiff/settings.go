@@ -45,12 +45,12 @@ func (c *comparison) firmware() {
 		default:
 			text := func(f mlnx.Firmware) string {
 				if was.Board == is.Board {
-					return f.Version.String()
+					return f.Version.Release()
 				}
-				return f.Version.String() + " for " + f.Board
+				return f.Version.Release() + " for " + f.Board
 			}
 			change := c.add(FirmwareChanged, c.node(old), c.node(now), "%s: %s -> %s", c.name(now), text(was), text(is))
-			change.Firmware = &FirmwareChange{was.Version.String(), is.Version.String(), was.Board, is.Board}
+			change.Firmware = &FirmwareChange{was.Version.Release(), is.Version.Release(), was.Board, is.Board}
 		}
 	}
 	if untold > 0 {

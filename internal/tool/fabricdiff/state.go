@@ -2,7 +2,6 @@ package fabricdiff
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -89,7 +88,7 @@ func hasOwnPartitions(p *fabric.Port) bool {
 
 // keep adds the gaps that are faults, and reports whether the source held all that was asked for.
 func (s *State) keep(gaps []fabric.Gap) (captured bool) {
-	faults := slices.DeleteFunc(slices.Clone(gaps), func(g fabric.Gap) bool { return errors.Is(g.Err, umad.ErrNotCaptured) })
+	faults := slices.DeleteFunc(slices.Clone(gaps), fabric.Gap.NotCaptured)
 	s.Gaps = append(s.Gaps, faults...)
 	return len(faults) == len(gaps)
 }

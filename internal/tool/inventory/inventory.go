@@ -4,7 +4,6 @@ package inventory
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,23 +79,19 @@ func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, names name
 	if err != nil {
 		return nil, err
 	}
-	skipped := map[*fabric.Node]*physical.Reason{}
-	for _, skip := range layer.Skipped {
-		for _, n := range skip.Nodes {
-			skipped[n] = &skip.Reason
-		}
-	}
+	skipped := layer.SkipReasons()
 	namer := names.Namer(f)
-	isFault := func(g fabric.Gap) bool { return !errors.Is(g.Err, umad.ErrNotCaptured) }
-	r := &Result{Gaps: lists.Filter(slices.Concat(f.Gaps, layer.Gaps), isFault)}
+	r := &Result{Gaps: slices.DeleteFunc(slices.Concat(f.Gaps, layer.Gaps), fabric.Gap.NotCaptured)}
 	for _, n := range nodes {
-		node := Node{Name: names.Short(n), NodeGUID: n.GUID(), Kind: Kind{Type: typeOf(n)}, NoRegisters: skipped[n], shown: namer.Name(n)}
+		node := Node{Name: names.Short(n), NodeGUID: n.GUID(), Kind: Kind{Type: typeOf(n)}, shown: namer.Name(n)}
+		if reason, isSkipped := skipped[n]; isSkipped {
+			node.NoRegisters = &reason
+		}
 		if !f.Unknown.Has(fabric.UnknownIdentity) {
 			node.Model = new(chipOf(n))
 		}
 		if firmware, told := versions[n]; told {
-			v := firmware.Version // spelled as the registers' is, so that the two are summed together
-			node.PSID, node.Firmware = nonEmpty(firmware.Board), new(fmt.Sprintf("%d.%d.%04d", v[0], v[1], v[2]))
+			node.PSID, node.Firmware = nonEmpty(firmware.Board), new(firmware.Version.Release())
 		}
 		node.take(layer.Node(n))
 		r.Nodes = append(r.Nodes, node)

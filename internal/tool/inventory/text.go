@@ -68,10 +68,6 @@ func (p parts) String() string {
 	return fmt.Sprintf("%d ok", *p.all)
 }
 
-func marked(cells []string) []string {
-	return lists.Map(cells, func(cell string) string { return cmp.Or(cell, format.Unread) })
-}
-
 // WriteText prints the nodes, and then the sums.
 func (r *Result) WriteText(w io.Writer) {
 	t := format.Table{Header: []string{"NODE", "TYPE", "MODEL", "PSID", "FIRMWARE", "SERIAL", "UPTIME", "TEMP", "FANS", "SUPPLIES"}}
@@ -81,7 +77,7 @@ func (r *Result) WriteText(w io.Writer) {
 			uptime = words.Duration(*n.Uptime)
 		}
 		state := []string{n.serial(), uptime, format.Cell(n.celsius()), n.fans().String(), n.supplies().String()}
-		t.Add(marked(slices.Concat([]string{n.shown}, n.cells(), state))...)
+		t.Add(format.Marked(slices.Concat([]string{n.shown}, n.cells(), state))...)
 	}
 	_ = t.Write(w) // w keeps its first error
 	fmt.Fprintln(w)
@@ -92,7 +88,7 @@ func (r *Result) WriteText(w io.Writer) {
 func (r *Result) WriteSums(w io.Writer) {
 	t := format.Table{Header: []string{"COUNT", "TYPE", "MODEL", "PSID", "FIRMWARE"}}
 	for _, s := range r.Sums {
-		t.Add(append([]string{strconv.Itoa(s.Count)}, marked(s.cells())...)...)
+		t.Add(append([]string{strconv.Itoa(s.Count)}, format.Marked(s.cells())...)...)
 	}
 	_ = t.Write(w) // w keeps its first error
 	skipped := lists.Filter(r.Nodes, func(n Node) bool { return n.NoRegisters != nil })

@@ -91,7 +91,7 @@ func (pl Planner) newChange(p *fabric.Port) *Change {
 
 // Isolate plans to disable one end of p's cable. refusal is why that should not be done, or nil.
 func (pl Planner) Isolate(ctx context.Context, p *fabric.Port) (c *Change, refusal, err error) {
-	if site.Internal(p) {
+	if p.JoinsAggregationNode() {
 		return nil, nil, fault.New(fault.BadInput, "%s is inside its switch, and has no cable", p).Advise("name a port that takes a cable")
 	}
 	earlier := entryOf(pl.Ledger, p)

@@ -128,5 +128,5 @@ func (m Members) text(verbose bool) string {
 	if m.Switches > 0 {
 		parts = append(parts, words.Count(m.Switches, "switch", "switches"))
 	}
-	return strings.Join(lists.Filter(parts, func(part string) bool { return part != "" }), "; ")
+	return words.Join("; ", parts...)
 }

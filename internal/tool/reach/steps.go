@@ -21,7 +21,6 @@ import (
 
 const (
 	readManagersLog = "check that a subnet manager is master, and look for this port in its log"
-	reroute         = "make the subnet manager calculate the routes again (for OpenSM: pkill -HUP opensm)"
 )
 
 func (a Answer) because(layout string, args ...any) Step {
@@ -65,17 +64,13 @@ func (t *trial) lids() Step {
 			return No.because("%s has no LID", t.Label(p)).advise(readManagersLog)
 		}
 		for other := range t.Fabric.EndPorts() {
-			overlaps := other.LID().Unicast() && (covers(other, p.LID()) || covers(p, other.LID()))
+			overlaps := other.HasLID(p.LID()) || p.HasLID(other.LID())
 			if overlaps && !p.SharesAddress(other) {
 				return No.because("%s shares LID %d with %s", t.Label(p), p.LID(), t.Label(other)).advise("make the subnet manager sweep")
 			}
 		}
 	}
 	return Yes.because("%d and %d", t.ends[0].LID(), t.ends[1].LID())
-}
-
-func covers(p *fabric.Port, lid mad.LID) bool {
-	return lid >= p.LID() && int(lid-p.LID()) < p.LMC().Count()
 }
 
 // tableOf returns the partitions of an adapter, or of the switch's port that enforces them.
@@ -99,7 +94,7 @@ func (t *trial) partition() Step {
 			t.Label(t.ends[0]), a, t.Label(t.ends[1]), b).advise("add them to one partition in the subnet manager's partitions.conf")
 	}
 	for _, p := range t.ends {
-		enforced, known := t.tableOf(p.Peer)
+		enforced, known := t.Seen.Partitions[p.Peer]
 		if !known || !partition.Enforces(p.Peer) {
 			continue
 		}
@@ -195,9 +190,9 @@ func (t *trial) broken(pair paths.Pair, turns []paths.Turn) Step {
 	case last.Peer == nil && (last.Info == nil || last.Up()):
 		return Unknown.because("%s leaves by %s, where nothing answers", route, t.Label(last))
 	case !paths.Carries(last):
-		return No.because("%s leads into %s, which carries no traffic", route, t.Label(last)).advise("repair that link, or " + reroute)
+		return No.because("%s leads into %s, which carries no traffic", route, t.Label(last)).advise("repair that link, or " + paths.Reroute)
 	case !last.Peer.Node.IsSwitch():
-		return No.because("%s ends at %s", route, t.Label(last.Peer)).advise(reroute)
+		return No.because("%s ends at %s", route, t.Label(last.Peer)).advise(paths.Reroute)
 	}
 	at := last.Peer.Node
 	number, known := at.Forward(pair.LID)
@@ -205,9 +200,9 @@ func (t *trial) broken(pair paths.Pair, turns []paths.Turn) Step {
 	case !known:
 		return Unknown.because("the forwarding table of %s was not read", t.Name(at))
 	case number == 0 || at.Port(number) == nil:
-		return No.because("%s ends at %s, whose forwarding table has no route for that LID", route, t.Name(at)).advise(reroute)
+		return No.because("%s ends at %s, whose forwarding table has no route for that LID", route, t.Name(at)).advise(paths.Reroute)
 	}
-	return No.because("%s runs in a loop through %s", route, t.Name(at)).advise(reroute)
+	return No.because("%s runs in a loop through %s", route, t.Name(at)).advise(paths.Reroute)
 }
 
 // narrowest notes the lowest rate and MTU, and names their links if others have more.
@@ -273,8 +268,7 @@ func (t *trial) dropsFrom(
 	if err != nil {
 		return nil, false
 	}
-	isInFile := func(g fabric.Gap) bool { return errors.Is(g.Err, umad.ErrNotCaptured) }
-	if sampled := t.Seen.Lanes; !whole && sampled != nil && lists.All(own.Gaps, isInFile) {
+	if sampled := t.Seen.Lanes; !whole && sampled != nil && lists.All(own.Gaps, fabric.Gap.NotCaptured) {
 		exits := lists.Set(append(lists.Map(turns, func(turn paths.Turn) *fabric.Port { return turn.Out }), from))
 		drops = lists.Filter(sampled.Drops(levels), func(d lanes.Drop) bool { return exits[d.Out] })
 		whole = len(sampled.Gaps) == 0

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"ibkit/format"
+	"ibkit/internal/text/words"
 	"ibkit/umad/verbs"
 )
 
@@ -63,7 +63,7 @@ func phrase[T any](label string, value *T) string {
 }
 
 func phrases(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+	return words.Join(", ", parts...)
 }
 
 func (o Owner) name() string {
