@@ -150,7 +150,7 @@ func historiesOf(o *Observations) map[*fabric.Port]*counts.History {
 func (p *pass) cablesWithErrors() iter.Seq2[*fabric.Port, counts.Cable] {
 	return func(yield func(*fabric.Port, counts.Cable) bool) {
 		for _, near := range p.Fabric.CabledPorts() {
-			hasErrors := p.Histories[near].HasErrors() || p.Histories[near.Peer].HasErrors()
+			hasErrors := p.Histories()[near].HasErrors() || p.Histories()[near.Peer].HasErrors()
 			if hasErrors && p.NearEnd(near) == near && !yield(near, p.countersOf(near)) {
 				return
 			}
@@ -161,7 +161,7 @@ func (p *pass) cablesWithErrors() iter.Seq2[*fabric.Port, counts.Cable] {
 func (p *pass) countersOf(near *fabric.Port) counts.Cable {
 	cable := counts.Cable{Settings: p.Settings}
 	for _, port := range site.Ends(near) {
-		if h := p.Histories[port]; h != nil {
+		if h := p.Histories()[port]; h != nil {
 			cable.Ends = append(cable.Ends, &counts.End{
 				History: h, At: *p.AtPort(port), Label: p.Label(port), Operands: site.Operands(port), Gbps: site.RateOf(port).Gbps(),
 			})

@@ -41,14 +41,14 @@ func (d *driver) cover(found []*report.Finding) {
 			continue
 		}
 		c.PortsKnown++
-		if p.Info != nil && !physicalUnread[p] && (len(d.histories) == 0 || d.histories[p] != nil) {
+		if p.Info != nil && !physicalUnread[p] && (len(d.histories()) == 0 || d.histories()[p] != nil) {
 			c.PortsRead++
 		}
 		if p.Peer == nil {
 			c.PortsKnown++
 		}
 	}
-	c.Interval, c.BERBound = watched(d.histories)
+	c.Interval, c.BERBound = watched(d.histories())
 	c.Unread = d.unread(d.untold(c.Gaps, found))
 	c.Complete = c.PortsRead == c.PortsKnown && len(c.Gaps) == 0 && report.NoneNeeded(c.Skipped)
 }

@@ -41,7 +41,7 @@ type driver struct {
 	Seen *Observations
 	Options
 
-	histories map[*fabric.Port]*counts.History
+	histories func() map[*fabric.Port]*counts.History
 	outcomes  map[*rule]func() *outcome
 	cabling   *cabling.Analysis // nil if the local port is down
 	report    report.Report
@@ -54,17 +54,23 @@ func newDriver(o *Observations, options Options) *driver {
 	if !o.Time.IsZero() {
 		options.Ledger = options.Ledger.AsOf(o.Time)
 	}
-	var s *site.Site
-	var naming sync.WaitGroup
-	naming.Go(func() { s = site.New(o.Fabric, o.Before, options.Names) })
-	histories := historiesOf(o)
-	naming.Wait()
+	histories := sync.OnceValue(func() map[*fabric.Port]*counts.History {
+		all := historiesOf(o)
+		if options.Ledger != nil {
+			forgetRepaired(all, o, options.Ledger)
+		}
+		return all
+	})
+	go histories()
+	seen := o
 	if options.Ledger != nil {
-		forgetRepaired(histories, o, options.Ledger)
-		o = new(*o)
-		o.Occupants = withIsolated(o.Occupants, options.Ledger, o.Fabric)
+		seen = new(*o)
+		seen.Occupants = withIsolated(o.Occupants, options.Ledger, o.Fabric)
 	}
-	return &driver{Site: s, Seen: o, Options: options, histories: histories, outcomes: map[*rule]func() *outcome{}}
+	return &driver{
+		Site: site.New(o.Fabric, o.Before, options.Names), Seen: seen, Options: options,
+		histories: histories, outcomes: map[*rule]func() *outcome{},
+	}
 }
 
 func judgeBy(rules []*rule, o *Observations, options Options) *report.Report {

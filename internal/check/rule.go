@@ -62,8 +62,8 @@ type pass struct {
 	*site.Site
 	Seen *Observations
 	Options
-	// Histories has the ports whose counters were read.
-	Histories map[*fabric.Port]*counts.History
+	// Histories returns the ports whose counters were read. They are worked out while the first rules run.
+	Histories func() map[*fabric.Port]*counts.History
 	// Found is the findings of the rules in After.
 	Found []*report.Finding
 	// Cabling is nil unless cablingRule is in After.

@@ -37,7 +37,7 @@ var congestionRule = &rule{
 		percent := min(p.Settings.Value(congestionInfo), p.Settings.Value(congestionWarning))
 		t := traffic{pass: p, longWait: max(percent/100, math.SmallestNonzeroFloat64)}
 		untimed := lists.Count(p.Fabric.CabledPorts(), func(port *fabric.Port) bool {
-			h := p.Histories[port]
+			h := p.Histories()[port]
 			return h != nil && h.Waited > 0 && p.Seen.Ticks.Seconds(port) == 0
 		})
 		if untimed > 0 {
@@ -60,7 +60,7 @@ type traffic struct {
 
 // finding takes the ports that wait behind a bottleneck, the worst first.
 func (t traffic) finding(bottleneck *fabric.Port, waiting []*fabric.Port) report.Finding {
-	sent, rate := t.Histories[bottleneck].Sent, site.RateOf(bottleneck).Gbps()
+	sent, rate := t.Histories()[bottleneck].Sent, site.RateOf(bottleneck).Gbps()
 	f := report.Finding{
 		Kind: Congestion, Ports: t.Ports(site.Ends(bottleneck)...), Weight: t.stalled(waiting[0]),
 		Subject:  strings.Join(lists.Map(site.Ends(bottleneck), t.Label), " > "),
@@ -94,7 +94,7 @@ func (t traffic) mayGoOnUnseen(p *fabric.Port) bool {
 
 // stalled returns the share of the time in which p had data and no credit to send it.
 func (t traffic) stalled(p *fabric.Port) float64 {
-	h := t.Histories[p]
+	h := t.Histories()[p]
 	if h == nil || h.Waited == 0 {
 		return 0
 	}
@@ -103,7 +103,7 @@ func (t traffic) stalled(p *fabric.Port) float64 {
 
 // load returns the share of its rate at which p sent.
 func (t traffic) load(p *fabric.Port) float64 {
-	if h, gbps := t.Histories[p], site.RateOf(p).Gbps(); h != nil && gbps > 0 {
+	if h, gbps := t.Histories()[p], site.RateOf(p).Gbps(); h != nil && gbps > 0 {
 		return h.Sent / gbps
 	}
 	return 0

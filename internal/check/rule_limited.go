@@ -22,7 +22,7 @@ var limitedRule = &rule{
 	Uses:  []*need{needPartitions},
 	Run: func(p *pass) {
 		read := map[*fabric.Port]bool{}
-		for port := range p.Histories {
+		for port := range p.Histories() {
 			read[port.Base().FirstPlane()] = true
 		}
 		unasked := lists.Filter(p.Seen.Partitions.Deaf(p.Fabric), func(port *fabric.Port) bool { return !read[port] && p.Seen.hasWatchedPort(port.Node) })

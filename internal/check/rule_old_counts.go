@@ -60,7 +60,7 @@ func oftenDown(p *pass, near *fabric.Port, cable counts.Cable) *report.Finding {
 		evidence = "most other links of these switches have gone down " + words.Times(usual) + " at most"
 	}
 	since := "its counters were cleared"
-	if h := p.Histories[near]; h != nil && h.SinceRepair {
+	if h := p.Histories()[near]; h != nil && h.SinceRepair {
 		since = "its repair"
 	}
 	return &report.Finding{
@@ -78,7 +78,7 @@ func otherSwitchLinks(own *fabric.Port) []*fabric.Port {
 
 // downsOf returns how often a port's link has gone down, in all and between the samples, by the end that counted more.
 func (p *pass) downsOf(port *fabric.Port) (total, lately uint64) {
-	total, lately = p.Histories[port].Downs()
-	farTotal, farLately := p.Histories[port.Peer].Downs()
+	total, lately = p.Histories()[port].Downs()
+	farTotal, farLately := p.Histories()[port.Peer].Downs()
 	return max(total, farTotal), max(lately, farLately)
 }

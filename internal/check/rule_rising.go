@@ -23,7 +23,7 @@ var risingRule = &rule{
 	Kinds:      []report.Kind{counts.LinkFlapping, counts.LinkErrors, counts.PacketDrops, NodeRestarted},
 	Thresholds: counts.Thresholds(),
 	Run: func(p *pass) {
-		histories := slices.Collect(maps.Values(p.Histories))
+		histories := slices.Collect(maps.Values(p.Histories()))
 		if once := lists.Count(histories, func(h *counts.History) bool { return h.Elapsed == 0 }); once > 0 {
 			p.SkipPart(p.rule.Topic, words.Count(once, "port has", "ports have")+" no earlier sample")
 		}
@@ -53,7 +53,7 @@ var risingRule = &rule{
 func (p *pass) restartedEnd(near *fabric.Port) *fabric.Port {
 	const downsPerBoot = 3 // firmware, boot loader and driver each reset the port
 	for _, end := range site.Ends(near) {
-		own, other := p.Histories[end], p.Histories[end.Peer]
+		own, other := p.Histories()[end], p.Histories()[end.Peer]
 		if own == nil || other == nil {
 			return nil
 		}

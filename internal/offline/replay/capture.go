@@ -61,18 +61,18 @@ type Table struct {
 // Put stores a node's answer, which must hold no keys, and copies its bytes. An attribute that the graph
 // has a place for is decoded into it, unless it belongs to a later sample.
 func (c *Capture) Put(n *fabric.Node, key Key, a Answer) {
-	if c.note(n, key, &a) {
-		c.answers.put(n, key, a)
+	if c.note(n, &key, &a) {
+		c.answers.put(n, &key, &a)
 	} else {
 		c.Delete(n, key)
 	}
 }
 
-// PutAll is Put for all the answers of a node that has none yet. Their keys must differ.
-func (c *Capture) PutAll(n *fabric.Node, answers iter.Seq2[Key, Answer]) {
+// PutAll is Put for all the answers of a node that has none yet. Their keys must differ. It keeps neither pointer.
+func (c *Capture) PutAll(n *fabric.Node, answers iter.Seq2[*Key, *Answer]) {
 	c.scratch = c.scratch[:0]
 	for key, a := range answers {
-		if c.note(n, key, &a) {
+		if c.note(n, key, a) {
 			c.scratch = append(c.scratch, c.answers.add(key, a))
 		}
 	}
@@ -80,7 +80,7 @@ func (c *Capture) PutAll(n *fabric.Node, answers iter.Seq2[Key, Answer]) {
 }
 
 // note trims an answer, and enters it in the count of samples and in the graph. It reports whether its bytes must be kept too.
-func (c *Capture) note(n *fabric.Node, key Key, a *Answer) (keep bool) {
+func (c *Capture) note(n *fabric.Node, key *Key, a *Answer) (keep bool) {
 	a.Data = bytes.TrimRight(a.Data, "\x00")
 	if int(key.Sample) >= c.Samples && (key.Sample > 0 || key.counts()) {
 		c.Samples = int(key.Sample) + 1
@@ -131,6 +131,6 @@ func (c *Capture) Count(n *fabric.Node) int { return len(c.keys(n)) }
 
 func (c *Capture) keys(n *fabric.Node) []Key {
 	keys := slices.AppendSeq(graphKeys(n), c.answers.keysOf(n))
-	slices.SortFunc(keys, Key.Compare)
+	slices.SortFunc(keys, func(a, b Key) int { return a.Compare(&b) })
 	return slices.Compact(keys)
 }

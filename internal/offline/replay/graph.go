@@ -14,7 +14,7 @@ const (
 )
 
 // describesGraph reports whether the graph may have a place for the answer.
-func (k Key) describesGraph() bool { return k.Kind.Class == mad.ClassSubnet && k.Sample == 0 }
+func (k *Key) describesGraph() bool { return k.Kind.Class == mad.ClassSubnet && k.Sample == 0 }
 
 // inGraph returns the attribute if the graph holds it, or nil.
 func inGraph(n *fabric.Node, key Key) mad.Attribute {
@@ -91,8 +91,7 @@ func graphKeys(n *fabric.Node) []Key {
 
 // absorb decodes a subnet management attribute into the graph. It reports whether the graph then holds
 // every bit of it, so that the bytes need not be kept.
-func absorb(n *fabric.Node, key Key, data []byte) bool {
-	p := portOf(n, key.Modifier)
+func absorb(n *fabric.Node, key *Key, data []byte) bool {
 	switch key.Kind {
 	case mad.NodeDescription{}.Kind():
 		n.Description = &decode[mad.NodeDescription](data).Text
@@ -100,11 +99,11 @@ func absorb(n *fabric.Node, key Key, data []byte) bool {
 	case mad.SwitchInfo{}.Kind():
 		n.Switch = decode[mad.SwitchInfo](data)
 	case mad.PortInfo{}.Kind():
-		if p != nil {
+		if p := portOf(n, key.Modifier); p != nil {
 			p.Info = decode[mad.PortInfo](data)
 		}
 	case mad.MlnxExtPortInfo{}.Kind():
-		if p != nil {
+		if p := portOf(n, key.Modifier); p != nil {
 			p.Vendor = decode[mad.MlnxExtPortInfo](data)
 		}
 	case mad.LinearForwardingTable{}.Kind():

@@ -19,11 +19,14 @@ type Key struct {
 }
 
 // Compare orders keys so that like answers are together.
-func (k Key) Compare(o Key) int {
-	if a, b := k.head(), o.head(); a != b {
+func (k *Key) Compare(o *Key) int {
+	switch a, b := k.head(), o.head(); {
+	case a != b:
 		return cmp.Compare(a, b)
+	case k.Index != o.Index:
+		return bytes.Compare(k.Index[:], o.Index[:])
 	}
-	return cmp.Or(bytes.Compare(k.Index[:], o.Index[:]), cmp.Compare(k.Modifier, o.Modifier))
+	return cmp.Compare(k.Modifier, o.Modifier)
 }
 
 // head is the fields that sort before the index.
@@ -49,7 +52,7 @@ func KeyOf(entry *fabric.Port, kind mad.Kind, modifier uint32, data []byte, samp
 }
 
 // counts reports whether the attribute holds counters, so that each of its samples stands alone.
-func (k Key) counts() bool {
+func (k *Key) counts() bool {
 	row := catalog.Find(k.Kind)
 	return row != nil && row.Counts
 }

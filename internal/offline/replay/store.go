@@ -53,7 +53,7 @@ func (s *store) get(n *fabric.Node, key Key) (Answer, bool) {
 	return s.read(list[i].at), true
 }
 
-func (s *store) put(n *fabric.Node, key Key, a Answer) {
+func (s *store) put(n *fabric.Node, key *Key, a *Answer) {
 	answer, list := s.add(key, a), s.lists[n]
 	if i, found := find(list, answer.key); found {
 		list[i] = answer
@@ -87,7 +87,7 @@ func (s *store) keysOf(n *fabric.Node) iter.Seq[Key] {
 }
 
 // add keeps an answer that is in no list yet.
-func (s *store) add(key Key, a Answer) stored {
+func (s *store) add(key *Key, a *Answer) stored {
 	if s.numbers == nil {
 		s.numbers, s.lists = map[Key]uint32{}, map[*fabric.Node][]stored{}
 	}
@@ -95,14 +95,14 @@ func (s *store) add(key Key, a Answer) stored {
 	return stored{s.latest, s.write(a)}
 }
 
-func (s *store) numberOf(key Key) uint32 {
-	if next := s.latest + 1; int(next) < len(s.keys) && s.keys[next] == key { // nodes tend to have their keys in one order
+func (s *store) numberOf(key *Key) uint32 {
+	if next := s.latest + 1; int(next) < len(s.keys) && s.keys[next] == *key { // nodes tend to have their keys in one order
 		return next
 	}
-	number, known := s.numbers[key]
+	number, known := s.numbers[*key]
 	if !known {
 		number = uint32(len(s.keys))
-		s.numbers[key], s.keys = number, append(s.keys, key)
+		s.numbers[*key], s.keys = number, append(s.keys, *key)
 	}
 	return number
 }
@@ -110,7 +110,7 @@ func (s *store) numberOf(key Key) uint32 {
 const silentBit = 1 << 16 // beside the status
 
 // write appends three numbers and the data of an answer, which is no longer than a packet. It returns where.
-func (s *store) write(a Answer) uint32 {
+func (s *store) write(a *Answer) uint32 {
 	last := len(s.slabs) - 1
 	if last < 0 || len(s.slabs[last])+3*binary.MaxVarintLen64+len(a.Data) > slabSize {
 		s.slabs = append(s.slabs, make([]byte, 0, slabSize))
@@ -121,9 +121,9 @@ func (s *store) write(a Answer) uint32 {
 		outcome |= silentBit
 	}
 	at := last*slabSize + len(slab)
-	for _, number := range [...]uint64{outcome, uint64(a.After), uint64(len(a.Data))} {
-		slab = binary.AppendUvarint(slab, number)
-	}
+	slab = binary.AppendUvarint(slab, outcome)
+	slab = binary.AppendUvarint(slab, uint64(a.After))
+	slab = binary.AppendUvarint(slab, uint64(len(a.Data)))
 	s.slabs[last] = append(slab, a.Data...)
 	return uint32(at) // the limits of a snapshot keep all slabs below 4 GiB
 }

@@ -176,24 +176,22 @@ func (d *decoder) port() *fabric.Port {
 func (d *decoder) answers(n *fabric.Node, limit int) int {
 	r := &d.reader
 	count := number(r, "the number of a node's answers", limit)
-	d.capture.PutAll(n, func(yield func(replay.Key, replay.Answer) bool) {
-		var last replay.Key
+	d.capture.PutAll(n, func(yield func(*replay.Key, *replay.Answer) bool) {
+		key, last, answer := new(replay.Key), new(replay.Key), new(replay.Answer)
 		for range count {
-			key := d.key()
-			if key.Compare(last) <= 0 {
+			if d.key(key); key.Compare(last) <= 0 {
 				d.fail("the answers of %s are out of order", n)
 			}
-			answer := d.answer(mad.PacketSize)
-			if d.err != nil || !yield(key, answer) {
+			if d.answer(answer, mad.PacketSize); d.err != nil || !yield(key, answer) {
 				return
 			}
-			last = key
+			key, last = last, key
 		}
 	})
 	return count
 }
 
-func (d *decoder) key() (key replay.Key) {
+func (d *decoder) key(key *replay.Key) {
 	r := &d.reader
 	key.Kind.Class = number[mad.Class](r, "a class", math.MaxUint8)
 	key.Kind.ID = number[mad.AttributeID](r, "an attribute", math.MaxUint16)
@@ -202,16 +200,16 @@ func (d *decoder) key() (key replay.Key) {
 	if d.version == 1 { // its only index is a PortSelect
 		key.Index[0] = number[uint8](r, "a port", math.MaxUint8)
 	} else {
-		copy(key.Index[:], r.bytes("an index's size", len(key.Index)))
+		clear(key.Index[copy(key.Index[:], r.bytes("an index's size", len(key.Index))):])
 	}
 	key.Modifier = number[uint32](r, "a modifier", math.MaxUint32)
-	return key
 }
 
-func (d *decoder) answer(limit int) replay.Answer {
+func (d *decoder) answer(a *replay.Answer, limit int) {
 	outcome := number(&d.reader, "a status", silent)
-	after := number(&d.reader, "a time", math.MaxInt64/time.Microsecond) * time.Microsecond
-	return replay.Answer{Status: mad.Status(outcome), Silent: outcome == silent, After: after, Data: d.bytes("an answer's size", limit)}
+	a.Status, a.Silent = mad.Status(outcome), outcome == silent
+	a.After = number(&d.reader, "a time", math.MaxInt64/time.Microsecond) * time.Microsecond
+	a.Data = d.bytes("an answer's size", limit)
 }
 
 func (d *decoder) tables() {
@@ -221,7 +219,8 @@ func (d *decoder) tables() {
 			d.capture.Tables = map[mad.AttributeID]replay.Table{}
 		}
 		id := number[mad.AttributeID](r, "an attribute", math.MaxUint16)
-		t := replay.Table{Stride: number(r, "a record's size", maxStride-1), Cut: number(r, "a flag", 1) == 1, Answer: d.answer(maxTable)}
+		t := replay.Table{Stride: number(r, "a record's size", maxStride-1), Cut: number(r, "a flag", 1) == 1}
+		d.answer(&t.Answer, maxTable)
 		if t.Stride%8 != 0 {
 			d.fail("the records of attribute %#x are %d bytes apart", uint16(id), t.Stride)
 		}
