@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"ibkit/internal/fault"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -130,6 +131,17 @@ func beyond(p *Port) umad.Address {
 	}
 	route.Path = route.Path[:len(route.Path)-1]
 	return route
+}
+
+// StartIsDown fails if the port from which f was discovered has no link, so that f holds nothing of the fabric.
+// local names that port.
+func (f *Fabric) StartIsDown(local umad.LocalPort) error {
+	p := f.Start
+	if p == nil || p.Node.IsSwitch() || p.Info == nil || p.Up() {
+		return nil
+	}
+	return fault.New(fault.PortDown, "%s is down (%s)", local, p.Info.PhysState).
+		Advise("check its cable, or choose another port with -C and -P")
 }
 
 // Node returns the first node with that node GUID, or nil.

@@ -73,11 +73,4 @@ func (e *Env) DiscoverAll(ctx context.Context) (*fabric.Fabric, error) {
 }
 
 // LocalPortDown fails if the port from which f was discovered has no link, so that f holds nothing of the fabric.
-func (e *Env) LocalPortDown(f *fabric.Fabric) error {
-	p := f.Start
-	if p == nil || p.Node.IsSwitch() || p.Info == nil || p.Up() {
-		return nil
-	}
-	return fault.New(fault.PortDown, "%s is down (%s)", e.client.Port(), p.Info.PhysState).
-		Advise("check its cable, or choose another port with -C and -P")
-}
+func (e *Env) LocalPortDown(f *fabric.Fabric) error { return f.StartIsDown(e.client.Port()) }

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"time"
@@ -186,7 +187,8 @@ func (c *cableRun) find(ctx context.Context, env *app.Env) (ports []*fabric.Port
 		return nil, err
 	}
 	needsOne := c.blink != nil || c.soak > 0 || c.histogram || r.Flags
-	switch finder := placesIn(ctx, env, r.Fabric); {
+	finder := placesIn(ctx, env, r.Fabric)
+	switch {
 	case c.where == nil:
 		ports, err = cable.Sockets(r.Fabric), env.LocalPortDown(r.Fabric)
 	case needsOne && c.serial == "":
@@ -194,6 +196,11 @@ func (c *cableRun) find(ctx context.Context, env *app.Env) (ports []*fabric.Port
 		ports[0], err = finder.Port(*c.where)
 	default:
 		ports, err = finder.Ports(*c.where)
+	}
+	if errors.Is(err, fault.NotFound) {
+		if facing := r.Check.Ledger.PortsFacing(finder, *c.where); len(facing) == 1 || len(facing) > 1 && !needsOne {
+			ports, err = facing, nil
+		}
 	}
 	if err != nil || c.serial == "" {
 		return ports, err

@@ -35,6 +35,8 @@ func TestCommandsAfterAnIsolation(t *testing.T) {
 		}
 	}
 	run(2, 5, "reach --interval 1ms node0002 node0006", 1, "ticket 4711")
+	run(2, 5, "cable --interval 1ms node0006", 0, "ticket 4711")
+	run(2, 5, "isolate --dry-run "+tree.Fabric.Start.GUID.String()+" --reason test", 0, "(this host,")
 	run(2, 5, "isolate --dry-run node0006 --reason again", 1, "is already isolated")
 	// node0007 has moved from the disabled port to another.
 	run(2, 6, "isolate --dry-run node0007 --reason again", 0, "leaf002[3] would be disabled")

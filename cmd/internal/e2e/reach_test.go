@@ -56,3 +56,15 @@ func TestReachReadsOnlyTheNodesOnItsWay(t *testing.T) {
 		}
 	}
 }
+
+func TestReachDoesNotTakeASwitchForTheSilentHostBehindIt(t *testing.T) {
+	tree := fabrictest.FatTree(fabrictest.Options{Samples: 2})
+	tree.Manage()
+	tree.Silence(tree.Hosts[5])
+	for _, places := range []string{"node0002 leaf002[2]", "leaf002[2] node0002"} {
+		r := labtest.InProcess(tree, "reach --interval 1ms "+places)
+		if r.Status != 3 || !strings.Contains(r.Stdout, "the node behind leaf002[2] does not answer") {
+			t.Errorf("%s: status %d:\n%s%s", places, r.Status, r.Stdout, r.Stderr)
+		}
+	}
+}

@@ -59,7 +59,7 @@ func (r Report) WriteText(w io.Writer, style Style) {
 		wording.Go(func() { write(&second, block[len(block)/2:]) })
 		write(w, block[:len(block)/2])
 		wording.Wait()
-		second.WriteTo(w)
+		_, _ = second.WriteTo(w) // the caller learns of a failure when it flushes
 	}
 }
 

@@ -59,7 +59,7 @@ func (o writer) port(p *fabric.Port) {
 		line = add(line, "      ", p.GUID.String(), " ")
 	}
 	line = add(o.end(line, p), " ==", Describe(p), o.settings(p), "==>  ")
-	o.w.Write(append(o.farEnd(line, p), '\n'))
+	_, _ = o.w.Write(append(o.farEnd(line, p), '\n'))
 }
 
 // add appends to a line. A large fabric has too many lines for fmt.

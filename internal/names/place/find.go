@@ -72,14 +72,15 @@ func (f Finder) Port(p Place) (*fabric.Port, error) {
 	label := func(p *fabric.Port) string { return fmt.Sprintf("%s[%d]", namer.Name(p.Node), p.Number) }
 	var list string
 	if !ports[0].Node.IsSwitch() {
-		list = listed(lists.Map(ports, label))
+		list = Listed(lists.Map(ports, label))
 	}
 	return nil, fault.New(fault.Ambiguous, "%q stands for %d ports%s", p, len(ports), list).
 		Advise("name one of them, as in '%s'", label(ports[0]))
 }
 
 func (n node) notFound() *fault.Error {
-	const advice = "a node whose link is down cannot be seen, so name the switch's port; 'ibkit ibnodes' lists the nodes"
+	const advice = "a node that is silent or whose link is down cannot be seen, so name the switch's port; " +
+		"'ibkit ibnodes' lists the nodes"
 	switch {
 	case n.lid != 0:
 		return fault.New(fault.NotFound, "no port has the LID %d", n.lid).Advise(advice)
@@ -146,7 +147,7 @@ func (f Finder) checkOneBox(want node, nodes []*fabric.Node) error {
 	if isOneHost {
 		return nil
 	}
-	list := listed(lists.Map(nodes, func(n *fabric.Node) string { return f.Names.Short(n) + " " + n.GUID().String() }))
+	list := Listed(lists.Map(nodes, func(n *fabric.Node) string { return f.Names.Short(n) + " " + n.GUID().String() }))
 	switch {
 	case want.lid != 0:
 		return fault.New(fault.Ambiguous, "%d nodes have the LID %d%s", len(nodes), want.lid, list).Advise("use a name or a GUID")
@@ -157,7 +158,8 @@ func (f Finder) checkOneBox(want node, nodes []*fabric.Node) error {
 	return fault.New(fault.Ambiguous, "%q could be any of %d nodes%s", want.name, len(nodes), list).Advise("add the GUID to the name")
 }
 
-func listed(lines []string) string {
+// Listed ends a message with some lines, of which it shows only the first if they are many.
+func Listed(lines []string) string {
 	if rest := len(lines) - maxListed; rest > 0 {
 		lines = append(lines[:maxListed], fmt.Sprintf("and %d more", rest))
 	}

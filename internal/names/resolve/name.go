@@ -16,9 +16,6 @@ import (
 	"ibkit/umad/mad"
 )
 
-// maxListed keeps an error readable on a fabric with hundreds of equal descriptions.
-const maxListed = 20
-
 func (r Resolver) byName(ctx context.Context, name string) (umad.Address, error) {
 	found, err := r.Named(ctx, name)
 	if err != nil {
@@ -132,14 +129,10 @@ func (r Resolver) byFirstWord(ctx context.Context, name string) ([]mad.NodeRecor
 
 func (r Resolver) ambiguous(name string, found []mad.NodeRecord) error {
 	slices.SortFunc(found, func(a, b mad.NodeRecord) int { return cmp.Compare(a.LID, b.LID) })
-	var list strings.Builder
-	for _, n := range found[:min(len(found), maxListed)] {
-		fmt.Fprintf(&list, "\n  LID %d, port GUID %s, %q port %d",
+	lines := lists.Map(found, func(n mad.NodeRecord) string {
+		return fmt.Sprintf("LID %d, port GUID %s, %q port %d",
 			n.LID, n.NodeInfo.PortGUID, r.Names().Name(n.NodeInfo.NodeGUID, n.Description), n.NodeInfo.LocalPortNum)
-	}
-	if len(found) > maxListed {
-		fmt.Fprintf(&list, "\n  and %d more", len(found)-maxListed)
-	}
-	return fault.New(fault.Ambiguous, "%q could be any of %d ports:%s", name, len(found), &list).
+	})
+	return fault.New(fault.Ambiguous, "%q could be any of %d ports%s", name, len(found), place.Listed(lines)).
 		Advise("use the LID, or -G and the port GUID")
 }

@@ -184,9 +184,8 @@ func (w *watcher) discover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if p := f.Start; !p.Node.IsSwitch() && p.Info != nil && !p.Up() {
-		return fault.New(fault.PortDown, "%s is down (%s)", client.Port(), p.Info.PhysState).
-			Advise("check its cable, or choose another port with -C and -P")
+	if err := f.StartIsDown(client.Port()); err != nil {
+		return err
 	}
 	ports := f.CabledPorts()
 	if w.Choose != nil {

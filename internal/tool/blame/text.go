@@ -109,7 +109,7 @@ func (r *Result) writeLimits(p report.Printer, causes int) {
 		p.Aside("assumed", fmt.Sprintf("a bandwidth below %.6g is a failure; --min-bandwidth sets the limit", *r.SlowBelow))
 	}
 	if r.FollowOn > 0 {
-		p.Aside("ignored", words.Count(r.FollowOn, "error that only follows", "errors that only follow")+" from others")
+		p.Aside("ignored", words.Count(r.FollowOn, "error", "errors")+" that other errors caused")
 	}
 	if r.Other > 0 {
 		p.Aside("ignored", words.Count(r.Other, "error", "errors")+" of the program or its host, such as a fault of memory access")

@@ -12,6 +12,7 @@ import (
 	"ibkit/format"
 	"ibkit/internal/attr/register"
 	"ibkit/internal/check/report"
+	"ibkit/internal/check/site"
 	"ibkit/internal/lists"
 	"ibkit/internal/survey/physical"
 	"ibkit/internal/text/words"
@@ -41,7 +42,13 @@ func (r *Result) WriteScreen(w io.Writer, style report.Style, histogram bool) {
 	}
 	writeUnread(p, c.Ends, func(ends []*End) string { return words.Series(lists.Map(ends, func(e *End) string { return e.name })) })
 	p.Findings(r.Findings)
-	if len(r.Findings) == 0 {
+	switch at := c.Ends[0].At; {
+	case len(r.Findings) > 0:
+	case at.Info != nil && !at.Up():
+		p.Aside("findings", "none, but the port has no link; if it should have one, check the cable and the node behind it")
+	case site.Stuck(at):
+		p.Aside("findings", "none on this cable, but the link is not Active; 'ibkit check' says why")
+	default:
 		p.Aside("findings", "none in what was read")
 	}
 	if histogram {

@@ -7,7 +7,6 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/attr/mlnx"
-	"ibkit/internal/fault"
 	"ibkit/internal/lists"
 	"ibkit/internal/paths/partition"
 	"ibkit/internal/survey"
@@ -32,9 +31,8 @@ type State struct {
 // it leaves out what that lacks, to spare the fabric questions that nothing could be compared with.
 func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, earlier *State, options fabric.Options) (State, error) {
 	s := State{Fabric: f, Gaps: slices.Clone(f.Gaps)}
-	if p := f.Start; !p.Node.IsSwitch() && p.Info != nil && !p.Up() { // every node would seem to have gone
-		return s, fault.New(fault.PortDown, "%s is down, so nothing of the fabric can be seen from it", p).
-			Advise("check its cable, or choose another port with -C and -P")
+	if err := f.StartIsDown(client.Port()); err != nil { // every node would seem to have gone
+		return s, err
 	}
 	if earlier == nil || earlier.Routed {
 		unread := lists.Filter(f.Switches(), func(n *fabric.Node) bool { return n.Unicast == nil }) // OpenSM's dumps have them

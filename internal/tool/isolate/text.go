@@ -36,7 +36,7 @@ func (c *Change) WriteText(w io.Writer, style report.Style) {
 		p.Aside("serial", *serial+c.sameCable())
 	}
 	if len(c.CutOff) > 0 {
-		p.Aside("cut off", words.Series(lists.Map(c.CutOff, func(n report.Node) string { return c.site.Name(n.At) })))
+		p.Aside("cut off", words.Series(lists.Map(c.CutOff, c.nameOfCutOff)))
 	} else if !c.enables {
 		p.Aside("cut off", "no host")
 	}
@@ -137,4 +137,11 @@ func describe(a *ledger.Act) string {
 		text += "; the port did not confirm it"
 	}
 	return text
+}
+
+func (c *Change) nameOfCutOff(n report.Node) string {
+	if n.At == c.site.Fabric.Start.Node {
+		return c.site.Name(n.At) + " (this host, so run 'ibkit restore' here)"
+	}
+	return c.site.Name(n.At)
 }

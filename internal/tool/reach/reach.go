@@ -176,7 +176,7 @@ func (t *trial) run(ctx context.Context) error {
 		step.Name = s.name
 		t.Steps = append(t.Steps, step)
 		// The SA may deny a path because of what a later step finds, which says more.
-		if step.Outcome == No && s.name != "path" {
+		if step.Outcome == No && s.name != "path" || t.lacksAnAdapter() {
 			break
 		}
 	}
@@ -189,6 +189,9 @@ func (t *trial) run(ctx context.Context) error {
 	t.Pair.Findings = t.findingsOnTheWay()
 	return ctx.Err()
 }
+
+// lacksAnAdapter reports whether a switch's port stands for an adapter that was not seen, so that only its state can be judged.
+func (t *trial) lacksAnAdapter() bool { return t.ends[0].Node.IsSwitch() || t.ends[1].Node.IsSwitch() }
 
 // way returns one end of each cable on both routes, as far as they are known.
 func (t *trial) way() []*fabric.Port {

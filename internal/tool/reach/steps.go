@@ -36,28 +36,32 @@ func (t *trial) states() Step {
 	if t.Listing() {
 		return Unknown.because("a listing holds only cables, rates and LIDs").advise("'ibkit snapshot' saves the rest")
 	}
-	for _, p := range lists.FlatMap(t.ends[:], site.Ends) {
-		switch {
-		case p.Info == nil:
-			return Unknown.because("the state of %s could not be read", t.Label(p))
-		case site.Disabled(p):
-			return No.because("%s is disabled", t.Label(p)).
-				advise("'ibkit isolate' lists the isolated cables, and 'ibkit restore' brings it back")
-		case !p.Up():
-			return No.because("%s has no link", t.Label(p)).advise("check that the host is running, and check its cable")
-		case !site.Active(p):
-			return No.because("%s is %s, not Active", t.Label(p), p.Info.PortState).advise(readManagersLog)
-		case p.Peer == nil:
-			return Unknown.because("the node behind %s does not answer", t.Label(p)).
-				advise("check whether it has hung, or needs an M_Key (-y)")
-		}
+	steps := lists.Map(lists.FlatMap(t.ends[:], site.Ends), t.state)
+	verdict := worst(lists.Map(steps, func(s Step) Answer { return s.Outcome }))
+	return steps[slices.IndexFunc(steps, func(s Step) bool { return s.Outcome == verdict })]
+}
+
+func (t *trial) state(p *fabric.Port) Step {
+	switch {
+	case p.Info == nil:
+		return Unknown.because("the state of %s could not be read", t.Label(p))
+	case site.Disabled(p):
+		return No.because("%s is disabled", t.Label(p)).
+			advise("'ibkit isolate' lists the isolated cables, and 'ibkit restore' brings it back")
+	case !p.Up():
+		return No.because("%s has no link", t.Label(p)).advise("check that the host is running, and check its cable")
+	case !site.Active(p):
+		return No.because("%s is %s, not Active", t.Label(p), p.Info.PortState).advise(readManagersLog)
+	case p.Peer == nil:
+		return Unknown.because("the node behind %s does not answer", t.Label(p)).
+			advise("check whether it has hung, or needs an M_Key (-y)")
 	}
 	return Yes.because("both are Active")
 }
 
 func (t *trial) lids() Step {
 	for _, p := range t.ends {
-		if p.Node.IsSwitch() || p.Info == nil {
+		if p.Info == nil {
 			return Unknown.because("the LID at %s is not known", t.Label(p))
 		}
 		if !p.LID().Unicast() {
