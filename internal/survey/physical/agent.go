@@ -182,7 +182,7 @@ func (a *agent) askPort(p *fabric.Port, local register.LocalPort) {
 // shouldAnswer is true for a port with a link on the front panel. A link inside a chassis has no module, and the
 // firmware need not list it at all.
 func (a *agent) shouldAnswer(p *fabric.Port) bool {
-	pastTheCages := p.Node.IsSwitch() && a.chip.cages > 0 && a.chip.label(p) == Label{}
+	pastTheCages := p.Node.IsSwitch() && a.chip.cages > 0 && !a.chip.inDirector && a.chip.label(p) == Label{}
 	return p.HasLink() && !p.Internal() && !pastTheCages
 }
 

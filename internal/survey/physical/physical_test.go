@@ -307,6 +307,18 @@ func TestTheChipOfADirectorHasNoLabels(t *testing.T) {
 	}
 }
 
+func TestTheModulesOfADirectorAreRead(t *testing.T) {
+	tree := planted(fabrictest.Options{}, quantum)
+	board := tree.Leaves[1]
+	board.Info.SystemImageGUID, tree.Spines[0].Info.SystemImageGUID = 7, 7
+	r := routine(t, tree)
+	for p := range board.Ports() {
+		if hasCable := p.Peer != nil && !p.Internal(); (r.Module(p) != nil) != hasCable {
+			t.Errorf("%s has the module %v", p, r.Module(p))
+		}
+	}
+}
+
 // whySkipped returns why the ports of n were not read, or "" if they were asked.
 func whySkipped(r *physical.Reading, n *fabric.Node) physical.Reason {
 	for _, skip := range r.Skipped {
