@@ -3,7 +3,6 @@ package fabric
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 
 	"ibkit/umad"
@@ -41,17 +40,20 @@ func (all shares) of(n *Node) *Sweep {
 
 // run is [Sweep.Run].
 func (all shares) run(ctx context.Context) ([]Gap, error) {
-	gaps, failures := make([][]Gap, len(all)), make([]error, len(all))
+	failures := make([]error, len(all))
 	var others sync.WaitGroup
 	for i := 1; i < len(all); i++ {
-		others.Go(func() { gaps[i], failures[i] = all[i].Run(ctx) })
+		others.Go(func() { failures[i] = all[i].engine.Run(ctx) })
 	}
-	gaps[0], failures[0] = all[0].Run(ctx)
+	failures[0] = all[0].engine.Run(ctx)
 	others.Wait()
 	if err := cmp.Or(failures...); err != nil {
 		return nil, err
 	}
-	merged := slices.Concat(gaps...)
-	arrangeGaps(merged)
-	return merged, nil
+	var gaps []Gap
+	for _, s := range all {
+		gaps = append(gaps, s.gaps...)
+	}
+	arrangeGaps(gaps)
+	return gaps, nil
 }
