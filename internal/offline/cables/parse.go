@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"ibkit/internal/fault"
 	"ibkit/internal/lists"
+	"ibkit/internal/text/words"
 )
 
 const (
@@ -36,6 +38,7 @@ func Parse(text string, columns Columns) ([]Cable, error) {
 	if err != nil {
 		return nil, err
 	}
+	top := *t // a later header changes the layout
 	var list []Cable
 	for line, cells := range rows(text, t.separator) {
 		if line < t.firstLine {
@@ -52,6 +55,9 @@ func Parse(text string, columns Columns) ([]Cable, error) {
 		if len(list) > MaxCables {
 			return nil, errTooMany()
 		}
+	}
+	if err := top.checkTitles(list); err != nil {
+		return nil, err
 	}
 	return list, nil
 }
@@ -74,7 +80,7 @@ func findTable(text string, columns Columns) (*table, error) {
 		t := &table{text: text, separator: separator, columns: columns}
 		err := t.findHeader()
 		if t.header != nil {
-			return t, t.checkTitles()
+			return t, nil
 		}
 		if faulty == nil {
 			faulty = err
@@ -122,25 +128,38 @@ func (t *table) findHeader() (faulty error) {
 	return faulty
 }
 
-// checkTitles finds cables above the header, where sorting a sheet may have put them. One such row is taken for a
-// title, since "Pod,1,Revision,3" reads as a cable too.
-func (t *table) checkTitles() error {
-	var lines []int
+// checkTitles finds cables above the header, where sorting a sheet may have put them. "Pod,1,Revision,3" reads as a
+// cable too, so one such row is a title unless it resembles a cable below.
+func (t *table) checkTitles(below []Cable) error {
+	if t.header == nil {
+		return nil
+	}
+	var above []Cable
 	headerLine := t.firstLine - 1
 	for line, cells := range rows(t.text, t.separator) {
 		if line >= headerLine {
 			break
 		}
-		if _, err := t.layout.cable(cells); err == nil && !t.layout.isComment(cells, true) {
-			lines = append(lines, line)
+		if c, err := t.layout.cable(cells); err == nil && !t.layout.isComment(cells, true) {
+			c.Line = line
+			above = append(above, c)
 		}
 	}
-	if len(lines) < 2 {
+	if len(above) == 0 || len(above) == 1 && len(below) > 0 && !slices.ContainsFunc(below, above[0].resembles) {
 		return nil
 	}
-	return fault.New(fault.BadInput, "line %d: %d rows read as cables, but are above the header in line %d",
-		lines[0], len(lines), headerLine).
-		Advise("move the header above them, or start them with # if they are titles")
+	return fault.New(fault.BadInput, "line %d: %s above the header in line %d", above[0].Line,
+		words.Count(len(above), "row reads as a cable, but is", "rows read as cables, but are"), headerLine).
+		Advise("move the header to the top, or start each title with #")
+}
+
+// resembles reports whether two cables each have an end whose names differ at most in their numbers.
+func (c Cable) resembles(other Cable) bool {
+	family := func(e End) string {
+		return strings.ToLower(strings.Join(strings.FieldsFunc(e.Name, unicode.IsDigit), "#"))
+	}
+	own := []string{family(c.A), family(c.B)}
+	return slices.Contains(own, family(other.A)) || slices.Contains(own, family(other.B))
 }
 
 // asHeader returns nil unless the row is meant as a header.
