@@ -110,6 +110,9 @@ func (g Gap) JSONView() any {
 // NotCaptured reports whether a file lacks the answer, which says nothing about the fabric.
 func (g Gap) NotCaptured() bool { return errors.Is(g.Err, umad.ErrNotCaptured) }
 
+// Faults returns the gaps that say something about the fabric, and not only that a file lacks an answer.
+func Faults(gaps []Gap) []Gap { return slices.DeleteFunc(slices.Clone(gaps), Gap.NotCaptured) }
+
 // arrangeGaps says where each node hangs, and sorts the gaps by node. The graph must be indexed.
 func arrangeGaps(gaps []Gap) {
 	for i := range gaps {

@@ -23,7 +23,7 @@ func (d *driver) cover(found []*report.Finding) {
 	c := &d.report.Coverage
 	c.Gaps = slices.Concat(d.Fabric.Gaps, d.Seen.Gaps)
 	if d.Seen.Counters != nil {
-		c.Gaps = append(c.Gaps, slices.DeleteFunc(slices.Clone(d.Seen.Counters.Gaps), fabric.Gap.NotCaptured)...)
+		c.Gaps = append(c.Gaps, fabric.Faults(d.Seen.Counters.Gaps)...)
 	}
 	c.Gaps = slices.DeleteFunc(c.Gaps, d.Seen.isOfDeafPort)
 	c.Switches = len(d.Fabric.Switches())

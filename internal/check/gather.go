@@ -140,7 +140,7 @@ func (r *reader) read(needs []*need) error {
 
 // keep adds the gaps that are faults, and reports whether the source held all that was asked for.
 func (o *Observations) keep(gaps []fabric.Gap) (captured bool) {
-	faults := slices.DeleteFunc(slices.Clone(gaps), fabric.Gap.NotCaptured)
+	faults := fabric.Faults(gaps)
 	o.Gaps = append(o.Gaps, faults...)
 	return len(faults) == len(gaps)
 }

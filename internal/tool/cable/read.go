@@ -178,5 +178,5 @@ func gapsOf(seen *check.Observations, ends []*fabric.Port) []fabric.Gap {
 	if seen.Counters != nil {
 		gaps = append(gaps, lists.Filter(seen.Counters.Gaps, func(g fabric.Gap) bool { return nodes[g.Node] })...)
 	}
-	return lists.Filter(gaps, func(g fabric.Gap) bool { return !g.NotCaptured() })
+	return fabric.Faults(gaps)
 }

@@ -86,7 +86,7 @@ func hasOwnPartitions(p *fabric.Port) bool {
 
 // keep adds the gaps that are faults, and reports whether the source held all that was asked for.
 func (s *State) keep(gaps []fabric.Gap) (captured bool) {
-	faults := slices.DeleteFunc(slices.Clone(gaps), fabric.Gap.NotCaptured)
+	faults := fabric.Faults(gaps)
 	s.Gaps = append(s.Gaps, faults...)
 	return len(faults) == len(gaps)
 }

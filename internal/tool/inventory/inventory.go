@@ -81,7 +81,7 @@ func Read(ctx context.Context, client *umad.Client, f *fabric.Fabric, names name
 	}
 	skipped := layer.SkipReasons()
 	namer := names.Namer(f)
-	r := &Result{Gaps: slices.DeleteFunc(slices.Concat(f.Gaps, layer.Gaps), fabric.Gap.NotCaptured)}
+	r := &Result{Gaps: fabric.Faults(slices.Concat(f.Gaps, layer.Gaps))}
 	for _, n := range nodes {
 		node := Node{Name: names.Short(n), NodeGUID: n.GUID(), Kind: Kind{Type: typeOf(n)}, shown: namer.Name(n)}
 		if reason, isSkipped := skipped[n]; isSkipped {
