@@ -31,7 +31,8 @@ directions, and a virtual lane for their service level at each hop. It also show
 the findings of check on the path. It sends only queries, and can run on any host of the fabric.
 
 Each PLACE is one operand, so put quotes around a name that has a space. If two hosts have several adapters, reach tests
-each pair of adapters that have the same name. The hosts can talk only if all of those pairs can.`,
+each pair of adapters that have the same name. The hosts can talk only if all of those pairs can, and neither host
+seems to lack an adapter.`,
 		Sections: []app.Section{placeSection()},
 		Examples: []app.Example{
 			{Args: "gpu001 gpu033", Text: "Can these two hosts talk?"},

@@ -19,12 +19,13 @@ func TestCommandsAfterAnIsolation(t *testing.T) {
 	tree.Unplug(leaf.Port(2))
 	leaf.Port(2).Info.PhysState = mad.PhysDisabled
 	// run has a ledger in which a port of the leaf is out, with a host behind it.
+	restored := ""
 	run := func(port, host int, line string, status int, says string) {
 		t.Helper()
 		text := fmt.Sprintf(`{"version": 1, "entries": [{"port": {"node_guid": "%s", "port": %d},
 			"peer": {"name": %q, "node_guid": "%s", "port": 1},
-			"isolated": {"time": "2020-01-01T00:00:00Z", "reason": "ticket 4711", "confirmed": true}}]}`,
-			leaf.GUID(), port, tree.Hosts[host].Name(), tree.Hosts[host].GUID())
+			"isolated": {"time": "2020-01-01T00:00:00Z", "reason": "ticket 4711", "confirmed": true}%s}]}`,
+			leaf.GUID(), port, tree.Hosts[host].Name(), tree.Hosts[host].GUID(), restored)
 		path := filepath.Join(t.TempDir(), "ledger.json")
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -42,4 +43,11 @@ func TestCommandsAfterAnIsolation(t *testing.T) {
 	run(2, 6, "isolate --dry-run node0007 --reason again", 0, "leaf002[3] would be disabled")
 	// The port is enabled again, and the first reason is kept.
 	run(3, 6, "isolate --dry-run --json node0007 --reason again", 0, "ticket 4711")
+
+	// The port was restored, but its link stays down.
+	restored = `, "restored": {"time": "2020-01-02T00:00:00Z", "confirmed": true}`
+	leaf.Port(2).Info.PhysState = mad.PhysPolling
+	run(2, 5, "reach --interval 1ms node0002 node0006", 1, "leaf002[2] has no link")
+	run(2, 5, "cable --interval 1ms node0006", 0, "leaf002[2]")
+	run(2, 5, "isolate --dry-run --json node0006 --reason again", 0, `"name": "node0006 HCA-1"`)
 }

@@ -68,3 +68,29 @@ func TestReachDoesNotTakeASwitchForTheSilentHostBehindIt(t *testing.T) {
 		}
 	}
 }
+
+func TestReachDoesNotOverlookAnAdapterWhoseLinkIsDown(t *testing.T) {
+	for want, c := range map[string]struct {
+		status  int
+		renamed map[int]string // by the adapter's place in Hosts, where gpu002 has 4 to 7
+		down    []int
+	}{
+		"4 of 4 pairs":                      {status: 0},
+		"3 of 4 adapters are on the fabric": {status: 1, down: []int{5}},
+		"2 ports have no partner":           {status: 3, renamed: map[int]string{5: "gpu002 mlx5_9"}},
+		"2 of 2 pairs":                      {status: 0, down: []int{6, 7}},
+	} {
+		site := fabrictest.Generate(fabrictest.Rails, 1)
+		site.Manage()
+		for i, name := range c.renamed {
+			site.Hosts[i].Description = new(mad.MakeText(name))
+		}
+		for _, i := range c.down {
+			site.Unplug(site.Hosts[i].Port(1))
+		}
+		r := labtest.InProcess(site, "reach --interval 1ms gpu001 gpu002")
+		if r.Status != c.status || !strings.Contains(r.Stdout, want) {
+			t.Errorf("want %q and status %d, got %d:\n%s%s", want, c.status, r.Status, r.Stdout, r.Stderr)
+		}
+	}
+}

@@ -16,23 +16,46 @@ func (l *Ledger) OutAt(ports []*fabric.Port) []*Entry {
 
 // CutOff returns the entries of the cables that are out at a place which is no longer in the finder's fabric.
 func (l *Ledger) CutOff(finder place.Finder, where place.Place) []*Entry {
-	absent := place.Finder{Fabric: l.absentEnds(finder.Fabric), Names: finder.Names, Labels: noLabels}
-	gone, _ := absent.Ports(where) // a place that is not there either has no entries
-	return l.OutAt(gone)
+	return l.OutAt(absentAt(l.Out(), finder, where))
 }
 
-// PortsFacing returns the ports that were disabled to cut a place off, unless they have a link again.
+// PortsFacing returns the ports that were last disabled to cut a place off, unless they have a link again. A port that
+// has been restored counts too, since its link may not have come back.
 func (l *Ledger) PortsFacing(finder place.Finder, where place.Place) []*fabric.Port {
-	ports := lists.Map(l.CutOff(finder, where), func(e *Entry) *fabric.Port { return e.Port.In(finder.Fabric) })
+	if l == nil {
+		return nil
+	}
+	ports := lists.Map(absentAt(l.Entries, finder, where), func(gone *fabric.Port) *fabric.Port {
+		return l.LastAt(gone).Port.In(finder.Fabric)
+	})
 	return lists.Filter(ports, func(p *fabric.Port) bool { return p != nil && !p.HasLink() })
+}
+
+// LastAt returns the newest entry of which p is an end, or nil.
+func (l *Ledger) LastAt(p *fabric.Port) *Entry {
+	for _, e := range slices.Backward(l.Entries) {
+		if e.Has(p) {
+			return e
+		}
+	}
+	return nil
+}
+
+// absentAt returns the ends of some entries that are at a place, and that discovery has not found.
+func absentAt(entries []*Entry, finder place.Finder, where place.Place) []*fabric.Port {
+	absent := place.Finder{Fabric: absentEnds(entries, finder.Fabric), Names: finder.Names, Labels: noLabels}
+	gone, _ := absent.Ports(where) // a place that is not there either has no entries
+	return lists.Filter(gone, func(p *fabric.Port) bool {
+		return slices.ContainsFunc(entries, func(e *Entry) bool { return e.Has(p) })
+	})
 }
 
 func noLabels(*fabric.Node) (map[mad.PortNum]string, error) { return nil, nil }
 
-// absentEnds makes a graph of the ends that are out, and that discovery has not found.
-func (l *Ledger) absentEnds(found *fabric.Fabric) *fabric.Fabric {
+// absentEnds makes a graph of the ends that discovery has not found.
+func absentEnds(entries []*Entry, found *fabric.Fabric) *fabric.Fabric {
 	f, nodes := new(fabric.Fabric), map[GUID]*fabric.Node{}
-	for _, e := range l.Out() {
+	for _, e := range entries {
 		for _, end := range []*End{&e.Port, e.Peer} {
 			if end == nil || end.In(found) != nil {
 				continue

@@ -30,12 +30,15 @@ const (
 
 // Result is each pair of ports that was tested.
 type Result struct {
-	// Verdict says whether the two places can talk: "yes", "no" or "unknown". They can talk only if all pairs can.
+	// Verdict says whether the two places can talk: "yes", "no" or "unknown". They can talk only if all pairs can,
+	// and neither host seems to lack an adapter.
 	Verdict Answer
 	// Pairs has one entry for each pair of ports.
 	Pairs []*Pair
 	// Unpaired lists the ports for which the other host has no adapter of the same name, for example because its link is down.
 	Unpaired []report.Port
+	// Findings lists the findings of check which say that one of the hosts lacks an adapter. It is empty if all ports have a pair.
+	Findings []*report.Finding
 }
 
 // Pair is two ports, and the steps up to the first that fails.
@@ -115,6 +118,19 @@ func (k Asker) Ask(ctx context.Context, a, b []*fabric.Port) (*Result, error) {
 	}
 	r.Unpaired = s.Ports(lists.Filter(slices.Concat(a, b), func(p *fabric.Port) bool { return !tried[p] })...)
 	r.Verdict = worst(lists.Map(r.Pairs, func(p *Pair) Answer { return p.Verdict }))
+	if len(r.Unpaired) == 0 {
+		return r, nil
+	}
+	r.Findings = lists.Filter(k.Findings, func(f *report.Finding) bool {
+		return f.Kind == report.MissingAdapter && (s.Hosts.Means(f.Subject, a[0].Node) || s.Hosts.Means(f.Subject, b[0].Node))
+	})
+	// A host with half as many adapters or fewer is of another type.
+	areAlike := 2*min(len(a), len(b)) > max(len(a), len(b))
+	if len(r.Findings) > 0 {
+		r.Verdict = No
+	} else if areAlike && r.Verdict == Yes {
+		r.Verdict = Unknown
+	}
 	return r, nil
 }
 

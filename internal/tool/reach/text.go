@@ -6,6 +6,7 @@ import (
 
 	"ibkit/internal/check/report"
 	"ibkit/internal/lists"
+	"ibkit/internal/text/words"
 )
 
 // WriteText prints the answer for each pair with its steps. Of several pairs, one that can talk and meets no finding
@@ -30,11 +31,20 @@ func (r *Result) WriteText(w io.Writer, style report.Style) {
 		p.Aside("untried", fmt.Sprintf("%s[%d]: the other host has no such adapter in the fabric; if it should, its link is down",
 			port.Name, port.Port))
 	}
-	if len(r.Pairs) > 1 {
-		can := lists.Count(r.Pairs, func(pair *Pair) bool { return pair.Verdict == Yes })
+	p.Findings(r.Findings)
+	if len(r.Pairs)+len(r.Unpaired) > 1 {
 		fmt.Fprintln(w)
-		p.Aside(string(r.Verdict), fmt.Sprintf("%d of %d pairs of ports are known to be able to talk", can, len(r.Pairs)))
+		p.Aside(string(r.Verdict), r.summary())
 	}
+}
+
+func (r *Result) summary() string {
+	can := lists.Count(r.Pairs, func(pair *Pair) bool { return pair.Verdict == Yes })
+	text := fmt.Sprintf("%d of %d pairs of ports are known to be able to talk", can, len(r.Pairs))
+	if len(r.Unpaired) > 0 {
+		text += ", and " + words.Count(len(r.Unpaired), "port has", "ports have") + " no partner"
+	}
+	return text
 }
 
 var marks = map[Answer]string{Yes: "ok", No: "FAIL", Unknown: "?", Skipped: "-"}
