@@ -110,8 +110,9 @@ type Test struct {
 
 // Unplaced counts the lines that were left out for one reason.
 type Unplaced struct {
-	// Reason is one of "incomplete" (the line does not name both ends), "ethernet" (it is about RoCE), "unknown_address",
-	// "unknown_host", "unknown_port", "same_port" (both ends are the same) and "no_result" (a row without a pair and its result).
+	// Reason is one of "incomplete" (the line does not name both ends), "ethernet" (it is about RoCE, or neither GID is in this fabric),
+	// "unknown_address", "unknown_host", "unknown_port", "same_port" (both ends are the same) and "no_result" (a row
+	// without a pair and its result).
 	Reason Reason
 	// Lines is the number of lines.
 	Lines int
@@ -168,7 +169,7 @@ func Explain(in *Input, s Scene) *Result {
 	if chain != nil {
 		r.Suspects = a.withStartOf(chain, r.Suspects)
 	}
-	r.Verdict = a.verdict(r, causes)
+	r.Verdict = a.verdict(r, causes, ts.mayLackFailures())
 	return r
 }
 
@@ -192,13 +193,14 @@ func (p *puzzle) withoutSuspect() int {
 	})
 }
 
-func (a *analysis) verdict(r *Result, causes []partID) Verdict {
+// verdict calls the fabric innocent only if every error was placed, since the others might name another peer.
+func (a *analysis) verdict(r *Result, causes []partID, mayLackFailures bool) Verdict {
 	switch {
-	case a.blamesOnePeer(r, causes):
+	case !mayLackFailures && a.blamesOnePeer(r, causes):
 		return Innocent
 	case len(causes) > 0:
 		return Suspected
-	case r.Failed > 0 || len(r.Unplaced) > 0:
+	case r.Failed > 0 || mayLackFailures:
 		return Unexplained
 	case r.Passed > 0:
 		return AllPassed
@@ -206,9 +208,8 @@ func (a *analysis) verdict(r *Result, causes []partID) Verdict {
 	return NoErrors
 }
 
-// blamesOnePeer holds only if every error was placed, since the others might name another peer.
 func (a *analysis) blamesOnePeer(r *Result, causes []partID) bool {
-	if len(causes) != 1 || r.Unexplained > 0 || len(r.Unplaced) > 0 {
+	if len(causes) != 1 || r.Unexplained > 0 {
 		return false
 	}
 	return a.strengthOf(causes[0], a.puzzle) == accused && len(a.accusers) == 1 && a.isSound(causes[0])

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"ibkit/internal/check/report"
 	"ibkit/internal/fabrictest"
 	"ibkit/internal/paths"
+	"ibkit/internal/survey"
 	"ibkit/umad/mad"
 )
 
@@ -204,4 +206,51 @@ func TestAddressesAndRails(t *testing.T) {
 	down := sceneOf(t, tree)
 	down.Addresses, down.Findings = scene.Addresses, nil
 	want(t, Explain(inputOf(t, fmt.Sprintf(line, 0, 1)+fmt.Sprintf(line, 5, 1)), down), Suspected, "gpu1")
+}
+
+func TestAPeerThatIsSilentNowHasNotLostItsLink(t *testing.T) {
+	tree := newTree()
+	before, in := sceneOf(t, tree).Fabric, inputOf(t, logOf(tree, tree.Leaves[0].Port(3)))
+	tree.Silence(tree.Hosts[2])
+	scene := sceneOf(t, tree)
+	scene.Before = before
+	if text := textOf(Explain(in, scene)); strings.Contains(text, "is down now") || !strings.Contains(text, "does not answer now") {
+		t.Error(text)
+	}
+}
+
+func TestTheLinksOfAReplacedSwitchAreNotLost(t *testing.T) {
+	before, tree := sceneOf(t, newTree()).Fabric, newTree()
+	tree.Spines[0].Info.NodeGUID += 1 << 20
+	scene := sceneOf(t, tree)
+	scene.Before = before
+	if text := textOf(Explain(inputOf(t, logOf(tree, tree.Spines[0].Port(2))), scene)); strings.Contains(text, "is down now") {
+		t.Error(text)
+	}
+}
+
+func TestErrorsOfRoCEDoNotAccuseTheFabric(t *testing.T) {
+	tree := newTree()
+	const line = "node0001:7:9 [0] NCCL WARN NET/IB: Got completion from peer 192.0.2.7<4811> with status=12 localGid %s remoteGids%s\n"
+	scene := sceneOf(t, tree)
+	scene.Addresses = Addresses{netip.MustParseAddr("192.0.2.7"): {"node0007"}}
+	r := Explain(inputOf(t, fmt.Sprintf(line, "fe80::9e63:c0ff:feab:b8da", "fd00::42")), scene)
+	if want(t, r, Unexplained, ""); r.Unplaced[0].Reason != overEthernet {
+		t.Error(textOf(r))
+	}
+	own := survey.GIDOf(tree.Hosts[0].Port(1))
+	if r := Explain(inputOf(t, fmt.Sprintf(line, own, "fe80::2:c903:0:9999")), scene); r.Failed != 1 {
+		t.Error(textOf(r))
+	}
+}
+
+func TestTablesAsTestsWriteThem(t *testing.T) {
+	const table = "host_a,host_b,result\nnode0001,node0001,-\nnode0001,node0002,pass\n"
+	const flushed = "node0001:7:9 [0] NCCL WARN NET/IB: Got completion from peer 192.0.2.7<4811> with error 5, opcode 0, len 0\n"
+	scene := sceneOf(t, newTree())
+	want(t, Explain(inputOf(t, table), scene), AllPassed, "")
+	want(t, Explain(inputOf(t, table+"node0001,node0003,-\n"), scene), Unexplained, "")
+	if r := Explain(inputOf(t, table+flushed+"node0001,node0003,fail\n"), scene); r.Failed != 1 || r.Passed != 1 || r.FollowOn != 1 {
+		t.Error(textOf(r))
+	}
 }

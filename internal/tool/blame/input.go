@@ -53,6 +53,7 @@ func (in *Input) read(ctx context.Context, r io.Reader, name string) error {
 		if !joblog.HasError(text.String()) { // a log may begin with lines that look like rows
 			return in.addTable(ctx, text.String(), stream, name)
 		}
+		in.addTableInLog(text.String(), name)
 	}
 	return in.Log.Read(ctx, io.MultiReader(strings.NewReader(text.String()), stream))
 }
@@ -84,6 +85,20 @@ func (in *Input) addTable(ctx context.Context, text string, rest io.Reader, name
 		in.tables = append(in.tables, table{t, name})
 	}
 	return err
+}
+
+// addTableInLog keeps the rows of a test that has written its errors among them. Only a header shows that they are rows.
+func (in *Input) addTableInLog(text, name string) {
+	var rows strings.Builder
+	for line := range strings.Lines(textfile.Clean(text)) {
+		if joblog.HasError(line) {
+			line = "\n"
+		}
+		rows.WriteString(line)
+	}
+	if t, err := pairtable.Parse(rows.String()); err == nil && t.Titled && len(t.Rows) > 0 {
+		in.tables = append(in.tables, table{t, name})
+	}
 }
 
 // Empty reports whether there is no failure and no test, so that the fabric need not be read.

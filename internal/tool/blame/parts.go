@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"ibkit/fabric"
+	"ibkit/internal/check/site"
+	"ibkit/internal/match"
 	"ibkit/internal/paths"
 	"ibkit/umad/mad"
 )
@@ -44,6 +46,7 @@ func (f footprint) has(id partID) bool {
 type catalog struct {
 	*locator
 	Scene
+	match *match.Match // of Before and Fabric; nil without Before
 	parts []part
 	at    []*fabric.Port // for each part: an end of the cable, or a port of the node
 	ids   map[part]partID
@@ -56,10 +59,14 @@ type catalog struct {
 }
 
 func newCatalog(l *locator, s Scene) *catalog {
-	return &catalog{
+	c := &catalog{
 		locator: l, Scene: s, ids: map[part]partID{}, ofPort: map[*fabric.Port][2]partID{},
 		shortest: map[*fabric.Fabric]*paths.Shortest{}, between: map[[2]*fabric.Node][]partID{},
 	}
+	if s.Before != nil {
+		c.match = match.Fabrics(s.Before, s.Fabric)
+	}
+	return c
 }
 
 func (c *catalog) id(p part, at *fabric.Port) partID {
@@ -110,8 +117,20 @@ func portIn(f *fabric.Fabric, p *fabric.Port) *fabric.Port {
 
 // isLost reports whether p had a cable before, and has none now.
 func (c *catalog) isLost(p *fabric.Port) bool {
-	old, now := portIn(c.Before, p), portIn(c.Fabric, p)
-	return old != nil && old.Peer != nil && (now == nil || now.Peer == nil)
+	old := portIn(c.Before, p)
+	if old == nil || old.Peer == nil {
+		return false
+	}
+	now := c.match.LaterPort(old)
+	return now == nil || now.Peer == nil
+}
+
+// isStillUp reports whether a lost cable has a link, so that it is the node behind it that was lost.
+func (c *catalog) isStillUp(p *fabric.Port) bool {
+	return slices.ContainsFunc(site.Ends(portIn(c.Before, p)), func(old *fabric.Port) bool {
+		now := c.match.LaterPort(old)
+		return now != nil && c.match.Undecided(now)
+	})
 }
 
 // footprintOf returns what a trial may have crossed, both ways. Under adaptive routing that is every shortest path.

@@ -21,7 +21,12 @@ func (a *analysis) suspect(id partID, rank int) Suspect {
 		near := a.site.NearEnd(at)
 		port := place.Operands(a.site.Name(near.Node), near.Node.GUID(), near.Number)
 		s.Advice = fmt.Sprintf("'ibkit cable %s' shows the cable, and 'ibkit isolate %s --reason TEXT' takes it out of service", port, port)
-		if a.isLost(at) {
+		switch {
+		case !a.isLost(at):
+		case a.isStillUp(at):
+			s.Evidence = []string{"both of its ends answered in the snapshot, and one does not answer now"}
+			s.Advice = "check whether that node has hung"
+		default:
 			s.Evidence = []string{"it was up in the snapshot, and is down now"}
 			s.Advice = "check whether both of its ends are running; if so, reseat or replace the cable"
 		}

@@ -126,7 +126,7 @@ func (u *Unplaced) String() string {
 	case noEnd:
 		what = "without both the host and its peer"
 	case overEthernet:
-		what = "about RoCE, which does not use this fabric"
+		what = "about RoCE, or with GIDs that are not in this fabric"
 	case unknownAddress:
 		what, advice = "with an IP address that has no name", "give the names with --addresses"
 	case unknownHost:

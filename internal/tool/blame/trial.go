@@ -33,6 +33,7 @@ type trials struct {
 	list     []*trial
 	byEnds   map[[2]endKey]*trial
 	unplaced []*Unplaced
+	diagonal int // of the lines in unplaced
 }
 
 type endKey struct {
@@ -42,7 +43,7 @@ type endKey struct {
 
 func (ts *trials) addLog(log *joblog.Log) {
 	for _, f := range log.Failures {
-		if f.Ethernet {
+		if ts.isOverEthernet(f) {
 			ts.leaveOut(problem{overEthernet, f.Reporter.Host}, log.Lines[f])
 			continue
 		}
@@ -53,6 +54,12 @@ func (ts *trials) addLog(log *joblog.Log) {
 	}
 }
 
+// isOverEthernet also goes by GIDs of which this fabric has neither, as those of RoCE over IPv6.
+func (l *locator) isOverEthernet(f joblog.Failure) bool {
+	isForeign := func(end joblog.End) bool { return end.GUID != 0 && l.byGUID(end.GUID) == nil }
+	return f.Ethernet || isForeign(f.Reporter) && isForeign(f.Peer)
+}
+
 // addTable keeps a pair failed if it passes another time, since a link can fail now and then.
 func (ts *trials) addTable(from table, slowBelow float64) {
 	for _, row := range from.Rows {
@@ -60,6 +67,10 @@ func (ts *trials) addTable(from table, slowBelow float64) {
 		if t, _ := ts.add(endOf(row.A), endOf(row.B), 1); t != nil && (row.Failed || slow) {
 			t.failed = true
 		}
+	}
+	for _, end := range from.Diagonal {
+		ts.leaveOut(problem{samePort, end}, 1)
+		ts.diagonal++
 	}
 	for _, line := range from.Skipped {
 		ts.leaveOut(problem{noResult, fmt.Sprintf("%s line %d", from.name, line)}, 1)
@@ -87,6 +98,15 @@ func (ts *trials) add(from, to joblog.End, lines int) (t *trial, swapped bool) {
 		ts.list = append(ts.list, ts.byEnds[key])
 	}
 	return ts.byEnds[key], false
+}
+
+// mayLackFailures reports whether a line that was left out may have told of a failure.
+func (ts *trials) mayLackFailures() bool {
+	lines := 0
+	for _, u := range ts.unplaced {
+		lines += u.Lines
+	}
+	return lines > ts.diagonal
 }
 
 func (ts *trials) leaveOut(p problem, lines int) {

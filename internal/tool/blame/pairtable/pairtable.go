@@ -35,6 +35,9 @@ type Table struct {
 	Rows []Row
 	// Skipped is the lines that hold no test and may have been meant to: one without a result, or an unknown header.
 	Skipped []int
+	// Diagonal is the ends of the rows that pair an end with itself, and do not say that it failed.
+	Diagonal []string
+	Titled   bool // it has a header
 }
 
 // layout says where the parts of a row are; -1 is nowhere.
@@ -121,17 +124,23 @@ func header(cells []string) (l layout, found bool) {
 		l.hosts[end] = findTitle(titles, words, "host", "hostname", "node", "name", "")
 		l.adapters[end] = findTitle(titles, words, "hca", "adapter", "device", "dev", "nic")
 	}
-	startsWith := func(words ...string) int {
-		return slices.IndexFunc(titles, func(title string) bool {
-			return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(title, word) })
-		})
-	}
-	l.verdict = startsWith("result", "status", "verdict", "outcome", "pass")
-	l.bandwidth = startsWith("bandwidth", "bw", "busbw", "algbw", "avgbw", "throughput", "gb", "mb")
+	l.verdict = startsWith(titles, "result", "status", "verdict", "outcome", "pass")
+	l.bandwidth = startsWith(titles, "bandwidth", "bwav", "avgbw", "busbw", "bw", "algbw", "throughput",
+		"gbs", "gbps", "gbit", "gbytess", "gibs", "mbs", "mbps", "mbit", "mbytess", "mibs") // "MBytes" alone is an amount
 	l.titled = true
 	const mostOtherTitles = 12 // a sentence in a log may have "from" and "to" too
 	hasResult := l.verdict >= 0 || l.bandwidth >= 0
 	return l, min(l.hosts[0], l.hosts[1]) >= 0 && (hasResult || len(cells) == 3) && len(cells) <= 3+mostOtherTitles
+}
+
+// startsWith returns the column of the first of some words with which any title starts.
+func startsWith(titles []string, words ...string) int {
+	for _, word := range words {
+		if i := slices.IndexFunc(titles, func(title string) bool { return strings.HasPrefix(title, word) }); i >= 0 {
+			return i
+		}
+	}
+	return -1
 }
 
 func findTitle(titles, sides []string, words ...string) int {
@@ -151,7 +160,7 @@ func Parse(text string) (*Table, error) {
 	if !found || l.verdict < 0 && l.bandwidth < 0 {
 		return nil, fault.New(fault.BadInput, "found no column of results or bandwidths").Advise(advice)
 	}
-	t, number := new(Table), 0
+	t, number := &Table{Titled: l.titled}, 0
 	var figures []figure
 	for line := range strings.Lines(text) {
 		number++
@@ -161,6 +170,8 @@ func Parse(text string) (*Table, error) {
 		cells := cellsOf(line, l.separator)
 		row, measured, err := l.row(cells)
 		switch {
+		case row.A != "" && row.A == row.B && !row.Failed:
+			t.Diagonal = append(t.Diagonal, row.A)
 		case number < l.firstLine || errors.Is(err, errNoResult):
 			t.Skipped = append(t.Skipped, number)
 		case err != nil:
@@ -190,11 +201,16 @@ func (l layout) row(cells []string) (row Row, measured string, err error) {
 	end := func(i int) string { return strings.TrimSpace(cell(l.hosts[i]) + " " + cell(l.adapters[i])) }
 	row = Row{A: end(0), B: end(1)}
 	hasResult := false
-	for _, text := range []string{cell(l.verdict), cell(l.bandwidth)} {
+	for _, column := range []int{l.verdict, l.bandwidth} {
+		text := cell(column)
 		failed, isVerdict := verdictOf(text)
 		switch {
 		case isVerdict:
 			row.Failed, hasResult = row.Failed || failed, true
+		case isFigure(text) && column == l.verdict && l.bandwidth >= 0:
+			return row, "", fmt.Errorf("%.40q may mean pass or fail, since another column has the bandwidth", text)
+		case isFigure(text) && !l.titled && slices.ContainsFunc(cells[column+1:], isResult):
+			return row, "", errors.New("several columns may hold the result, and no header says which")
 		case isFigure(text):
 			measured, hasResult = text, true
 		case !isUntested(text):

@@ -30,6 +30,11 @@ func TestParse(t *testing.T) {
 		"a,b,status\nx,y,0\nx,z,1":                                         `line 2: "0" may mean pass or fail`,
 		"a;b;bw\nx;y;1,234\nx;z;980":                                       `line 2: "1,234" may have a decimal mark or a separator of thousands`,
 		"a,b,bw\nx,y,190 Gb/s\nx,z,24 GB/s":                                `line 3: "24 GB/s" is not in Gb/s, as the rows above are`,
+		"a,b,status,bw\nx,y,0,196\nx,z,255,":                               `line 2: "0" may mean pass or fail, since another column has the bandwidth`,
+		"x,y,65536,196\nx,z,65536,20":                                      "line 1: several columns may hold the result, and no header says which",
+		"a,b,MBytes,Gb/sec\nx,y,500,196":                                   "x>y false 196; []",
+		"a,b,BW peak,BW average\nx,y,199,20":                               "x>y false 20; []",
+		"a,b,bw\nx,x,0\ny,y,-\nx,y,196\nz,z,fail":                          "x>y false 196; z>z true; []",
 		"a,b,latency\nx,y,1.5":                                             "found no column of results or bandwidths",
 	} {
 		table, err := Parse(text)
