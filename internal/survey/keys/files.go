@@ -111,6 +111,9 @@ func readFiles(dir string) (*files, error) {
 	if err == nil {
 		err = readFile(filepath.Join(dir, lidsFile), f.addLIDs)
 	}
+	if err == nil && len(f.owners) == 0 {
+		err = fault.New(fault.BadInput, "%s is empty", filepath.Join(dir, lidsFile)).Advise(copyAgain)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.New(fault.NotFound, "cannot tell which key belongs to which port: %w", err).Advise(advice)
 	}
@@ -185,13 +188,10 @@ func parseEnd(word string) (end, bool) {
 }
 
 func (f *files) addNeighbor(line string) error {
-	words := strings.Fields(line)
-	if len(words) != 2 {
-		return errors.New("it is not of the form 0xGUID:PORT 0xGUID:PORT")
-	}
+	words := append(strings.Fields(line), "", "", "")
 	near, nearOK := parseEnd(words[0])
 	far, farOK := parseEnd(words[1])
-	if !nearOK || !farOK {
+	if !nearOK || !farOK || words[2] != "" {
 		return errors.New("it is not of the form 0xGUID:PORT 0xGUID:PORT")
 	}
 	if earlier, found := f.neighbors[near]; found && earlier != far.guid {

@@ -94,6 +94,13 @@ func TestBadFolders(t *testing.T) {
 			t.Errorf("want %q, got %v", says, err)
 		}
 	}
+	for _, name := range []string{neighborsFile, lidsFile} {
+		dir := sampleFolder(t)
+		write(t, dir, name, "")
+		if _, err := readFiles(dir); err == nil || !strings.Contains(err.Error(), name+" is empty") {
+			t.Errorf("without a line in %s: %v", name, err)
+		}
+	}
 	if _, err := readFiles(t.TempDir()); err == nil || !strings.Contains(err.Error(), "there are no keys") {
 		t.Errorf("an empty folder: %v", err)
 	}

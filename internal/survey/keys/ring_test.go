@@ -173,6 +173,19 @@ func TestAClassThatNobodyAnswersIsClosed(t *testing.T) {
 	}
 }
 
+func TestPortsTakeTurnsToOpenAClosedClass(t *testing.T) {
+	b := newBench(t, 0x11, Options{Folders: []string{sampleFolder(t)}}, umad.Config{})
+	b.ignore = func(umad.Packet) bool { return true }
+	for lid := range mad.LID(manySilent) {
+		b.wantAttempts(mad.ClassPerformance, umad.ByLID(100+lid), 3)
+	}
+	for _, sweep := range [][2]int{{1, 0}, {0, 1}, {0, 0}, {1, 0}} {
+		b.clock = b.clock.Add(pause)
+		b.wantAttempts(mad.ClassPerformance, umad.ByLID(100), sweep[0])
+		b.wantAttempts(mad.ClassPerformance, umad.ByLID(101), sweep[1])
+	}
+}
+
 func TestLossIsNotTakenForALock(t *testing.T) {
 	b := newBench(t, 0x11, Options{Folders: []string{sampleFolder(t)}}, umad.Config{Attempts: 10})
 	b.ignore = func(umad.Packet) bool { return len(b.sent) < 2 }

@@ -48,6 +48,9 @@ type wayRecord struct {
 	heard  bool // some port has answered
 	silent int  // ports that never have, in strangerMisses attempts
 	tried  time.Time
+	// While the way is closed: the ports that have had their turn, and since when the next turn is free.
+	probed  map[*portRecord]bool
+	offered time.Time
 }
 
 type portRecord struct {
@@ -64,7 +67,7 @@ func (s *silences) records(t target) (*wayRecord, *portRecord) {
 	}
 	w := s.ways[t.way]
 	if w == nil {
-		w = &wayRecord{ports: map[umad.Address]*portRecord{}}
+		w = &wayRecord{ports: map[umad.Address]*portRecord{}, probed: map[*portRecord]bool{}}
 		s.ways[t.way] = w
 	}
 	p := w.ports[t.to]
@@ -107,14 +110,32 @@ func (s *silences) mayAsk(t target, now time.Time) bool {
 		return true
 	}
 	w, p := s.records(t)
-	tried := &p.tried
 	if w.closed(t) {
-		tried = &w.tried
+		return w.mayProbe(p, now)
 	}
-	if now.Sub(*tried) < pause {
+	if now.Sub(p.tried) < pause {
 		return false
 	}
-	*tried = now
+	p.tried = now
+	return true
+}
+
+// mayProbe lets the ports take turns, since the one that a sweep asks first may be dead. A port that has had its turn
+// gets another only if no other port comes for a whole pause.
+func (w *wayRecord) mayProbe(p *portRecord, now time.Time) bool {
+	if now.Sub(w.tried) < pause {
+		return false
+	}
+	if w.probed[p] {
+		if !w.offered.After(w.tried) {
+			w.offered = now
+		}
+		if now.Sub(w.offered) < pause {
+			return false
+		}
+		clear(w.probed)
+	}
+	w.tried, w.probed[p] = now, true
 	return true
 }
 
