@@ -174,6 +174,7 @@ func TestLinkLocalAddress(t *testing.T) {
 func TestNothingIsSentToABadAddress(t *testing.T) {
 	for host, want := range map[string]string{
 		"fe80::7": "names no interface", "0.0.0.0": "one host", "224.0.0.1": "one host", "nowhere": "cannot find", "2001:db8::7": "IP version",
+		"blocked": "one host",
 	} {
 		var k kernel
 		q := Query{Target: Target{host, 1}, Timeout: time.Hour}

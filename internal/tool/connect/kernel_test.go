@@ -178,6 +178,9 @@ func (k *kernel) host(t *testing.T) Host {
 			if name == "store" {
 				addresses = []string{"2001:db8::7", "192.0.2.7", "192.0.2.7", "192.0.2.8"}
 			}
+			if name == "blocked" {
+				addresses = []string{"0.0.0.0", "::"}
+			}
 			for _, text := range addresses {
 				address, err := netip.ParseAddr(text)
 				if err != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
 	"ibkit/umad/rdmacm"
 )
 
@@ -39,12 +40,14 @@ func (h Host) Probe(ctx context.Context, q Query) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if literal, err := netip.ParseAddr(q.Host); err != nil {
+	if _, err := netip.ParseAddr(q.Host); err != nil {
 		result.LookupTime = new(time.Since(start))
-	} else if err := checkPeer(literal.Unmap()); err != nil {
-		return Result{}, err
 	}
-	for _, address := range addresses {
+	peers := lists.Filter(addresses, func(address netip.Addr) bool { return checkPeer(address) == nil })
+	if len(peers) == 0 {
+		return Result{}, checkPeer(addresses[0])
+	}
+	for _, address := range peers {
 		attempt := h.try(ctx, q, netip.AddrPortFrom(address, q.Port))
 		if err := ctx.Err(); err != nil {
 			return Result{}, err
