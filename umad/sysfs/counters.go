@@ -62,6 +62,33 @@ func (p Port) Counters() (mad.Counters, error) {
 	return list, nil
 }
 
+// The names in hw_counters/ that mean a lost, damaged or repeated packet. Each line is for one driver: mlx5, bnxt_re, rxe, efa.
+var (
+	// DriverTimeouts count packets that were not acknowledged in time.
+	DriverTimeouts = []string{
+		"local_ack_timeout_err", "req_transport_retries_exceeded",
+		"to_retransmits", "max_retry_exceeded",
+		"completer_retry_err", "retry_exceeded_err",
+	}
+	// DriverSequenceErrors count packets that came out of order.
+	DriverSequenceErrors = []string{
+		"packet_seq_err", "implied_nak_seq_err", "out_of_sequence",
+		"seq_err_naks_rcvd", "oos_drop_count",
+		"rcvd_seq_err", "out_of_seq_request",
+	}
+	otherDriverErrors = []string{
+		"duplicate_request", "out_of_buffer", "rnr_nak_retry_err", "roce_adp_retrans", "rx_icrc_encapsulated",
+		"rx_roce_errors", "rx_roce_discards", "tx_roce_errors", "tx_roce_discards",
+		"retry_rnr_exceeded_err", "send_err", "link_downed",
+		"rx_drops",
+	}
+)
+
+// IsDriverError reports whether a name in hw_counters/ counts errors.
+func IsDriverError(name string) bool {
+	return slices.Contains(DriverTimeouts, name) || slices.Contains(DriverSequenceErrors, name) || slices.Contains(otherDriverErrors, name)
+}
+
 // DriverCounters reads hw_counters/, whose names and meanings are the driver's own. Files that cannot
 // be read are left out.
 func (p Port) DriverCounters() (mad.Counters, error) {

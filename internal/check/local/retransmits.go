@@ -23,22 +23,14 @@ var (
 	sequenceErrors = settings.Threshold{Name: "roce_sequence_errors", Default: math.MaxFloat64, Unit: settings.PerHour}
 )
 
-// retransmitCounters has the files of hw_counters/ for mlx5, bnxt_re and rxe.
+// retransmitCounters has the files of hw_counters/ that each threshold is for.
 var retransmitCounters = [...]struct {
 	threshold *settings.Threshold
 	one, many string
 	files     []string
 }{
-	{&timeouts, "timeout", "timeouts", []string{
-		"local_ack_timeout_err", "req_transport_retries_exceeded",
-		"to_retransmits", "max_retry_exceeded",
-		"completer_retry_err", "retry_exceeded_err",
-	}},
-	{&sequenceErrors, "sequence error", "sequence errors", []string{
-		"packet_seq_err", "implied_nak_seq_err", "out_of_sequence",
-		"seq_err_naks_rcvd", "oos_drop_count",
-		"rcvd_seq_err", "out_of_seq_request",
-	}},
+	{&timeouts, "timeout", "timeouts", sysfs.DriverTimeouts},
+	{&sequenceErrors, "sequence error", "sequence errors", sysfs.DriverSequenceErrors},
 }
 
 func readRetransmits(source sysfs.Port) map[string]uint64 {

@@ -13,16 +13,6 @@ import (
 	"ibkit/umad/sysfs"
 )
 
-// driverErrors are the names in hw_counters that mean a lost, damaged or repeated packet.
-var driverErrors = [...]string{
-	"duplicate_request", "implied_nak_seq_err", "local_ack_timeout_err", "out_of_buffer", "out_of_sequence", "packet_seq_err", // mlx5
-	"rnr_nak_retry_err", "roce_adp_retrans", "rx_icrc_encapsulated",
-	"out_of_seq_request", "rcvd_seq_err", "retry_exceeded_err", "retry_rnr_exceeded_err", "send_err", "link_downed", // rxe
-	"to_retransmits", "seq_err_naks_rcvd", "max_retry_exceeded", // bnxt_re
-	"rx_roce_errors", "rx_roce_discards", "tx_roce_errors", "tx_roce_discards", // bnxt_re
-	"rx_drops", // efa
-}
-
 // driverBytes are the names in hw_counters of the bytes sent and received.
 var driverBytes = [...][2]string{{"tx_bytes", "rx_bytes"}, {"sent_bytes", "rcvd_bytes"}}
 
@@ -123,7 +113,7 @@ func (h *Local) counters(p sysfs.Port, end *End) mad.Counters {
 		list = append(list, h.otherBytes(p, driver, end)...)
 	}
 	for _, c := range driver {
-		c.Errors = slices.Contains(driverErrors[:], c.Name)
+		c.Errors = sysfs.IsDriverError(c.Name)
 		if c.Errors {
 			list = append(list, c)
 		}
