@@ -159,27 +159,12 @@ func readJobFile(ctx context.Context, env *app.Env, input *blame.Input, path str
 	return input.Read(ctx, file, path)
 }
 
-// routedSnapshot returns the graph of a file, with the forwarding tables and the last counters if it has them.
 func routedSnapshot(ctx context.Context, env *app.Env, path string) (*fabric.Fabric, *fabric.Reading, error) {
 	file, err := env.Load(path)
 	if err != nil {
 		return nil, nil, err
 	}
-	if file.Samples == 0 {
-		f, err := file.Graph(ctx, env.SkipFDR10)
-		return f, nil, err
-	}
-	f, counters, err := file.LastCounters(ctx, env.SkipFDR10)
-	if err != nil {
-		return nil, nil, err
-	}
-	client, err := file.Open()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer client.Close()
-	_, err = fabric.ReadUnicast(ctx, client, f.Switches(), fabric.TableOptions{}) // where it lacks a table, any shortest path counts
-	return f, counters, err
+	return file.Routed(ctx, env.SkipFDR10)
 }
 
 func (b *blameRun) observe(ctx context.Context, env *app.Env, input *blame.Input, scope check.Scope) error {

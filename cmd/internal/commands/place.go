@@ -13,7 +13,6 @@ import (
 	"ibkit/internal/names/resolve"
 	"ibkit/internal/survey/physical"
 	"ibkit/internal/text/cnum"
-	"ibkit/umad"
 	"ibkit/umad/mad"
 )
 
@@ -84,7 +83,11 @@ func labelledPort(ctx context.Context, env *app.Env, address, label string) (mad
 	if err != nil {
 		return 0, err
 	}
-	f, err := graphOfOne(ctx, client, to)
+	to, err = ibroute.ForSMPs(ctx, client, to)
+	if err != nil {
+		return 0, err
+	}
+	f, err := physical.GraphOfOne(ctx, client, to)
 	if err != nil {
 		return 0, err
 	}
@@ -92,30 +95,4 @@ func labelledPort(ctx context.Context, env *app.Env, address, label string) (mad
 		return physical.Labels(ctx, client, f, n)
 	}}
 	return finder.Number(f.Nodes[0], label)
-}
-
-// graphOfOne reads as much of a node as it takes to name it and to ask for its registers.
-func graphOfOne(ctx context.Context, client *umad.Client, to umad.Address) (*fabric.Fabric, error) {
-	to, err := ibroute.ForSMPs(ctx, client, to)
-	if err != nil {
-		return nil, err
-	}
-	info, err := umad.Get[mad.NodeInfo](ctx, client, to, 0)
-	if err != nil {
-		return nil, err
-	}
-	f := new(fabric.Fabric)
-	n := f.Add(info)
-	if description, err := umad.Get[mad.NodeDescription](ctx, client, to, 0); err == nil {
-		n.Description = &description.Text
-	}
-	if n.IsSwitch() {
-		base, err := umad.Get[mad.PortInfo](ctx, client, to, 0)
-		if err != nil {
-			return nil, err
-		}
-		n.Port(0).Info = &base
-	}
-	f.Index()
-	return f, nil
 }

@@ -147,3 +147,22 @@ func (f *File) LastCounters(ctx context.Context, skipFDR10 bool) (*fabric.Fabric
 	reading, err := new(fabric.CounterReader).Read(ctx, client, graph.CounterPorts())
 	return graph, reading, err
 }
+
+// Routed returns the file's whole fabric, with the forwarding tables and the last counters if it has them.
+func (f *File) Routed(ctx context.Context, skipFDR10 bool) (*fabric.Fabric, *fabric.Reading, error) {
+	if f.Samples == 0 {
+		graph, err := f.Graph(ctx, skipFDR10)
+		return graph, nil, err
+	}
+	graph, counters, err := f.LastCounters(ctx, skipFDR10)
+	if err != nil {
+		return nil, nil, err
+	}
+	client, err := f.Open()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer client.Close()
+	_, err = fabric.ReadUnicast(ctx, client, graph.Switches(), fabric.TableOptions{})
+	return graph, counters, err
+}

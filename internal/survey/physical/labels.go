@@ -26,3 +26,25 @@ func Labels(ctx context.Context, client *umad.Client, f *fabric.Fabric, n *fabri
 	}
 	return labels, nil
 }
+
+// GraphOfOne reads as much of a node as it takes to name it and to ask for its registers.
+func GraphOfOne(ctx context.Context, client *umad.Client, to umad.Address) (*fabric.Fabric, error) {
+	info, err := umad.Get[mad.NodeInfo](ctx, client, to, 0)
+	if err != nil {
+		return nil, err
+	}
+	f := new(fabric.Fabric)
+	n := f.Add(info)
+	if description, err := umad.Get[mad.NodeDescription](ctx, client, to, 0); err == nil {
+		n.Description = &description.Text
+	}
+	if n.IsSwitch() {
+		base, err := umad.Get[mad.PortInfo](ctx, client, to, 0)
+		if err != nil {
+			return nil, err
+		}
+		n.Port(0).Info = &base
+	}
+	f.Index()
+	return f, nil
+}
