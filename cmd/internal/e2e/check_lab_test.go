@@ -32,16 +32,22 @@ func checkLID(l *labtest.Lab, name string) string {
 
 func resweep(l *labtest.Lab) { l.Must(`kill -HUP $(cat $LAB_RUN/opensm.pid)`) }
 
+// awaitSweep does something that makes OpenSM sweep, and waits until a sweep has ended well.
+func awaitSweep(l *labtest.Lab, cause func()) {
+	l.T.Helper()
+	const sweeps = `grep -c 'SUBNET UP' $LAB_RUN/osm.log`
+	before := l.Must(sweeps)
+	cause()
+	await(l.T, func() string { return fmt.Sprint(l.Must(sweeps) != before) }, "true")
+}
+
 // settlesOn waits for OpenSM, until check has exactly one finding of warning or above that is of that kind and
 // holds the texts; without a kind, until the fabric is healthy.
 func settlesOn(l *labtest.Lab, args, kind string, texts ...string) {
 	l.T.Helper()
 	for deadline := time.Now().Add(40 * time.Second); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		if kind == "" && l.Ours("check --interval 1ms "+args).Status == 0 {
+		if kind == "" && l.Ours("check --interval 1ms "+args).Status == 0 || kind != "" && notOneFault(faultsFound(l, args), kind, texts) == nil {
 			return
-		}
-		if found := faultsFound(l, args); len(found) == 1 && found[0].Kind == kind {
-			break
 		}
 	}
 	if kind == "" {
@@ -107,7 +113,7 @@ func TestLabCheckNodesAndStates(t *testing.T) {
 		mend := func(commands ...string) {
 			t.Helper()
 			l.Console(commands...)
-			resweep(l)
+			awaitSweep(l, func() { resweep(l) })
 			settlesOn(l, "", "")
 		}
 		l.Console("Error " + checkHost(7) + " 100")

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -13,7 +14,8 @@ import (
 func TestLabCheckLocal(t *testing.T) {
 	labtest.Run(t, labtest.Options{Kernel: true, Flags: []string{"--no-sm"}}, func(l *labtest.Lab) {
 		wantOneFault(l, "--local -C vhca0", "link_stuck", "vhca0[1]", "Init")
-		l.Must(`cd $SCRATCH && OSM_CACHE_DIR=. OSM_TMP_DIR=. timeout 200 opensm -o -f osm.log`)
+		l.Must(`cd $SCRATCH && OSM_CACHE_DIR=. OSM_TMP_DIR=. timeout 200 opensm -o -t 2000 -f osm.log`)
+		await(t, func() string { return l.Must("cat /sys/class/infiniband/vhca?/ports/1/state") }, "ACTIVE\n.*ACTIVE")
 		wantOneFault(l, "--local -C vhca0 --expect 1x400", "link_degraded", "4x HDR (200 Gb/s), expected 400")
 		wantOneFault(l, "--local --expect 3x200", "missing_adapter", "it has 2 ports, expected 3")
 		out := l.Must(`setpriv --reuid 65534 --regid 65534 --clear-groups ibkit check --local --expect 2x200; [ $? = 3 ]`)
@@ -57,7 +59,8 @@ func localRoCEHistory(l *labtest.Lab) {
 	l.Must("date -s '-3 days' && truncate -s 100 $SCRATCH/state.json")
 	l.Expect(localRoCE, 0, "is damaged")
 
-	l.Must("ip address flush dev v0 scope global && sleep 1")
+	l.Must("ip address flush dev v0 scope global")
+	await(l.T, func() string { return fmt.Sprint(strings.Contains(l.Must("ibkit gids rxe0"), labtest.RoCEAddress)) }, "false")
 	l.Expect(localRoCE, 1, "no_usable_gid", "give v0 an IP address")
 }
 

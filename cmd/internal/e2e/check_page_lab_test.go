@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,6 +42,7 @@ func openPage(t *testing.T, path string) *browser {
 	cmd := exec.CommandContext(ctx, "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
 		"--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe", "--window-size=1500,900", "--user-data-dir="+t.TempDir())
 	cmd.ExtraFiles = []*os.File{theirIn, theirOut}
+	cmd.Stderr, cmd.WaitDelay = io.Discard, 30*time.Second // so Wait also waits for its children, which write to the folder
 	if err := cmd.Start(); err != nil {
 		t.Fatalf("%v; lab/setup installs it", err)
 	}

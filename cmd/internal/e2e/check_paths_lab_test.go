@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"ibkit/cmd/internal/labtest"
 	"ibkit/fabric"
@@ -126,10 +125,8 @@ func TestLabCheckMulticast(t *testing.T) {
 		}
 		leaf := nodeNamed(l, f, "leaf003")
 		trace := fmt.Sprintf("ibtracert -m 0xc000 1 %d", nodeNamed(l, f, "node0011").Port(1).LID())
-		for tries := 0; l.Ours(trace).Status != 0 && tries < 100; tries++ {
-			time.Sleep(100 * time.Millisecond)
-		}
-		l.Expect("check --interval 1ms", 0)
+		await(t, func() string { return fmt.Sprint(l.Ours(trace).Status) }, "^0$")
+		settlesOn(l, "", "")
 
 		const hosts, uplinks = 0x1e, 0x1e0
 		for name, c := range map[string]struct {

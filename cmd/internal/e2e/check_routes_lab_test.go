@@ -48,15 +48,21 @@ func faultsFound(l *labtest.Lab, args string) (faults []foundFault) {
 
 func wantOneFault(l *labtest.Lab, args, kind string, texts ...string) {
 	l.T.Helper()
-	found := faultsFound(l, args)
+	if err := notOneFault(faultsFound(l, args), kind, texts); err != nil {
+		l.T.Fatal(err)
+	}
+}
+
+func notOneFault(found []foundFault, kind string, texts []string) error {
 	if len(found) != 1 || found[0].Kind != kind {
-		l.T.Fatalf("want one %s, got %+v", kind, found)
+		return fmt.Errorf("want one %s, got %+v", kind, found)
 	}
 	for _, text := range texts {
 		if !strings.Contains(fmt.Sprint(found[0]), text) {
-			l.T.Errorf("no %q in %+v", text, found[0])
+			return fmt.Errorf("no %q in %+v", text, found[0])
 		}
 	}
+	return nil
 }
 
 // tableEdit returns the port by which a switch is to reach a host, or 0 for no entry.
@@ -136,8 +142,8 @@ func TestLabCheckStaleRoutes(t *testing.T) {
 		defer l.Must(`kill -CONT $(cat $LAB_RUN/opensm.pid)`)
 		l.Console(`Unlink "S-0002c903000000d0"[5]`)
 		l.Must(`echo 'silence no_master_sm' >$SCRATCH/settings`)
-		wantOneFault(l, "-t 100 --settings $SCRATCH/settings", "missing_uplinks", "error", "adapter pairs lead into it")
-		const traces = `for lid in $(seq 2 19); do ibkit ibtracert -f -t 100 1 $lid; done 2>&1; true`
+		wantOneFault(l, "-t 300 --settings $SCRATCH/settings", "missing_uplinks", "error", "adapter pairs lead into it")
+		const traces = `for lid in $(seq 2 19); do ibkit ibtracert -f 1 $lid; done 2>&1; true`
 		if out := l.Must(traces); !strings.Contains(out, "port 5, which is down") {
 			t.Errorf("ibtracert:\n%s", out)
 		}

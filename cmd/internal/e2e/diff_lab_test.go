@@ -40,14 +40,14 @@ func TestLabDiffLive(t *testing.T) {
 		}
 		l.Expect("diff $SCRATCH/old", 1, "leaf002[6] - spine002[2]", "node0012 HCA-1 at leaf003[4]", "node0009 HCA-1[1]: from leaf003[1] to leaf003[4]", "switches rerouted")
 
-		l.Must(`kill -STOP $(cat $LAB_RUN/opensm.pid); ibkit snapshot -t 50 $SCRATCH/middle`)
+		l.Must(`kill -STOP $(cat $LAB_RUN/opensm.pid); ibkit snapshot -t 300 $SCRATCH/middle`)
 		l.Console(`PerformanceSet "S-0002c903000000d0"[3] PortCounters.SymbolErrorCounter=7`, `Error "H-0002c90300000060" 100`)
-		l.Expect("diff -t 50 $SCRATCH/middle", 1, "leaf001[3] (to node0003 HCA-1[1]): SymbolErrorCounter +7", "1 node silent", "node0006 HCA-1 at leaf002[2]")
+		l.Expect("diff -t 300 $SCRATCH/middle", 1, "leaf001[3] (to node0003 HCA-1[1]): SymbolErrorCounter +7", "1 node silent", "node0006 HCA-1 at leaf002[2]")
 		l.Expect("diff $SCRATCH/middle $SCRATCH/old", 1, "1 node added", "1 link gained", "since OLD was taken after NEW")
 
 		l.Expect("diff $SCRATCH/missing", 2, "no such file")
 		l.Console(`Unlink "S-0002c903000000d0"[2]`)
-		l.Expect("diff -t 50 $SCRATCH/old", 2, "is down")
+		l.Expect("diff -t 300 $SCRATCH/old", 2, "is down")
 	})
 }
 

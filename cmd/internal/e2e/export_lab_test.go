@@ -199,7 +199,7 @@ func exportAfterFaults(l *labtest.Lab) {
 	}
 	l.Console(`Error "H-0002c90300000030" 100`)
 	before := l.Must("cat $SCRATCH/plan.csv")
-	l.Expect("topology -f csv -t 100 --output $SCRATCH/plan.csv", 1, "no answer")
+	l.Expect("topology -f csv --output $SCRATCH/plan.csv", 1, "no answer")
 	if l.Must("cat $SCRATCH/plan.csv") != before {
 		l.T.Error("the file was replaced with part of the fabric")
 	}

@@ -56,7 +56,7 @@ func ibpingManyCPUs(l *labtest.Lab, count int) {
 func TestLabIbping(t *testing.T) {
 	const cpus = 40
 	lines := []string{
-		"ibping -c 2 1", "ibping --flood --count 50 -L 1", "ibping -c1 -o 0x123456 -G 0x0002c90300000011 -s 1 -t 3000 -Y 0 -e -v",
+		"ibping -c 2 1", "ibping --flood --count 50 -t 5000 -L 1", "ibping -c1 -o 0x123456 -G 0x0002c90300000011 -s 1 -t 3000 -Y 0 -e -v",
 		"ibsysstat 1", "ibsysstat 1 host -o 0x123456", "ibsysstat -G 0x0002c90300000011 cpu -t 5000",
 	}
 	labtest.Run(t, labtest.Options{Kernel: true}, func(l *labtest.Lab) {

@@ -42,7 +42,7 @@ func TestLabIbportstateQuery(t *testing.T) {
 		labtest.Run(t, labtest.Options{Wire: smpPatchXDR + " -patch 01:0015:56:09 -patch 01:0015:31:01"}, func(l *labtest.Lab) {
 			l.Expect("ibportstate 17 5", 0, "width 1x, but both ends have 4x", "speed NDR, but both ends have XDR")
 			l.Console(`Error "H-0002c90300000030" 100`)
-			l.Expect("ibportstate -t 50 17 3 --json", 255, `"peer": null`, `"speed": "NDR"`, `"kind": "timeout"`)
+			l.Expect("ibportstate 17 3 --json", 255, `"peer": null`, `"speed": "NDR"`, `"kind": "timeout"`)
 		})
 	})
 }

@@ -41,7 +41,7 @@ func TestLabIbqueryerrors(t *testing.T) {
 		l.Same("ibqueryerrors --switch")
 		sameErrors(l, "--router")
 		plantErrors(l)
-		l.Console("Error "+sweepID('H', 12)+" 100", "Unlink "+sweepID('S', 14)+"[7]")
+		awaitSweep(l, func() { l.Console("Error "+sweepID('H', 12)+" 100", "Unlink "+sweepID('S', 14)+"[7]") })
 		for _, args := range []string{
 			"-r --threshold-file testdata/sweep/thresholds -s VL15Dropped,Nonsense -c",
 			"-D 0,1 -r --data", "-S 0x0002c90300000051 --counters",

@@ -213,7 +213,8 @@ func TestLabPerfqueryCounts(t *testing.T) {
 		if p := watched.Ports[0]; p.Elapsed < 0.05 || p.Counters["port_rcv_pkts"].PerSecond == 0 || p.Counters["symbol_error_counter"].Delta != 0 {
 			t.Errorf("an interval: %+v", r)
 		}
-		out := l.Must("timeout --preserve-status -s INT 2 ibkit perfquery --interval 100ms --table " + perfLeaf + " 1,2")
+		out := l.Must("timeout --preserve-status 60 ibkit perfquery --interval 100ms --table " + perfLeaf + ` 1,2 >$SCRATCH/out &
+			until [ "$(grep -c PortXmitData $SCRATCH/out)" -ge 2 ] || ! kill -0 $!; do sleep .1; done; kill -INT $!; wait $! && cat $SCRATCH/out`)
 		if strings.Count(out, "PortXmitData") < 2 {
 			t.Errorf("an interrupted watch printed %q", out)
 		}

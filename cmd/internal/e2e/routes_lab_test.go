@@ -52,8 +52,8 @@ func TestLabRoutes(t *testing.T) {
 					"--ports-file testdata/routes.pairs --node-name-map testdata/routes.map"} {
 					l.Same("ibtracert -G " + args)
 				}
-				l.Same("ibtracert -t 50 1 999")
-				l.SameLive("ibtracert -t 50 -f 1 999")
+				l.Same("ibtracert 1 999")
+				l.SameLive("ibtracert -f 1 999")
 				l.Expect("ibtracert 'node0001 HCA-1' leaf003", 0, `To switch {0x0002c903000000f0}`)
 				l.Expect("dump_mfts", 0, "Multicast mlids")
 				l.Expect("dump_lfts.sh -n", 0, "Unicast lids")
@@ -78,23 +78,23 @@ func TestLabRoutesWithFaults(t *testing.T) {
 	labtest.Run(t, labtest.Options{}, func(l *labtest.Lab) {
 		l.Must(`kill -STOP $(cat $LAB_RUN/opensm.pid)`)
 		l.Console(`Error "H-0002c903000000c0" 100`, `Unlink "S-0002c903000000e0"[1]`)
-		sameTables(l, "dump_fts -t 50")
+		sameTables(l, "dump_fts")
 		anyRoute := labtest.Filter{Pattern: `dlid 0; 0[0-9,]*`}
-		l.Same("dump_fts -t 50", anyRoute, labtest.Sorted(`^Unicast`))
-		l.Same("dump_fts -t 50 -Ma 0xc000 0xc001", anyRoute, labtest.Sorted(`^Multicast`))
-		l.Same("ibroute -t 50 -D 0,1")
-		l.Expect("ibroute -t 50 -D 0,1 --strict", 255, "19 valid lids", "mad_rpc: _do_madrpc failed; dport (Lid ", "the node at LID ", "(gaps: 2)")
-		l.Expect("dump_fts -t 50 --strict", 255, "bad status 110", `"leaf003"`)
-		unknown := regexp.MustCompile(`(0x\w+) \d+ : \(unknown`).FindAllStringSubmatch(l.Ours("ibroute -t 50 -D 0,1").Stdout, -1)
+		l.Same("dump_fts", anyRoute, labtest.Sorted(`^Unicast`))
+		l.Same("dump_fts -Ma 0xc000 0xc001", anyRoute, labtest.Sorted(`^Multicast`))
+		l.Same("ibroute -D 0,1")
+		l.Expect("ibroute -D 0,1 --strict", 255, "19 valid lids", "mad_rpc: _do_madrpc failed; dport (Lid ", "the node at LID ", "(gaps: 2)")
+		l.Expect("dump_fts --strict", 255, "bad status 110", `"leaf003"`)
+		unknown := regexp.MustCompile(`(0x\w+) \d+ : \(unknown`).FindAllStringSubmatch(l.Ours("ibroute -D 0,1").Stdout, -1)
 		if len(unknown) != 2 {
 			t.Fatalf("want the unplugged host and the silent one, got %q", unknown)
 		}
 		var causes string
 		for _, match := range unknown {
 			lid := match[1]
-			l.Same("ibtracert -t 50 -f 1 " + lid)
-			l.Same("ibtracert -t 50 1 " + lid)
-			causes += l.Expect("ibtracert -t 50 -f 1 "+lid, 255).Stderr
+			l.Same("ibtracert -f 1 " + lid)
+			l.Same("ibtracert 1 " + lid)
+			causes += l.Expect("ibtracert -f 1 "+lid, 255).Stderr
 		}
 		for _, cause := range []string{`"leaf002" (0x0002c903000000e0) port 1, which is down`, "the node behind"} {
 			if strings.Count(causes, cause) != 1 {
@@ -103,15 +103,15 @@ func TestLabRoutesWithFaults(t *testing.T) {
 		}
 
 		l.Console(`Error "S-0002c90300000100" 100 25`) // its forwarding table alone
-		l.Expect("ibroute -t 50 -D 0,1,5", 255, "LinearForwardingTable", "no forwarding table could be read")
-		l.Expect("dump_fts -t 50 -n", 0, "0 valid lids dumped", `"spine001"`)
+		l.Expect("ibroute -D 0,1,5", 255, "LinearForwardingTable", "no forwarding table could be read")
+		l.Expect("dump_fts -n", 0, "0 valid lids dumped", `"spine001"`)
 		l.Expect("ibfindnodesusing leaf001 5", 255, `cannot read the forwarding table of "spine001"`)
 		if r := l.Expect("check_lft_balance -v", 0, "Usage: spine002", `warning: "spine001"`); strings.Contains(r.Stdout, "spine001") {
 			t.Errorf("a table that was not read is judged:\n%s", r.Stdout)
 		}
 
 		l.Console(`Error "S-0002c90300000100" 100 18`) // the size of its table
-		if r := l.Ours("dump_fts -t 50"); strings.Count(r.Stderr, "SwitchInfo from") != 1 {
+		if r := l.Ours("dump_fts"); strings.Count(r.Stderr, "SwitchInfo from") != 1 {
 			t.Errorf("want one warning:\n%s", r.Stderr)
 		}
 		l.Console(`Error "S-0002c903000000d0" 100`) // the nearest switch

@@ -40,7 +40,7 @@ func TestLabSafeScrapeOfFailedDetails(t *testing.T) {
 	labtest.Run(t, labtest.Options{}, func(l *labtest.Lab) {
 		l.Must("kill -STOP $(cat $LAB_RUN/opensm.pid) && ibkit ibportstate --force -D 0,1,5,2,1 1 lid 7")
 		l.Console(`PerformanceSet "S-0002c903000000d0"[3] PortCounters.PortXmitDiscards=9`, `Error "S-0002c903000000d0" 100 22`)
-		r := l.Expect(scraperLine+" -t 100", 1, "PortXmitDiscardDetails query failed on leaf001, Lid 17 port 3", "Lid 7 port 1")
+		r := l.Expect(scraperLine, 1, "PortXmitDiscardDetails query failed on leaf001, Lid 17 port 3", "Lid 7 port 1")
 		wantScraped(t, r.Stderr)
 		if strings.Contains(r.Stderr, "port 0") {
 			t.Errorf("port 0 stands for another:\n%s", r.Stderr)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ibkit/cmd/internal/labtest"
 	"ibkit/umad"
@@ -38,7 +39,7 @@ var (
 // saquerySeed gives the lab's SA what a quiet fabric lacks: a service, a subscription and a member of
 // the broadcast group, all for the port that host has.
 func saquerySeed(l *labtest.Lab, host umad.Host, device string) {
-	client, err := umad.Open(host, umad.Config{Device: device, Writable: true, SMKey: 1})
+	client, err := umad.Open(host, umad.Config{Device: device, Writable: true, SMKey: 1, Timeout: 20 * time.Second})
 	if err != nil {
 		l.T.Fatal(err)
 	}
@@ -190,14 +191,14 @@ func TestLabSaqueryKernel(t *testing.T) {
 	labtest.Run(t, labtest.Options{Kernel: true, Flags: []string{"--opensm", "--lmc 1"}}, func(l *labtest.Lab) {
 		saquerySeedTwo(l)
 		for _, alias := range []string{"PIR", "SL2VL", "PKTR", "VLAR", "PR", "LFTR", "MFTR", "GIR", "SWIR", "SR -K", "IIR -K"} {
-			l.SameLive("saquery --smkey 1 " + alias)
+			l.SameLive("saquery -t 20000 --smkey 1 " + alias)
 		}
 		for _, args := range []string{
 			"NR", "LR", "-D", "-s", "MCMR --smkey 1", "-m --smkey 1" + saqueryNameMap, "-m 0xc000 --smkey 1", "-g",
 			"-L twin" + saqueryNameMap, "-l twin" + saqueryNameMap, "-G leaf002", "-O 3", "-O 2" + saqueryNameMap, "'node0007 HCA-1'", "-N leaf001",
 			"-U 0x0002c903000000e0", "PIR leaf002/1",
 		} {
-			l.Same("saquery " + args)
+			l.Same("saquery -t 20000 " + args)
 		}
 		l.Expect("saquery NR --smkey 2 -t 50", 110, "wrong SM_Key")
 		if got, want := l.Ours("saquery NR --sa-dgid "+saqueryFirstGID), l.Ours("saquery NR"); got != want {

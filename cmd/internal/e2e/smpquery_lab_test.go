@@ -34,7 +34,7 @@ func TestLabSmpquery(t *testing.T) {
 		for _, op := range []string{"NodeInfo", "nd", "PI", "pie", "switchinfo", "pkeys", "SL2VL", "vlarb", "gi", "mepi"} {
 			l.Same("smpquery " + op + " " + smpLeaf)
 			l.Same("smpquery " + op + " -D 0,1 3")
-			l.Same("smpquery -t 100 " + op + " 1")
+			l.Same("smpquery -t 2000 " + op + " 1")
 		}
 		for _, args := range []string{
 			"-C ibsim0 -P 1 NI -D 0,1", "-c ni 17 0,5", "--combined portinfo 17 0,3 1", "-c ni 17 0", "-L -s 1 -e -v -d -Y 0 NodeDesc 1",

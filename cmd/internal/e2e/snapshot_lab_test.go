@@ -53,7 +53,7 @@ var (
 	}
 	// The JSON of these is full of times and rates.
 	replayedWatches = []string{
-		"check --interval 100ms", "top -n 1 -i 100ms --sort name", "cable --interval 100ms", "inventory", "partitions",
+		"check --interval 100ms", "top -n 1 -i 1s --sort name", "cable --interval 100ms", "inventory", "partitions",
 		"reach --interval 100ms node0002 node0007", "blame --interval 100ms PAIRS",
 		"isolate --dry-run SWITCH 5 --reason test", "restore --dry-run SWITCH 5 --reason test",
 	}

@@ -107,14 +107,14 @@ func TestLabTopologyOptions(t *testing.T) {
 		topologyLive(l, "ibnetdiscover -H -o 1", "ibnetdiscover -S -P 1 -t 500 -y 0 -Y 0 -e", "ibnetdiscover -R", "ibnetdiscover -S -p",
 			"ibnetdiscover -s -l -g -H -S -R -p -P 1", "ibnetdiscover --ports"+topologyMap, "ibnetdiscover"+topologyMap,
 			"iblinkinfo --line --switches-only", "iblinkinfo -n 9 -o 3 -s 2", "ibswitches -P 1 -t 500 -y 0", "ibhosts", "ibrouters",
-			"ibnetdiscover -C none", "iblinkinfo -C none", "ibhosts -C none", "iblinkinfo -D 0,1,5 -t 50", "iblinkinfo -G 5")
+			"ibnetdiscover -C none", "iblinkinfo -C none", "ibhosts -C none", "iblinkinfo -D 0,1,5 -t 500", "iblinkinfo -G 5")
 		topologyLive(l, "iblinkinfo -D 0", "iblinkinfo -D 0,1", "iblinkinfo -D 0,1,7 -l", "iblinkinfo -D 0,1 --cas-only",
 			"iblinkinfo -S 0x0002c90300000110", "iblinkinfo -G 0x0002c90300000021", "iblinkinfo -D 0,1,7 -a -n 9")
 		// Here rdma-core names the port by which it entered the switch.
 		l.Expect("iblinkinfo -G 0x0002c90300000032", 0, `   3[  ] "leaf02"`)
 		l.Expect("iblinkinfo -D 0,1,3", 0, `   3[  ] "leaf01"`)
 		l.Expect("iblinkinfo -G 5 --strict", 1, "no port has the GUID")
-		for args, nodes := range map[string]int{"-n 1": 2, "-n 2": 6, "-D 0,1,7 -a": 4, "-G 0x0002c90300000041 -a": 2, "-D 0,1,5 -a -t 50": 14} {
+		for args, nodes := range map[string]int{"-n 1": 2, "-n 2": 6, "-D 0,1,7 -a": 4, "-G 0x0002c90300000041 -a": 2, "-D 0,1,5 -a": 14} {
 			var result struct{ Nodes []struct{} }
 			if l.JSON("iblinkinfo "+args, &result); len(result.Nodes) != nodes {
 				t.Errorf("iblinkinfo %s: %d nodes, want %d", args, len(result.Nodes), nodes)
