@@ -253,4 +253,10 @@ func TestTablesAsTestsWriteThem(t *testing.T) {
 	if r := Explain(inputOf(t, table+flushed+"node0001,node0003,fail\n"), scene); r.Failed != 1 || r.Passed != 1 || r.FollowOn != 1 {
 		t.Error(textOf(r))
 	}
+	if err := new(Input).Read(t.Context(), strings.NewReader(table+flushed+"x,y,ERR\n"), "input"); !strings.Contains(fmt.Sprint(err), "line 5") {
+		t.Errorf("a bad row among errors: %v", err)
+	}
+	if in := inputOf(t, "copied from here to there status fine\nand so on and so on\n"+flushed); len(in.tables) > 0 || in.Log.FollowOn != 1 {
+		t.Errorf("a log is taken for a table: %+v", in)
+	}
 }

@@ -37,22 +37,27 @@ type Table struct {
 	Skipped []int
 	// Diagonal is the ends of the rows that pair an end with itself, and do not say that it failed.
 	Diagonal []string
-	Titled   bool // it has a header
 }
 
 // layout says where the parts of a row are; -1 is nowhere.
 type layout struct {
-	separator          rune
-	hosts, adapters    [2]int
-	verdict, bandwidth int
-	titled             bool
-	firstLine          int // of the rows
+	separator              rune
+	hosts, adapters        [2]int
+	verdict, bandwidth     int
+	titled, hasOtherTitles bool
+	firstLine              int // of the rows
 }
 
 // Is reports whether a text begins like a table.
 func Is(start string) bool {
 	_, found := findLayout(start)
 	return found
+}
+
+// HasHeader reports whether a text has a header that cannot be a sentence of a log.
+func HasHeader(start string) bool {
+	l, found := findLayout(start)
+	return found && l.titled && (l.separator != ' ' || !l.hasOtherTitles)
 }
 
 // findLayout looks for a header. Without one, most lines must have two ends and a result.
@@ -126,17 +131,22 @@ func header(cells []string) (l layout, found bool) {
 	}
 	l.verdict = startsWith(titles, "result", "status", "verdict", "outcome", "pass")
 	l.bandwidth = startsWith(titles, "bandwidth", "bwav", "avgbw", "busbw", "bw", "algbw", "throughput",
-		"gbs", "gbps", "gbit", "gbytess", "gibs", "mbs", "mbps", "mbit", "mbytess", "mibs") // "MBytes" alone is an amount
-	l.titled = true
+		"gbs", "gbps", "gbper", "gbit", "gbytess", "gibs", "mbs", "mbps", "mbper", "mbit", "mbytess", "mibs") // "MBytes" alone is an amount
+	known := []int{l.hosts[0], l.hosts[1], l.adapters[0], l.adapters[1], l.verdict, l.bandwidth}
+	l.titled, l.hasOtherTitles = true, len(cells) > lists.Count(known, func(column int) bool { return column >= 0 })
 	const mostOtherTitles = 12 // a sentence in a log may have "from" and "to" too
 	hasResult := l.verdict >= 0 || l.bandwidth >= 0
 	return l, min(l.hosts[0], l.hosts[1]) >= 0 && (hasResult || len(cells) == 3) && len(cells) <= 3+mostOtherTitles
 }
 
-// startsWith returns the column of the first of some words with which any title starts.
+// startsWith returns the column of the first of some words with which any title starts. What a test aims at is no result.
 func startsWith(titles []string, words ...string) int {
+	isAim := func(title string) bool {
+		aims := []string{"expect", "threshold", "limit", "target", "baseline", "required"}
+		return slices.ContainsFunc(aims, func(aim string) bool { return strings.Contains(title, aim) })
+	}
 	for _, word := range words {
-		if i := slices.IndexFunc(titles, func(title string) bool { return strings.HasPrefix(title, word) }); i >= 0 {
+		if i := slices.IndexFunc(titles, func(title string) bool { return strings.HasPrefix(title, word) && !isAim(title) }); i >= 0 {
 			return i
 		}
 	}
@@ -160,7 +170,7 @@ func Parse(text string) (*Table, error) {
 	if !found || l.verdict < 0 && l.bandwidth < 0 {
 		return nil, fault.New(fault.BadInput, "found no column of results or bandwidths").Advise(advice)
 	}
-	t, number := &Table{Titled: l.titled}, 0
+	t, number := new(Table), 0
 	var figures []figure
 	for line := range strings.Lines(text) {
 		number++
