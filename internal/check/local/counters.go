@@ -62,8 +62,8 @@ func (p *Port) toRemember() history.Sample {
 			s.Errors[c.Name] = c.Value
 		}
 	}
-	if p.RoCE != nil && p.RoCE.carrierLosses != nil {
-		s.Downs["carrier of "+*p.RoCE.Netdev] = *p.RoCE.carrierLosses
+	for netdev, losses := range cmp.Or(p.RoCE, new(RoCE)).carrierLosses {
+		s.Downs["carrier of "+netdev] = losses
 	}
 	return s
 }
@@ -172,5 +172,5 @@ func (j *judge) sharedLosses(p *Port, window time.Duration) uint64 {
 // countsLosses reports whether a new loss of link would show.
 func (p *Port) countsLosses() bool {
 	c := p.counters.Named(counts.LinkDowned)
-	return c != nil && !c.Unsupported && !c.Saturated() || p.RoCE != nil && p.RoCE.carrierLosses != nil
+	return c != nil && !c.Unsupported && !c.Saturated() || p.RoCE != nil && len(p.RoCE.carrierLosses) > 0
 }

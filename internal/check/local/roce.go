@@ -38,8 +38,8 @@ type RoCE struct {
 
 	gidsRead, hasGID bool
 	netdevMTU        int
-	carrierLosses    *uint64
-	members          []sysfs.Netdev // of a bond
+	carrierLosses    map[string]uint64 // of the interface, and of each member if it is a bond
+	members          []sysfs.Netdev    // of a bond
 	membersDown      []sysfs.Netdev
 }
 
@@ -74,8 +74,12 @@ func readRoCE(source sysfs.Port, gaps *sysfs.Gaps) *RoCE {
 
 // readNetdev finds nothing if the interface is in another network namespace.
 func (r *RoCE) readNetdev(n sysfs.Netdev) {
-	r.carrierLosses = sysfs.Try(new(sysfs.Gaps), n.CarrierLosses)
-	r.members = n.BondMembers()
+	r.members, r.carrierLosses = n.BondMembers(), map[string]uint64{}
+	for _, each := range append([]sysfs.Netdev{n}, r.members...) {
+		if losses, err := each.CarrierLosses(); err == nil {
+			r.carrierLosses[each.Name] = losses
+		}
+	}
 	r.membersDown = lists.Filter(r.members, sysfs.Netdev.Down)
 	mtu, err := n.MTU()
 	if err != nil {

@@ -67,7 +67,7 @@ func (p *Past) LossesWithin(window time.Duration) uint64 {
 			sum += float64(l.Count) * float64(window-l.Newest) / float64(l.Oldest-l.Newest)
 		}
 	}
-	return uint64(min(sum, math.MaxUint32))
+	return uint64(min(math.Round(sum), math.MaxUint32))
 }
 
 // record adds the samples of a run, and returns the past of the ports that have one.
