@@ -86,19 +86,20 @@ var (
 	}
 )
 
-// light returns the power of each lane in use. It is nil if that is not measured, or if every lane is dark, which a
-// link that is up cannot be.
-func (p *pass) light(port *fabric.Port, d direction) (powers []register.DBm) {
-	const dark = -30
-	for _, lane := range p.lanesInUse(port) {
-		if power := d.power(lane); power != nil {
-			powers = append(powers, *power)
+// litLane is a lane, from 1, and its light.
+type litLane struct {
+	lane  int
+	power register.DBm
+}
+
+// light returns the lanes in use whose light is measured.
+func (p *pass) light(port *fabric.Port, d direction) (lit []litLane) {
+	for i, lane := range p.lanesInUse(port) {
+		if power := d.power(lane); power != nil && *power > physical.Dark {
+			lit = append(lit, litLane{i + 1, *power})
 		}
 	}
-	if lists.All(powers, func(power register.DBm) bool { return power <= dark }) {
-		return nil
-	}
-	return powers
+	return lit
 }
 
 // repair says what to do at the end of a cable that is suspected. With transmitter, its own light is known to be wrong.

@@ -111,6 +111,9 @@ func TestSignalAndLight(t *testing.T) {
 		{name: "a module that does not measure its light", plant: single(func(r *rig, p *fabric.Port) {
 			r.changeModule(func(m *register.Module) { clear(m.Receive[:]) }, p)
 		})},
+		{name: "or only that of one lane", plant: single(func(r *rig, p *fabric.Port) {
+			r.changeModule(func(m *register.Module) { clear(m.Receive[1:]) }, p)
+		})},
 		{name: "copper", plant: single(func(r *rig, p *fabric.Port) {
 			r.changeModule(func(m *register.Module) { m.Type, m.Temperature, m.Receive[0] = register.PassiveCopper, 99*256, 1 }, p)
 		})},
@@ -149,6 +152,11 @@ func TestPortsOfOneModuleAreOneFinding(t *testing.T) {
 	withRegisters(twoInACage, func(r *rig) { r.weaken(r.Leaves[1].Port(6), r.Leaves[1].Port(7)) })(r)
 	if got := r.check(t); len(got.Findings) != 2 {
 		t.Errorf("neighbours in two cages:\n%s", textOf(got))
+	}
+	r = newRig(32)
+	twins(func(r *rig, a, b *fabric.Port) { r.changeModule(hot, a.Peer, b.Peer) })(r)
+	if got := r.check(t); len(got.Findings) != 2 {
+		t.Errorf("a cool module with two hot ones at its far ends:\n%s", textOf(got))
 	}
 }
 

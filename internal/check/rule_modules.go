@@ -95,9 +95,9 @@ type badLane struct {
 
 func badLanes(p *pass, near *fabric.Port, d *direction) (bad []badLane) {
 	for _, end := range site.Ends(near) {
-		for i, power := range p.light(end, *d) {
-			if b, found := breachOf(power, d.limits(p.Physical.Module(end).Limits), p.Settings.Value(lightMargin)); found {
-				bad = append(bad, badLane{b, end, d, i + 1})
+		for _, lit := range p.light(end, *d) {
+			if b, found := breachOf(lit.power, d.limits(p.Physical.Module(end).Limits), p.Settings.Value(lightMargin)); found {
+				bad = append(bad, badLane{b, end, d, lit.lane})
 			}
 		}
 	}
@@ -112,7 +112,7 @@ func badLight(p *pass, near *fabric.Port) {
 	}
 	first := bad[0]
 	f := report.Finding{Kind: LightOutOfRange, Severity: report.Warning, Suspect: first.at, Weight: math.Inf(-1)}
-	f.Evidence = []string{site.StartWith + p.Plug(first.at)}
+	f.Evidence, f.InModule = []string{site.StartWith + p.Plug(first.at)}, first.direction == &sent
 	for _, b := range bad {
 		f.Weight = max(f.Weight, b.excess())
 		f.Evidence = append(f.Evidence, fmt.Sprintf("lane %d of %s %s %s", b.lane, p.Label(b.at), b.direction.verb, b.breach))
@@ -141,7 +141,7 @@ func badTemperature(p *pass, end *fabric.Port) {
 	}
 	place := p.CageName(end)
 	f := report.Finding{
-		Kind: ModuleTemperature, Severity: report.Warning, Suspect: end, Weight: b.excess(),
+		Kind: ModuleTemperature, Severity: report.Warning, Suspect: end, InModule: true, Weight: b.excess(),
 		Summary:  fmt.Sprintf("the module in %s is at %s", place, b),
 		Evidence: []string{site.StartWith + p.Plug(end)},
 		Measures: []report.Measure{report.Compared(p.AtPort(end), quantityTemperature, float64(b.reading), float64(b.limit))},

@@ -116,13 +116,14 @@ func weakEnd(p *pass, receiver *fabric.Port) (suspect *fabric.Port, transmitter 
 // dimLane returns a lane, from 1, that is below the module's limit or has under half the light of the best. It is 0 if none is.
 func dimLane(p *pass, port *fabric.Port, d direction) (int, register.DBm) {
 	const half = 3 // dB
-	powers := p.light(port, d)
-	if len(powers) == 0 {
+	lit := p.light(port, d)
+	if len(lit) == 0 {
 		return 0, 0
 	}
-	least, limits := slices.Min(powers), d.limits(p.Physical.Module(port).Limits)
-	if belowLimit := limits != nil && least < limits.Low; !belowLimit && slices.Max(powers)-least < half {
+	byPower := func(a, b litLane) int { return cmp.Compare(a.power, b.power) }
+	least, limits := slices.MinFunc(lit, byPower), d.limits(p.Physical.Module(port).Limits)
+	if belowLimit := limits != nil && least.power < limits.Low; !belowLimit && slices.MaxFunc(lit, byPower).power-least.power < half {
 		return 0, 0
 	}
-	return slices.Index(powers, least) + 1, least
+	return least.lane, least.power
 }

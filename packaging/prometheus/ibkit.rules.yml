@@ -125,6 +125,15 @@ groups:
           summary: "{{ $value }} ports do not tell their signal or their module"
           description: '"ibkit check" names them.'
 
+      # A model that does not answer is skipped, and not unread. So this is what shows that a key has changed.
+      - alert: InfinibandPhysicalLost
+        expr: infiniband_physical_read_ports < 0.5 * max_over_time(infiniband_physical_read_ports[1d])
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "only {{ $value }} ports still tell their signal"
+          description: '"ibkit check" says which nodes it skips, and why.'
+
       # The firmware's own BER is an average since its last clear, which is slow to show a link that has just turned bad.
       - alert: InfinibandWeakSignal
         expr: >

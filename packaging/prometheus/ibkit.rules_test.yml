@@ -174,7 +174,16 @@ tests:
       - { series: 'infiniband_port_receive_power_limit_dbm{instance="a",guid="1",port="7"}', values: -13.3+0x90 }
       - { series: 'infiniband_port_module_temperature_celsius{instance="a",guid="1",port="7"}', values: 55x90 }
       - { series: 'infiniband_port_module_temperature_limit_celsius{instance="a",guid="1",port="7"}', values: 80x90 }
+      - { series: 'infiniband_physical_read_ports{instance="a"}', values: 48x10 0x80 }
+      - { series: 'infiniband_physical_read_ports{instance="b"}', values: 48x10 46x80 }
     alert_rule_test:
+      - eval_time: 80m
+        alertname: InfinibandPhysicalLost
+        exp_alerts:
+          - exp_labels: { instance: a, severity: warning }
+            exp_annotations:
+              summary: 'only 0 ports still tell their signal'
+              description: '"ibkit check" says which nodes it skips, and why.'
       - eval_time: 80m
         alertname: InfinibandPhysicalUnread
         exp_alerts:

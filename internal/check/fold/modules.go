@@ -65,7 +65,7 @@ func isOneLink(f *report.Finding) bool {
 // each end are told at the end to work on.
 func cagesOf(s *site.Site, f *report.Finding) (cages []sharedCage) {
 	for _, p := range append([]*fabric.Port{f.Suspect}, portsOf(f)...) {
-		if p != nil && s.CageOf(p).Number > 0 {
+		if p != nil && s.CageOf(p).Number > 0 && (p == f.Suspect || !f.InModule) {
 			cages = append(cages, sharedCage{s.CageOf(p), f.Kind.Lost})
 		}
 	}

@@ -48,6 +48,8 @@ type Finding struct {
 	Cables []*fabric.Port `json:"-"`
 	// Suspect is the end of its cable to work on first, if that is known.
 	Suspect *fabric.Port `json:"-"`
+	// InModule means that the fault was measured inside the module at Suspect, so the other end cannot be its cause.
+	InModule bool `json:"-"`
 	// ShortOfUplinks is the switches that it is known to cost an uplink.
 	ShortOfUplinks []*fabric.Node `json:"-"`
 	// Unconfigured is the nodes that no subnet manager can set up because of it.

@@ -215,10 +215,13 @@ func flagsOf(flags register.Flags, pairs []lanePair) *[]string {
 // LanesOf returns the lanes that a link of so many lanes runs on. The module may have more.
 func (m *Module) LanesOf(count int) []Lane { return m.Lanes[:min(len(m.Lanes), count)] }
 
-// Dimmest returns the least of the powers that lanes report, or nil.
+// Dark is the most that a lane reports if its light is not measured. A lane that a link runs on cannot be so dark.
+const Dark register.DBm = -30
+
+// Dimmest returns the least of the powers that lanes report, or nil. It is dark only if all are.
 func Dimmest(lanes []Lane, powerOf func(Lane) *register.DBm) (least *register.DBm) {
 	for _, lane := range lanes {
-		if power := powerOf(lane); power != nil && (least == nil || *power < *least) {
+		if power := powerOf(lane); power != nil && (least == nil || *least <= Dark || *power > Dark && *power < *least) {
 			least = power
 		}
 	}
