@@ -139,6 +139,21 @@ func TestSoak(t *testing.T) {
 	}
 }
 
+func TestASoakDoesNotFailACableThatItCannotRead(t *testing.T) {
+	for want, plant := range map[Outcome]func(*fabrictest.Tree, *fabric.Port){
+		Failed: (*fabrictest.Tree).Unplug,
+		Unsure: func(tree *fabrictest.Tree, p *fabric.Port) { tree.Silence(p.Peer.Node) },
+	} {
+		tree := twinPortTree(2)
+		link := tree.Leaves[1].Port(2)
+		plant(tree, link)
+		r, p := readerOf(t, tree, link)
+		if s, err := r.Soak(t.Context(), p, fabrictest.Interval, func(*Soak) {}); err != nil || s.Verdict != want {
+			t.Errorf("got %s, want %s: %s, %v", s.Verdict, want, text(s.Reason), err)
+		}
+	}
+}
+
 func TestBoundIsNeverBelowTheExactOne(t *testing.T) {
 	for count, exact := range map[uint64]float64{0: 2.996, 1: 4.744, 2: 6.296, 10: 16.962, 100: 118.08} {
 		if got := mostExpected(count); got < exact || got > 1.01*exact {

@@ -78,6 +78,8 @@ type soaker struct {
 	seen     check.Observations
 	baseline *physical.Reading
 	current  bool // the last step has read both ends
+	// signalLost means that an end told its signal at the start, and has since cleared it or stopped telling it.
+	signalLost bool
 }
 
 // Soak watches the link of p, and tells progress after each step. It ends early once the link has failed or nothing
@@ -90,7 +92,10 @@ func (r *Reader) Soak(ctx context.Context, p *fabric.Port, duration time.Duratio
 	s := &soaker{Reader: r, ends: site.Ends(p), counters: fabric.CounterReader{Options: r.Sweep}}
 	s.Soak = Soak{Ports: place.Ports(s.ends...), Asked: duration, name: place.CableLabel(p)}
 	if p.Peer == nil {
-		s.end(Failed, "the port has no link to a node that answers")
+		if p.Info != nil && !p.Up() {
+			s.end(Failed, "the port has no link")
+		}
+		s.end(Unsure, "the other end does not answer; check whether it has hung, or needs an M_Key")
 		return &s.Soak, nil
 	}
 	s.Rate = site.RateOf(p).String()
@@ -242,6 +247,10 @@ func (s *soaker) readSignals(ctx context.Context, isLast bool) error {
 		return err
 	}
 	s.seen.Physical, s.EffectiveErrors = signalsSince(s.baseline, latest), nil
+	s.signalLost = slices.ContainsFunc(told, func(p *fabric.Port) bool {
+		before, now := s.baseline.Port(p).Signal, latest.Port(p)
+		return before != nil && (now == nil || now.Signal == nil || now.Signal.Period < before.Period)
+	})
 	var uncorrected []uint64
 	for _, port := range s.seen.Physical.Ports {
 		g := port.Signal
@@ -313,6 +322,8 @@ func (s *soaker) conclude() {
 		s.end(Unsure, "an end has stopped reporting its counters")
 	case s.BERBound == nil:
 		s.end(Unsure, "the symbol errors could not be counted at both ends")
+	case s.signalLost:
+		s.end(Unsure, "the counts of error correction were cleared, or could not be read again")
 	case hadErrors && *s.BERBound > s.Check.Settings.Value(counts.BERWarning):
 		s.end(Unsure, "there were errors, but too few to measure their rate; use a longer --soak")
 	case s.Verdict == "":
@@ -343,6 +354,8 @@ func (s *Soak) WriteText(w io.Writer, style report.Style) {
 	p.Aside("watched", fmt.Sprintf("%s for %s of %s", s.Rate, words.Duration(s.Watched), words.Duration(s.Asked)))
 	if s.EffectiveErrors != nil {
 		p.Aside("FEC", "errors that it could not correct: "+words.Thousands(*s.EffectiveErrors))
+	} else if s.Verdict != Failed {
+		p.Aside("FEC", "its errors were not measured")
 	}
 	if s.BERBound != nil && s.Verdict != Failed {
 		p.Aside("proved", s.proof()+" in each direction, at 95% confidence")
