@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"errors"
 	"io"
 	"strings"
 	"time"
@@ -205,10 +204,7 @@ func (r *isolateRun) plan(ctx context.Context, env *app.Env, where place.Place, 
 	if r.enables {
 		return planner.Restore(ctx, finder, where)
 	}
-	p, err := finder.Port(where)
-	if facing := records.PortsFacing(finder, where); errors.Is(err, fault.NotFound) && len(facing) == 1 {
-		p, err = facing[0], nil
-	}
+	p, err := planner.Find(finder, where)
 	if err != nil {
 		return nil, err
 	}

@@ -68,11 +68,15 @@ seems to lack an adapter.`,
 }
 
 func runReach(ctx context.Context, env *app.Env, operands []string, interval time.Duration, records *ledger.Ledger) error {
-	f, ends, err := reachEnds(ctx, env, operands, records)
+	places, err := twoPlaces(operands)
 	if err != nil {
 		return err
 	}
-	asker := reach.Asker{Options: env.SweepOptions(), Names: env.Names()}
+	f, ends, err := reachEnds(ctx, env, places, records)
+	if err != nil {
+		return err
+	}
+	asker := reach.Asker{Options: env.SweepOptions(), Names: env.Names(), Places: places}
 	scope := check.Scope{Options: asker.Options, Interval: interval}.Among(slices.Concat(ends[:]...))
 	asker.Seen, asker.Findings, err = findingsOf(ctx, env, f, scope, records)
 	if err != nil {
@@ -99,20 +103,18 @@ func runReach(ctx context.Context, env *app.Env, operands []string, interval tim
 	}
 }
 
+func twoPlaces(operands []string) (places [2]place.Place, err error) {
+	err = app.Operands(operands, len(places), len(places))
+	for i := 0; i < len(places) && err == nil; i++ {
+		places[i], err = place.Parse(operands[i])
+	}
+	return places, err
+}
+
 // reachEnds discovers the fabric, and finds the ports of both places in it.
 func reachEnds(
-	ctx context.Context, env *app.Env, operands []string, records *ledger.Ledger,
+	ctx context.Context, env *app.Env, places [2]place.Place, records *ledger.Ledger,
 ) (f *fabric.Fabric, ends [2][]*fabric.Port, err error) {
-	if err := app.Operands(operands, 2, 2); err != nil {
-		return nil, ends, err
-	}
-	var places [2]place.Place
-	for i, text := range operands {
-		places[i], err = place.Parse(text)
-		if err != nil {
-			return nil, ends, err
-		}
-	}
 	if _, err := env.Capture(); err != nil {
 		return nil, ends, app.ExitWith(checkUsage, err)
 	}

@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"ibkit/cmd/internal/labtest"
+	"ibkit/fabric"
 	"ibkit/internal/fabrictest"
 	"ibkit/umad/mad"
 )
@@ -45,9 +47,20 @@ func TestCommandsAfterAnIsolation(t *testing.T) {
 	run(3, 6, "isolate --dry-run --json node0007 --reason again", 0, "ticket 4711")
 
 	// The port was restored, but its link stays down.
-	restored = `, "restored": {"time": "2020-01-02T00:00:00Z", "confirmed": true}`
+	restoredAt := func(at time.Time) string {
+		return fmt.Sprintf(`, "restored": {"time": %q, "confirmed": true}`, at.UTC().Format(time.RFC3339))
+	}
+	restored = restoredAt(time.Now().Add(-time.Hour))
 	leaf.Port(2).Info.PhysState = mad.PhysPolling
 	run(2, 5, "reach --interval 1ms node0002 node0006", 1, "leaf002[2] has no link")
 	run(2, 5, "cable --interval 1ms node0006", 0, "leaf002[2]")
 	run(2, 5, "isolate --dry-run --json node0006 --reason again", 0, `"name": "node0006 HCA-1"`)
+	run(2, 5, "restore --dry-run --json node0006 --reason again", 0, `"name": "node0006 HCA-1"`)
+	// After a year, the host may be anywhere.
+	restored = restoredAt(time.Now().AddDate(-1, 0, 0))
+	run(2, 5, "isolate --dry-run node0006 --reason again", 1, "no node is named")
+
+	// The switch of the ledger has been replaced.
+	restored, leaf = "", &fabric.Node{Info: mad.NodeInfo{NodeGUID: 0x99}}
+	run(3, 6, "restore --dry-run --json node0007", 0, `"needless": true`)
 }

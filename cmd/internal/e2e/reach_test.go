@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -74,10 +75,14 @@ func TestReachDoesNotOverlookAnAdapterWhoseLinkIsDown(t *testing.T) {
 		status  int
 		renamed map[int]string // by the adapter's place in Hosts, where gpu002 has 4 to 7
 		down    []int
+		places  string
 	}{
 		"4 of 4 pairs":                      {status: 0},
 		"3 of 4 adapters are on the fabric": {status: 1, down: []int{5}},
 		"2 ports have no partner":           {status: 3, renamed: map[int]string{5: "gpu002 mlx5_9"}},
+		"gpu001: 3 of 4 adapters":           {status: 1, down: []int{1, 5}},
+		"yes      2 of 2 pairs":             {status: 0, down: []int{6, 7, 9}},
+		"can talk":                          {status: 0, down: []int{5}, places: "'gpu001 mlx5_0' 'gpu002 mlx5_0'"},
 		"2 of 2 pairs":                      {status: 0, down: []int{6, 7}},
 	} {
 		site := fabrictest.Generate(fabrictest.Rails, 1)
@@ -88,7 +93,7 @@ func TestReachDoesNotOverlookAnAdapterWhoseLinkIsDown(t *testing.T) {
 		for _, i := range c.down {
 			site.Unplug(site.Hosts[i].Port(1))
 		}
-		r := labtest.InProcess(site, "reach --interval 1ms gpu001 gpu002")
+		r := labtest.InProcess(site, "reach --interval 1ms "+cmp.Or(c.places, "gpu001 gpu002"))
 		if r.Status != c.status || !strings.Contains(r.Stdout, want) {
 			t.Errorf("want %q and status %d, got %d:\n%s%s", want, c.status, r.Status, r.Stdout, r.Stderr)
 		}

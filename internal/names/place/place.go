@@ -40,6 +40,9 @@ type node struct {
 
 func (p Place) String() string { return p.text }
 
+// IsWord reports whether the place is a name of one word with no port, as that of a whole host is.
+func (p Place) IsWord() bool { return !strings.ContainsAny(p.text, " [") }
+
 // Parse reads the operands that together name a place, so that a name with spaces needs no quotes. Of a cable as
 // check prints it, "leaf02[34] - spine03[6]", it takes the first end.
 func Parse(operands ...string) (Place, error) {

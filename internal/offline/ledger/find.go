@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"time"
 
 	"ibkit/fabric"
 	"ibkit/internal/lists"
@@ -19,20 +20,34 @@ func (l *Ledger) CutOff(finder place.Finder, where place.Place) []*Entry {
 	return l.OutAt(absentAt(l.Out(), finder, where))
 }
 
-// PortsFacing returns the ports that were last disabled to cut a place off, unless they have a link again. A port that
-// has been restored counts too, since its link may not have come back.
+// repairTime is how long after a restore a node that has not come back is still looked for at that port.
+const repairTime = 24 * time.Hour
+
+// PortsFacing returns the ports that were disabled to cut a place off, unless they have a link again. A port that has
+// just been restored counts too.
 func (l *Ledger) PortsFacing(finder place.Finder, where place.Place) []*fabric.Port {
 	if l == nil {
 		return nil
 	}
-	ports := lists.Map(absentAt(l.Entries, finder, where), func(gone *fabric.Port) *fabric.Port {
-		return l.LastAt(gone).Port.In(finder.Fabric)
-	})
-	return lists.Filter(ports, func(p *fabric.Port) bool { return p != nil && !p.HasLink() })
+	entries := lists.Filter(l.Entries, (*Entry).isUnderRepair)
+	ports := lists.Map(absentAt(entries, finder, where), func(gone *fabric.Port) *fabric.Port { return l.lastAt(gone).Port.In(finder.Fabric) })
+	return lists.Filter(lists.Distinct(ports), func(p *fabric.Port) bool { return p != nil && !p.HasLink() })
 }
 
-// LastAt returns the newest entry of which p is an end, or nil.
-func (l *Ledger) LastAt(p *fabric.Port) *Entry {
+func (e *Entry) isUnderRepair() bool {
+	return !e.isRestored() || time.Since(e.Restored.Time) < repairTime
+}
+
+// AwaitedAt returns the node that has not come back to p since its cable was last repaired, or nil.
+func (l *Ledger) AwaitedAt(p *fabric.Port, f *fabric.Fabric) *End {
+	if e := l.lastAt(p); e != nil && e.isUnderRepair() && e.Peer.In(f) == nil {
+		return e.Peer
+	}
+	return nil
+}
+
+// lastAt returns the newest entry of which p is an end, or nil.
+func (l *Ledger) lastAt(p *fabric.Port) *Entry {
 	for _, e := range slices.Backward(l.Entries) {
 		if e.Has(p) {
 			return e

@@ -113,8 +113,8 @@ func (pl Planner) Isolate(ctx context.Context, p *fabric.Port) (c *Change, refus
 		c.Entry.Peer = new(pl.endOf(c.Port.Peer))
 	} else if earlier != nil && earlier.Port.Is(c.Port) {
 		c.Entry.Peer = earlier.Peer
-	} else if last := pl.Ledger.LastAt(c.Port); last != nil && last.Peer.In(pl.Fabric) == nil {
-		c.Entry.Peer = last.Peer // its link has not come back since it was restored
+	} else {
+		c.Entry.Peer = pl.Ledger.AwaitedAt(c.Port, pl.Fabric)
 	}
 	c.Entry.Earlier = isolationsOf(earlier)
 	c.CutOff, c.Uplinks = c.site.Nodes(c.Port.CutOff()...), pl.uplinks(c.site, c.Port)

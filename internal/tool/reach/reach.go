@@ -12,6 +12,7 @@ import (
 	"ibkit/internal/fault"
 	"ibkit/internal/lists"
 	"ibkit/internal/names/namemap"
+	"ibkit/internal/names/place"
 	"ibkit/internal/paths"
 	"ibkit/umad"
 	"ibkit/umad/mad"
@@ -37,7 +38,7 @@ type Result struct {
 	Pairs []*Pair
 	// Unpaired lists the ports for which the other host has no adapter of the same name, for example because its link is down.
 	Unpaired []report.Port
-	// Findings lists the findings of check which say that one of the hosts lacks an adapter. It is empty if all ports have a pair.
+	// Findings lists the findings of check which say that one of the hosts lacks an adapter.
 	Findings []*report.Finding
 }
 
@@ -84,6 +85,7 @@ type Asker struct {
 	Names    namemap.Map
 	Seen     *check.Observations
 	Findings []*report.Finding
+	Places   [2]place.Place // as they were asked for
 }
 
 // Adapters returns the adapters' ports that a place stands for. A switch's port stands for what is cabled to it.
@@ -118,17 +120,15 @@ func (k Asker) Ask(ctx context.Context, a, b []*fabric.Port) (*Result, error) {
 	}
 	r.Unpaired = s.Ports(lists.Filter(slices.Concat(a, b), func(p *fabric.Port) bool { return !tried[p] })...)
 	r.Verdict = worst(lists.Map(r.Pairs, func(p *Pair) Answer { return p.Verdict }))
-	if len(r.Unpaired) == 0 {
-		return r, nil
-	}
 	r.Findings = lists.Filter(k.Findings, func(f *report.Finding) bool {
-		return f.Kind == report.MissingAdapter && (s.Hosts.Means(f.Subject, a[0].Node) || s.Hosts.Means(f.Subject, b[0].Node))
+		isThatHost := func(where place.Place) bool { return where.IsWord() && s.Hosts.MayBe(f.Subject, where.String()) }
+		return f.Kind == report.MissingAdapter && slices.ContainsFunc(k.Places[:], isThatHost)
 	})
 	// A host with half as many adapters or fewer is of another type.
 	areAlike := 2*min(len(a), len(b)) > max(len(a), len(b))
 	if len(r.Findings) > 0 {
 		r.Verdict = No
-	} else if areAlike && r.Verdict == Yes {
+	} else if areAlike && len(r.Unpaired) > 0 && r.Verdict == Yes {
 		r.Verdict = Unknown
 	}
 	return r, nil
