@@ -118,6 +118,9 @@ func (m *Match) Earlier(now *fabric.Node) *fabric.Node { return m.earlier[now] }
 func (m *Match) LaterPort(old *fabric.Port) *fabric.Port {
 	if m.byPortGUID && !old.Node.IsSwitch() { // each port of an adapter may be a node of its own
 		if p := m.New.PortByGUID(old.GUID); p != nil {
+			if plane := p.Node.Port(old.Number); p.SharesAddress(plane) {
+				return plane
+			}
 			return p
 		}
 	}

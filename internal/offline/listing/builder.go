@@ -2,8 +2,10 @@ package listing
 
 import (
 	"slices"
+	"strings"
 
 	"ibkit/fabric"
+	"ibkit/internal/lists"
 	"ibkit/umad"
 	"ibkit/umad/mad"
 )
@@ -136,6 +138,9 @@ func (b *builder) finish(start *fabric.Port) (*fabric.Fabric, error) {
 	f.Start = start
 	start.Node.Route = umad.ByPath("")
 	start.Node.Info.LocalPortNum, start.Node.Info.PortGUID = start.Number, start.GUID
+	if f.Unknown.Has(fabric.UnknownIdentity) {
+		joinChips(f.Nodes)
+	}
 	f.Index()
 	for i, n := range inFileOrder {
 		if n.Hops < 0 {
@@ -143,4 +148,22 @@ func (b *builder) finish(start *fabric.Port) (*fabric.Fabric, error) {
 		}
 	}
 	return f, nil
+}
+
+// joinChips makes up for the system image GUIDs that a file lacks. The chips of one managed switch have names such as
+// "MF0;core1:MCS8500/L01/U1", which differ only after the first slash.
+func joinChips(nodes []*fabric.Node) {
+	chips := lists.Filter(nodes, func(n *fabric.Node) bool { return n.IsSwitch() && strings.HasPrefix(n.Name(), "MF0;") })
+	_, chipsOf := lists.GroupBy(chips, func(n *fabric.Node) string {
+		box, _, _ := strings.Cut(n.Name(), "/")
+		return box
+	})
+	for _, box := range chipsOf {
+		if len(lists.Distinct(lists.Map(box, (*fabric.Node).Name))) < len(box) {
+			continue // several switches have this name
+		}
+		for _, n := range box {
+			n.Info.SystemImageGUID = box[0].GUID()
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package listing
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -99,7 +100,7 @@ func splitNames(a, b *reportRow) bool {
 }
 
 // groupRows sorts the rows into nodes, in the order of the file. A report has only port GUIDs: the ports
-// of a switch share one, and those of an adapter count up with the port number.
+// of a switch share one, as do the planes of an adapter, and its other ports count up with the port number.
 func groupRows(rows []*reportRow) (nodes [][]*reportRow) {
 	type identity struct {
 		kind mad.NodeType
@@ -107,11 +108,18 @@ func groupRows(rows []*reportRow) (nodes [][]*reportRow) {
 		name string
 	}
 	slices.SortFunc(rows, func(a, b *reportRow) int { return a.line - b.line })
+	firstPlane := map[identity]mad.PortNum{}
+	for _, row := range rows {
+		if id := (identity{row.kind, row.near.guid, row.names}); row.kind != mad.NodeSwitch {
+			firstPlane[id] = min(row.near.port, cmp.Or(firstPlane[id], row.near.port))
+		}
+	}
 	latest := map[identity]int{}
 	for _, row := range rows {
 		id := identity{row.kind, row.near.guid, ""}
 		if row.kind != mad.NodeSwitch {
-			id.guid, id.name = id.guid-mad.GUID(row.near.port), row.names
+			id.name = row.names
+			id.guid -= mad.GUID(firstPlane[id])
 		}
 		i, known := latest[id]
 		if !known || slices.ContainsFunc(nodes[i], func(r *reportRow) bool { return r.near.port == row.near.port }) {
