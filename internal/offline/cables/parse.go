@@ -71,7 +71,7 @@ func atLine(line int, err error) error {
 		return fmt.Errorf("line %d: %w", line, err)
 	}
 	return fault.New(fault.BadInput, "line %d: %w", line, err).
-		Advise("correct the row; leave one end empty if the port is spare, or start the row with # if it is a note")
+		Advise("correct the row; leave one end empty if the port is spare, or start the row with '# ' if it is a note")
 }
 
 func findTable(text string, columns Columns) (*table, error) {
@@ -140,7 +140,7 @@ func (t *table) checkTitles(below []Cable) error {
 		if line >= headerLine {
 			break
 		}
-		if c, err := t.layout.cable(cells); err == nil && !t.layout.isComment(cells, true) {
+		if c, err := t.layout.cable(cells); err == nil && !t.layout.isComment(cells) {
 			c.Line = line
 			above = append(above, c)
 		}
@@ -221,18 +221,18 @@ func (t *table) read(cells []string) (c Cable, isCable bool, err error) {
 	}
 	c, err = t.layout.cable(cells)
 	if err == nil {
-		return c, !t.layout.isComment(cells, true), nil
+		return c, !t.layout.isComment(cells), nil
 	}
 	if h := t.asHeader(cells); h != nil {
 		next, err := h.layout()
 		if err == nil {
 			t.layout, t.header = next, h.cells
 		}
-		if err == nil || !t.layout.isComment(cells, false) {
+		if err == nil || !t.layout.isComment(cells) {
 			return c, false, err
 		}
 	}
-	if t.layout.isComment(cells, false) || t.layout.isSpare(cells) {
+	if t.layout.isComment(cells) || t.layout.isSpare(cells) {
 		return c, false, nil
 	}
 	return c, false, err
@@ -257,10 +257,13 @@ func isCableNumber(cell string) bool {
 	return found && isDigits(digits)
 }
 
-// isComment tells "#leaf1,1,..." from "#5,leaf1,1,...", from a label such as "#A5", and from "#N/A".
-func (l layout) isComment(cells []string, readsAsCable bool) bool {
+// isComment tells "#leaf1,1,..." from "#5,leaf1,1,...", from a label such as "#A5" or "#17a", and from "#N/A".
+func (l layout) isComment(cells []string) bool {
 	first := cells[0]
-	isLabel := readsAsCable && l.label == 0 && !strings.HasPrefix(first, "# ")
+	ends := slices.Concat(l.ends[0].all(), l.ends[1].all())
+	isRow := !slices.Contains(ends, 0) && lists.Count(ends, func(column int) bool { return !isBlank(cellAt(cells, column)) }) > 1
+	startsWithDigit := strings.IndexFunc(first, unicode.IsDigit) == len("#")
+	isLabel := isRow && (l.label == 0 && !strings.HasPrefix(first, "# ") || startsWithDigit)
 	isNumbered := isCableNumber(first) && len(cells) > 1
 	return strings.HasPrefix(first, "#") && !isLabel && !isNumbered && !isFormulaError(first)
 }
@@ -321,4 +324,19 @@ func (l layout) cable(cells []string) (c Cable, err error) {
 		c.Gbps, err = ParseRate(rate)
 	}
 	return c, err
+}
+
+// OtherColumns returns the titles of a table's columns that [Write] does not write, such as that of a rack.
+func OtherColumns(text string) (titles []string) {
+	t, err := findTable(text, nil)
+	if err != nil {
+		return nil
+	}
+	known := slices.Concat(t.layout.ends[0].all(), t.layout.ends[1].all(), []int{t.layout.rate})
+	for i, title := range t.header {
+		if !slices.Contains(known, i) && !isBlank(title) {
+			titles = append(titles, title)
+		}
+	}
+	return titles
 }
