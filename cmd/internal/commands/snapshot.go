@@ -146,7 +146,11 @@ func (r *snapshotRun) save(ctx context.Context, env *app.Env, path string) (*sna
 		return nil, err
 	}
 	summary := summarizeSnapshot(capture, trouble, path, int64(file.Len()))
-	if err := env.AllowLoss(path, replace.Snapshot, replace.Contents{Fabric: capture.Fabric, Anonymous: capture.Anonymous}); err != nil {
+	contents := replace.Contents{Fabric: capture.Fabric, Anonymous: capture.Anonymous}
+	if capture.Samples > 0 {
+		contents.Extras = []replace.Extra{replace.Counters}
+	}
+	if err := env.AllowLoss(path, replace.Snapshot, contents); err != nil {
 		return nil, err
 	}
 	mode := os.FileMode(0o666)

@@ -138,7 +138,11 @@ func (r *topologyRun) run(ctx context.Context, env *app.Env, operands []string) 
 			return err
 		}
 	}
-	if err := env.AllowWhole(r.output, format.kind, replace.Contents{Fabric: f, Names: env.Names(), Hosts: result.Hosts()}); err != nil {
+	contents := replace.Contents{Fabric: f, Names: env.Names(), Hosts: result.Hosts()}
+	if r.options.BlockSizes != nil {
+		contents.Extras = []replace.Extra{replace.BlockSizes}
+	}
+	if err := env.AllowWhole(r.output, format.kind, contents); err != nil {
 		return err
 	}
 	return env.PrintTo(r.output, result, app.View{Text: func(w io.Writer) { format.write(result, w) }})
@@ -160,6 +164,10 @@ func (r *topologyRun) checkHosts(env *app.Env, result topology.Result) error {
 	}
 	if n := len(result.Unnamed); n > 0 {
 		env.Warn(fault.New(fault.Incomplete, "left out %d adapter(s) that name no host, such as %s", n, result.Unnamed[0]).Advise(advice))
+	}
+	if len(result.Cloned) > 0 {
+		env.Warn(fault.New(fault.Ambiguous, "several adapters have one name, so a host may be missing: %s", words.Series(result.Cloned)).
+			Advise("correct the name on the host that has it by mistake, or name its adapters in the node name map"))
 	}
 	for _, hosts := range result.Namesakes {
 		env.Warn(fault.New(fault.Ambiguous, "%s differ only in their domain, so each keeps it", strings.Join(hosts, " and ")).

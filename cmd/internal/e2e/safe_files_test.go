@@ -114,7 +114,11 @@ func TestFilesWrittenByHandAreCompared(t *testing.T) {
 		{"slurm", conf + `SwitchName=s1 Nodes="eth[1-4]"`, "4 of its 16 hosts (eth[1-4])"},
 		{"slurm", conf + "Include more.conf\n", "Include more.conf"},
 		{"slurm", "BlockName=b1 Nodes=node[0001-0012]\n", "is a topology.conf for Slurm's topology/block"},
-		{"slurm-block", "BlockName=b1 Nodes=node[0001-0012]\nBlockSizes=4\n", ""},
+		{"slurm-block", "BlockName=b1 Nodes=node[0001-0012]\nBlockSizes=4\n", "it has block sizes"},
+		{"slurm-block --block-sizes 2", "BlockName=b1 Nodes=node[0001-0012]\nBlockSizes=4\n", ""},
+		{"slurm-yaml", "- topology: ib-block\n  cluster_default: true\n", "its default topology is"},
+		{"csv", "Rack,Switch,Port,Host,Port\nR7,leaf001,2,node0002,1\n", `other columns, such as "Rack"`},
+		{"csv", "Switch,Port,Host,Port,Rate\nleaf001,2,node0002,1,4x NDR\n", "at 400 Gb/s, which now has 200"},
 		{"slurm-block", "BlockName=b1 Nodes=node[0001-0016]\n", "4 of its 16 hosts"},
 		{"slurm-yaml", "# ours\n---\n- topology: ib-tree\n  tree:\n    switches:\n      - switch: s\n        nodes: node[0001-0012]\n", ""},
 		{"slurm-yaml", "- topology: ib-block\n  block:\n    blocks:\n      - block: b\n        nodes: \"eth[1-4]\"\n", "4 of its 4 hosts"},
@@ -206,6 +210,25 @@ func TestASnapshotWithAKeyIsPrivate(t *testing.T) {
 	if info, err := os.Stat(path); err != nil || info.Mode() != 0o600 {
 		t.Errorf("%v, %v", info, err)
 	}
+}
+
+func TestNotesAndCountersAreNotReplaced(t *testing.T) {
+	tree := countedTree()
+	listing := labtest.InProcess(tree, "ibnetdiscover").Stdout
+	notes := fileWith(t, "Outage notes\n"+listing[:len(listing)/2]+"\ncall the vendor\n")
+	wantKept(t, tree, "ibnetdiscover "+notes, notes, "cannot tell what would be lost")
+
+	snapshot := fileWith(t, "")
+	topologyExpect(t, tree, "snapshot "+snapshot, 0)
+	wantKept(t, tree, "snapshot --from "+fileWith(t, listing)+" "+snapshot, snapshot, "it has counters")
+}
+
+func TestNoHostIsLostOrInventedWithoutAWord(t *testing.T) {
+	tree := countedTree()
+	tree.Hosts[5].Description, tree.Hosts[2].Description = tree.Hosts[0].Description, new(mad.MakeText("gpu01.east.example HCA-1"))
+	topologyExpect(t, tree, "topology", 0, "a host may be missing: node0001 HCA-1")
+	topologyExpect(t, tree, "topology --hosts gpu01.east.example,gpu01.west.example", 0,
+		"does not have: gpu01.west.example", "Nodes=gpu01.east.example\n")
 }
 
 func TestHostsThatDifferInTheirDomainStayTwo(t *testing.T) {

@@ -62,6 +62,9 @@ func isListing(head []byte) bool {
 	return listing.Detect(head).OfIbnetdiscover() || others(head)
 }
 
+// isDifference knows an output of ibnetdiscover --diff, which has parts of a listing.
+var isDifference = matching(`(?m)^[<>] (vendid=0x|Switch\t|Ca\t|Rt\t|\[\d)`)
+
 // isHostState takes also what a crash leaves of such a file: its first few bytes, or zeros.
 func isHostState(head []byte) bool {
 	const start = `{"ibkit_host_state"`

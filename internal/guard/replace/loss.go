@@ -8,6 +8,7 @@ import (
 
 	"ibkit/fabric"
 	"ibkit/internal/fault"
+	"ibkit/internal/lists"
 	"ibkit/internal/names/hostlist"
 	"ibkit/internal/names/namemap"
 	"ibkit/internal/offline/cables"
@@ -21,6 +22,7 @@ type Contents struct {
 	Names     namemap.Map
 	Hosts     []string // of a file for a scheduler
 	Anonymous bool
+	Extras    []Extra
 }
 
 // Loss is what an old file holds and a new one lacks.
@@ -74,6 +76,7 @@ func Compare(path string, kind Kind, now Contents) (Loss, error) {
 		return Loss{}, err
 	}
 	old, err := kind.read(path)
+	lacking := lists.Filter(old.extras, func(extra Extra) bool { return !slices.Contains(now.Extras, extra) })
 	switch {
 	case err != nil:
 		return Loss{}, fault.New(fault.Refused, "%s is not replaced, because ibkit cannot tell what would be lost: %w", path, err).
@@ -81,10 +84,13 @@ func Compare(path string, kind Kind, now Contents) (Loss, error) {
 	case now.Anonymous && !old.anonymous && len(old.cables) > 0:
 		return Loss{}, fault.New(fault.Refused, "%s has the real names, so an anonymized snapshot does not replace it", path).
 			Advise("give the output another name")
+	case len(lacking) > 0:
+		return Loss{}, fault.New(fault.Refused, "%s is not replaced, because it has %s, which the new file lacks", path, lacking[0]).
+			Advise("give the output another name, or use --force")
 	case old.anonymous:
 		return lossByCount(old.cables, now), nil
 	}
-	loss := lossOfCables(old.cables, now)
+	loss := lossOfCables(old, now)
 	loss.hosts = lostHosts(old.hosts, now.Hosts)
 	return loss, nil
 }
@@ -109,14 +115,15 @@ func lossByCount(old []cables.Cable, now Contents) Loss {
 	return Loss{cables: share{lost, len(old)}}
 }
 
-func lossOfCables(old []cables.Cable, now Contents) Loss {
-	find := newFinder(old, now)
-	loss := Loss{cables: share{of: len(old)}}
+func lossOfCables(old record, now Contents) Loss {
+	find := newFinder(old.cables, now)
+	loss := Loss{cables: share{of: len(old.cables)}}
 	seen := map[cables.End]bool{}
-	for _, c := range old {
-		if !find.cable(c) {
-			text := fmt.Sprintf("%s[%d] - %s[%d]", find.label(c.A), c.A.Port, find.label(c.B), c.B.Port)
-			loss.cables.lost = append(loss.cables.lost, text)
+	for _, c := range old.cables {
+		if p := find.cable(c); p == nil {
+			loss.cables.lost = append(loss.cables.lost, find.cableLabel(c))
+		} else if gbps := p.Link().NominalGbps(); old.rated && gbps > 0 && gbps < c.Gbps {
+			loss.cables.lost = append(loss.cables.lost, fmt.Sprintf("%s at %g Gb/s, which now has %g", find.cableLabel(c), c.Gbps, gbps))
 		}
 		for _, node := range []cables.End{{Name: c.A.Name, GUID: c.A.GUID}, {Name: c.B.Name, GUID: c.B.GUID}} {
 			if !seen[node] && len(find.nodes(node)) == 0 {
@@ -175,12 +182,19 @@ func (f finder) nodes(end cables.End) []*fabric.Node {
 	return f.byName[strings.ToLower(end.Name)]
 }
 
-func (f finder) cable(c cables.Cable) bool {
+// cable returns an end of c in the new fabric, or nil.
+func (f finder) cable(c cables.Cable) *fabric.Port {
 	far := f.nodes(c.B)
-	return slices.ContainsFunc(f.nodes(c.A), func(n *fabric.Node) bool {
-		p := n.Port(c.A.Port)
-		return p != nil && p.Peer != nil && p.Peer.Number == c.B.Port && slices.Contains(far, p.Peer.Node)
-	})
+	for _, n := range f.nodes(c.A) {
+		if p := n.Port(c.A.Port); p != nil && p.Peer != nil && p.Peer.Number == c.B.Port && slices.Contains(far, p.Peer.Node) {
+			return p
+		}
+	}
+	return nil
+}
+
+func (f finder) cableLabel(c cables.Cable) string {
+	return fmt.Sprintf("%s[%d] - %s[%d]", f.label(c.A), c.A.Port, f.label(c.B), c.B.Port)
 }
 
 func (f finder) label(end cables.End) string {

@@ -3,6 +3,7 @@ package replace
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"html"
 	"regexp"
 	"slices"
@@ -22,18 +23,36 @@ type record struct {
 	hosts     []string // only of a file for a scheduler
 	cables    []cables.Cable
 	anonymous bool
+	extras    []Extra
+	rated     bool // it says what rate each cable should have
 }
 
-// readFabric finds nothing to keep in a damaged file, nor in an output of ibnetdiscover that lists no cables.
+// Extra is something besides cables and hosts that a file may hold. It follows the word "has".
+type Extra string
+
+// The extras that a new file may hold too.
+const (
+	Counters   Extra = "counters"
+	BlockSizes Extra = "block sizes"
+)
+
+// readFabric finds nothing to keep in a damaged file that only programs write, nor in an output of ibnetdiscover that
+// lists no cables. A damaged listing may be somebody's notes.
 func readFabric(path string) (record, error) {
 	capture, err := source.Load(path)
-	switch {
-	case errors.Is(err, fault.BadInput):
-		return record{}, nil
-	case err != nil || capture.Fabric == nil:
+	if errors.Is(err, fault.BadInput) {
+		if head, _ := headOf(path); !listing.Detect(head).OfIbnetdiscover() || isDifference(head) {
+			return record{}, nil
+		}
+	}
+	if err != nil || capture.Fabric == nil {
 		return record{}, err
 	}
-	return record{cables: cables.Of(capture.Fabric, (*fabric.Node).Name), anonymous: capture.Anonymous}, nil
+	r := record{cables: cables.Of(capture.Fabric, (*fabric.Node).Name), anonymous: capture.Anonymous}
+	if capture.Samples > 0 {
+		r.extras = []Extra{Counters}
+	}
+	return r, nil
 }
 
 func readTable(path string) (record, error) {
@@ -42,10 +61,13 @@ func readTable(path string) (record, error) {
 		return record{}, err
 	}
 	list, err := cables.Parse(text, nil)
+	r := record{cables: list, rated: true}
 	if slices.ContainsFunc(list, func(c cables.Cable) bool { return c.Label != "" }) {
-		return record{}, errors.New("it has the labels of its cables, which the fabric does not tell")
+		r.extras = []Extra{"the labels of its cables"}
+	} else if titles := cables.OtherColumns(text); titles != nil {
+		r.extras = []Extra{Extra(fmt.Sprintf("other columns, such as %.40q", titles[0]))}
 	}
-	return record{cables: list}, err
+	return r, err
 }
 
 func readDOT(path string) (record, error) {

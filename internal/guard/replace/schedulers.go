@@ -78,6 +78,9 @@ func readHosts(path string, listIn func(line string) (string, error)) (record, e
 		if err != nil {
 			return record{}, err
 		}
+		if key := strings.ToLower(line); strings.HasPrefix(key, "blocksizes") || strings.HasPrefix(key, "block_sizes") {
+			r.extras = append(r.extras, BlockSizes)
+		}
 		hosts, err := hostlist.Expand(strings.Trim(list, `"' `))
 		if err != nil {
 			return record{}, err
@@ -92,9 +95,16 @@ func readHosts(path string, listIn func(line string) (string, error)) (record, e
 
 // readSlurmYAML takes only what topology writes. Partitions name their topologies, so any other must not be lost.
 func readSlurmYAML(path string) (record, error) {
+	topology := ""
 	return readHosts(path, func(line string) (string, error) {
 		key, value, _ := strings.Cut(strings.TrimLeft(line, "- "), ":")
-		switch name := strings.Trim(value, `"' `); {
+		name := strings.Trim(value, `"' `)
+		if key == "topology" {
+			topology = name
+		}
+		switch {
+		case key == "cluster_default" && name == "true" && topology != "ib-tree":
+			return "", fmt.Errorf("its default topology is %.60q, and not ib-tree", topology)
 		case key == "nodes" && name != "":
 			return value, nil
 		case key == "topology" && name != "ib-tree" && name != "ib-block":

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ibkit/fabric"
+	"ibkit/internal/lists"
 	"ibkit/internal/names/namemap"
 	"ibkit/internal/text/natural"
 	"ibkit/umad/mad"
@@ -41,6 +42,17 @@ func placeHosts(
 		hosts[best[host].to] = append(hosts[best[host].to], host)
 	}
 	return hosts, slices.Compact(unnamed)
+}
+
+// clonedAdapters returns the names that several adapters have, as when a host was installed from the image of another.
+func clonedAdapters(f *fabric.Fabric, known *namemap.Hosts) []string {
+	names, adaptersOf := lists.GroupBy(lists.Filter(f.Nodes, (*fabric.Node).IsHost), func(n *fabric.Node) string {
+		if host, adapter := known.Of(n); isHostName(host) && adapter != "" {
+			return host + " " + adapter
+		}
+		return ""
+	})
+	return lists.Filter(names, func(name string) bool { return name != "" && len(adaptersOf[name]) > 1 })
 }
 
 func plain(r rune) bool {

@@ -27,6 +27,8 @@ type Result struct {
 	Unnamed []mad.GUID
 	// Namesakes lists each set of hosts whose names differ only in the domain. They keep their domains in Slurm.
 	Namesakes [][]string
+	// Cloned lists the names, such as "gpu01 mlx5_0", that several adapters have. All but one may be on a host that Slurm is not told of.
+	Cloned []string
 	// Gaps lists the parts of the fabric that could not be read.
 	Gaps []fabric.Gap
 
@@ -93,6 +95,8 @@ func Of(f *fabric.Fabric, names namemap.Map, options Options) Result {
 		r.Cables = append(r.Cables, Cable{End{c.A.GUID, c.A.Name, c.A.Port}, End{c.B.GUID, c.B.Name, c.B.Port}, c.Rate})
 	}
 	known := names.Hosts(f)
+	known.Note(options.Hosts)
+	r.Cloned = clonedAdapters(f, known)
 	hosts, unnamed := placeHosts(f, tiers, known)
 	r.Unnamed, r.Namesakes = unnamed, known.Namesakes()
 	if options.Hosts != nil {
