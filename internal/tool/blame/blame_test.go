@@ -246,15 +246,15 @@ func TestErrorsOfRoCEDoNotAccuseTheFabric(t *testing.T) {
 
 func TestTablesAsTestsWriteThem(t *testing.T) {
 	const table = "host_a,host_b,result\nnode0001,node0001,-\nnode0001,node0002,pass\n"
-	const flushed = "node0001:7:9 [0] NCCL WARN NET/IB: Got completion from peer 192.0.2.7<4811> with error 5, opcode 0, len 0\n"
+	const flushed = "node0001:7:9 [0] NCCL WARN NET/IB: Got completion from peer 192.0.2.7<4811> with error 5, opcode 0, len 0, vendor err 249\n"
 	scene := sceneOf(t, newTree())
 	want(t, Explain(inputOf(t, table), scene), AllPassed, "")
 	want(t, Explain(inputOf(t, table+"node0001,node0003,-\n"), scene), Unexplained, "")
 	if r := Explain(inputOf(t, table+flushed+"node0001,node0003,fail\n"), scene); r.Failed != 1 || r.Passed != 1 || r.FollowOn != 1 {
 		t.Error(textOf(r))
 	}
-	if err := new(Input).Read(t.Context(), strings.NewReader(table+flushed+"x,y,ERR\n"), "input"); !strings.Contains(fmt.Sprint(err), "line 5") {
-		t.Errorf("a bad row among errors: %v", err)
+	if in := inputOf(t, table+flushed+"the job ends\nx,y,ERR\n"); !slices.Equal(in.tables[0].Skipped, []int{6}) {
+		t.Errorf("a bad row among errors: %+v", in.tables[0].Table)
 	}
 	if in := inputOf(t, "copied from here to there status fine\nand so on and so on\n"+flushed); len(in.tables) > 0 || in.Log.FollowOn != 1 {
 		t.Errorf("a log is taken for a table: %+v", in)

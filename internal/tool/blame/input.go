@@ -53,10 +53,12 @@ func (in *Input) read(ctx context.Context, r io.Reader, name string) error {
 		if !joblog.HasError(text.String()) { // a log may begin with lines that look like rows
 			return in.addTable(ctx, text.String(), stream, name)
 		}
-		if pairtable.HasHeader(textfile.Clean(string(start))) {
-			if err := in.parseTable(withoutErrors(text.String()), name); err != nil {
-				return err
-			}
+		t, err := pairtable.ParseInLog(textfile.Clean(text.String()))
+		if err != nil {
+			return err
+		}
+		if t != nil {
+			in.tables = append(in.tables, table{t, name})
 		}
 	}
 	return in.Log.Read(ctx, io.MultiReader(strings.NewReader(text.String()), stream))
@@ -84,27 +86,11 @@ func (in *Input) addTable(ctx context.Context, text string, rest io.Reader, name
 		return fault.New(fault.BadInput, "it looks like a table of pairs, and is over the limit of %d MiB", pairtable.MaxBytes>>20).
 			Advise("give fewer of the tests")
 	}
-	return in.parseTable(text, name)
-}
-
-func (in *Input) parseTable(text, name string) error {
 	t, err := pairtable.Parse(textfile.Clean(text))
 	if err == nil {
 		in.tables = append(in.tables, table{t, name})
 	}
 	return err
-}
-
-// withoutErrors blanks the errors that a test has written among its rows.
-func withoutErrors(text string) string {
-	var rows strings.Builder
-	for line := range strings.Lines(text) {
-		if joblog.HasError(line) {
-			line = "\n"
-		}
-		rows.WriteString(line)
-	}
-	return rows.String()
 }
 
 // Empty reports whether there is no failure and no test, so that the fabric need not be read.

@@ -5,8 +5,10 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"ibkit/internal/fault"
@@ -45,6 +47,7 @@ type layout struct {
 	hosts, adapters        [2]int
 	verdict, bandwidth     int
 	titled, hasOtherTitles bool
+	width                  int // of the header
 	firstLine              int // of the rows
 }
 
@@ -52,12 +55,6 @@ type layout struct {
 func Is(start string) bool {
 	_, found := findLayout(start)
 	return found
-}
-
-// HasHeader reports whether a text has a header that cannot be a sentence of a log.
-func HasHeader(start string) bool {
-	l, found := findLayout(start)
-	return found && l.titled && (l.separator != ' ' || !l.hasOtherTitles)
 }
 
 // findLayout looks for a header. Without one, most lines must have two ends and a result.
@@ -129,28 +126,45 @@ func header(cells []string) (l layout, found bool) {
 		l.hosts[end] = findTitle(titles, words, "host", "hostname", "node", "name", "")
 		l.adapters[end] = findTitle(titles, words, "hca", "adapter", "device", "dev", "nic")
 	}
-	l.verdict = startsWith(titles, "result", "status", "verdict", "outcome", "pass")
-	l.bandwidth = startsWith(titles, "bandwidth", "bwav", "avgbw", "busbw", "bw", "algbw", "throughput",
-		"gbs", "gbps", "gbper", "gbit", "gbytess", "gibs", "mbs", "mbps", "mbper", "mbit", "mbytess", "mibs") // "MBytes" alone is an amount
+	l.verdict = startsWith(titles, "result", "status", "verdict", "outcome", "passed", "passfail", "passorfail")
+	if l.verdict < 0 {
+		l.verdict = slices.Index(titles, "pass")
+	}
+	l.bandwidth = startsWith(titles, "bandwidth", "bwav", "avgbw", "busbw", "bw", "algbw", "throughput")
+	if l.bandwidth < 0 {
+		l.bandwidth = slices.IndexFunc(cells, rateUnit().MatchString)
+	}
 	known := []int{l.hosts[0], l.hosts[1], l.adapters[0], l.adapters[1], l.verdict, l.bandwidth}
+	l.width = len(cells)
 	l.titled, l.hasOtherTitles = true, len(cells) > lists.Count(known, func(column int) bool { return column >= 0 })
 	const mostOtherTitles = 12 // a sentence in a log may have "from" and "to" too
 	hasResult := l.verdict >= 0 || l.bandwidth >= 0
 	return l, min(l.hosts[0], l.hosts[1]) >= 0 && (hasResult || len(cells) == 3) && len(cells) <= 3+mostOtherTitles
 }
 
-// startsWith returns the column of the first of some words with which any title starts. What a test aims at is no result.
+// rateUnit matches a title such as "Gb/s" or "MBytes_per_sec". "MBytes" alone is an amount.
+var rateUnit = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\W*[gm]i?b(it|s|ps|(ytes?)?[ _]*(/|per|_s))`)
+})
+
+// startsWith returns the column of the first of some words with which any title starts. It passes over those that only
+// describe a result, such as "bw_threshold".
 func startsWith(titles []string, words ...string) int {
-	isAim := func(title string) bool {
-		aims := []string{"expect", "threshold", "limit", "target", "baseline", "required"}
-		return slices.ContainsFunc(aims, func(aim string) bool { return strings.Contains(title, aim) })
+	describes := func(title string) bool {
+		marks := []string{"expect", "threshold", "limit", "target", "baseline", "required", "std", "pct", "percent", "unit"}
+		return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(title, mark) })
 	}
 	for _, word := range words {
-		if i := slices.IndexFunc(titles, func(title string) bool { return strings.HasPrefix(title, word) && !isAim(title) }); i >= 0 {
+		if i := slices.IndexFunc(titles, func(title string) bool { return strings.HasPrefix(title, word) && !describes(title) }); i >= 0 {
 			return i
 		}
 	}
 	return -1
+}
+
+func isHeader(cells []string) bool {
+	_, found := header(cells)
+	return found
 }
 
 func findTitle(titles, sides []string, words ...string) int {
@@ -170,6 +184,21 @@ func Parse(text string) (*Table, error) {
 	if !found || l.verdict < 0 && l.bandwidth < 0 {
 		return nil, fault.New(fault.BadInput, "found no column of results or bandwidths").Advise(advice)
 	}
+	return l.parse(text, false)
+}
+
+// ParseInLog reads the rows that a test has written among other output. It returns nil unless they have a header that
+// cannot be a sentence.
+func ParseInLog(text string) (*Table, error) {
+	l, found := findLayout(text)
+	if !found || !l.titled || l.separator == ' ' && l.hasOtherTitles || l.verdict < 0 && l.bandwidth < 0 {
+		return nil, nil
+	}
+	return l.parse(text, true)
+}
+
+// parse takes in a log only the lines that are as wide as the header, and refuses none of them.
+func (l layout) parse(text string, inLog bool) (*Table, error) {
 	t, number := new(Table), 0
 	var figures []figure
 	for line := range strings.Lines(text) {
@@ -178,16 +207,18 @@ func Parse(text string) (*Table, error) {
 			continue
 		}
 		cells := cellsOf(line, l.separator)
+		if inLog && len(cells) != l.width {
+			continue
+		}
 		row, measured, err := l.row(cells)
 		switch {
+		case err != nil && !errors.Is(err, errNoResult) && isHeader(cells): // of a further table
 		case row.A != "" && row.A == row.B && !row.Failed:
 			t.Diagonal = append(t.Diagonal, row.A)
-		case number < l.firstLine || errors.Is(err, errNoResult):
+		case number < l.firstLine || errors.Is(err, errNoResult) || inLog && err != nil:
 			t.Skipped = append(t.Skipped, number)
 		case err != nil:
-			if _, repeated := header(cells); !repeated {
-				return nil, fault.New(fault.BadInput, "line %d: %w", number, err).Advise(advice)
-			}
+			return nil, fault.New(fault.BadInput, "line %d: %w", number, err).Advise(advice)
 		case len(t.Rows) == MaxRows:
 			return nil, fault.New(fault.BadInput, "it has more than the limit of %d rows", MaxRows).Advise("give fewer of the tests")
 		default:

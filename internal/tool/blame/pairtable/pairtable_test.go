@@ -36,6 +36,8 @@ func TestParse(t *testing.T) {
 		"a,b,BW peak,BW average\nx,y,199,20":                               "x>y false 20; []",
 		"a,b,bw\nx,x,0\ny,y,-\nx,y,196\nz,z,fail":                          "x>y false 196; z>z true; []",
 		"a,b,GB_per_s,bw_threshold,pass_limit\nx,y,60,150,150":             "x>y false 60; []",
+		"a,b,passes,GByte/s,bw_stddev\nx,y,3,39,1":                         "x>y false 39; []",
+		"a,b,result,bw_unit\nx,y,390,Gb/s":                                 "x>y false 390; []",
 		"a,b,latency\nx,y,1.5":                                             "found no column of results or bandwidths",
 	} {
 		table, err := Parse(text)
