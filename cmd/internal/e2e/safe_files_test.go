@@ -218,6 +218,9 @@ func TestNotesAndCountersAreNotReplaced(t *testing.T) {
 	notes := fileWith(t, "Outage notes\n"+listing[:len(listing)/2]+"\ncall the vendor\n")
 	wantKept(t, tree, "ibnetdiscover "+notes, notes, "cannot tell what would be lost")
 
+	alone := fileWith(t, "vendid=0x2c9\ndevid=0x101b\ncaguid=0x10\nCa\t1 \"H-0000000000000010\"\t\t# \"node0001 HCA-1\"\n")
+	topologyExpect(t, tree, "ibnetdiscover "+alone, 0)
+
 	snapshot := fileWith(t, "")
 	topologyExpect(t, tree, "snapshot "+snapshot, 0)
 	wantKept(t, tree, "snapshot --from "+fileWith(t, listing)+" "+snapshot, snapshot, "it has counters")

@@ -97,7 +97,7 @@ func (p *Port) unreadCounters() (names []string) {
 // used reports whether the port has a link, or has lost one.
 func (p *Port) used() bool {
 	losses := p.counters.Named(counts.LinkDowned)
-	hasLostOne := losses != nil && losses.Value > 0 || p.past != nil && len(p.past.Losses) > 0
+	hasLostOne := losses != nil && losses.Value > 0 || p.RoCE != nil && p.past != nil && len(p.past.Losses) > 0
 	return p.State == nil || *p.State != mad.PortDown || hasLostOne
 }
 

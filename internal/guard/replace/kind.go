@@ -65,6 +65,9 @@ func isListing(head []byte) bool {
 // isDifference knows an output of ibnetdiscover --diff, which has parts of a listing.
 var isDifference = matching(`(?m)^[<>] (vendid=0x|Switch\t|Ca\t|Rt\t|\[\d)`)
 
+// hasCable knows the line of a cable in a listing. A sweep from a port that is down lists none.
+var hasCable = matching(`(?m)^\s*(\[\d+\]|(SW|CA|RT) .* - (SW|CA|RT) )`)
+
 // isHostState takes also what a crash leaves of such a file: its first few bytes, or zeros.
 func isHostState(head []byte) bool {
 	const start = `{"ibkit_host_state"`

@@ -41,7 +41,7 @@ const (
 func readFabric(path string) (record, error) {
 	capture, err := source.Load(path)
 	if errors.Is(err, fault.BadInput) {
-		if head, _ := headOf(path); !listing.Detect(head).OfIbnetdiscover() || isDifference(head) {
+		if head, _ := headOf(path); !listing.Detect(head).OfIbnetdiscover() || isDifference(head) || !hasCable(head) {
 			return record{}, nil
 		}
 	}

@@ -156,7 +156,7 @@ func (t *table) checkTitles(below []Cable) error {
 // resembles reports whether two cables each have an end whose names differ at most in their numbers.
 func (c Cable) resembles(other Cable) bool {
 	family := func(e End) string {
-		return strings.ToLower(strings.Join(strings.FieldsFunc(e.Name, unicode.IsDigit), "#"))
+		return strings.Join(strings.FieldsFunc("<"+strings.ToLower(e.Name)+">", unicode.IsDigit), "#") // so "Spine" is not like "spine1"
 	}
 	own := []string{family(c.A), family(c.B)}
 	return slices.Contains(own, family(other.A)) || slices.Contains(own, family(other.B))
@@ -263,7 +263,7 @@ func (l layout) isComment(cells []string) bool {
 	ends := slices.Concat(l.ends[0].all(), l.ends[1].all())
 	isRow := !slices.Contains(ends, 0) && lists.Count(ends, func(column int) bool { return !isBlank(cellAt(cells, column)) }) > 1
 	startsWithDigit := strings.IndexFunc(first, unicode.IsDigit) == len("#")
-	isLabel := isRow && (l.label == 0 && !strings.HasPrefix(first, "# ") || startsWithDigit)
+	isLabel := isRow && !strings.Contains(first, " ") && (l.label == 0 || startsWithDigit)
 	isNumbered := isCableNumber(first) && len(cells) > 1
 	return strings.HasPrefix(first, "#") && !isLabel && !isNumbered && !isFormulaError(first)
 }
