@@ -1,9 +1,11 @@
 package settings
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"ibkit/internal/check/report"
@@ -69,12 +71,20 @@ func cutDate(fields []string, now time.Time) (rest []string, lapsed bool, err er
 	return fields[:i], !now.Before(day.AddDate(0, 0, 1)), nil
 }
 
+// looksLikeAnEnd matches what was meant as the last day of a silence.
+var looksLikeAnEnd = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(^| )((un)?till? |\d+[-/.]\d+[-/.]\d+$)`)
+})
+
 // parsePlace takes a place as check prints it. Of a cable it keeps the first end, and of a name with a GUID the GUID.
 func (s *silence) parsePlace() error {
 	node := s.place
 	if first, rest, ok := strings.Cut(node, "] "); ok {
-		if _, err := time.Parse(time.DateOnly, lastWord(rest)); err == nil {
+		if looksLikeAnEnd().MatchString(rest) {
 			return fault.New(fault.BadInput, "%.40q needs the word until before its date", rest).Advise(silenceForm)
+		}
+		if isFarEnd := strings.HasPrefix(rest, "- ") || strings.HasPrefix(rest, "> "); !isFarEnd && strings.HasSuffix(rest, "]") {
+			return fault.New(fault.BadInput, "%.40q is a second place", rest).Advise("give each place a line of its own")
 		}
 		node = first + "]"
 	}

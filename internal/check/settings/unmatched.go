@@ -2,6 +2,7 @@ package settings
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/xrash/smetrics"
@@ -40,7 +41,8 @@ func (s Settings) Unmatched(known func() []report.Node, findings []*report.Findi
 			continue
 		}
 		if names == nil {
-			names = namesOf(nodes)
+			// A node that does not answer is known only to its finding.
+			names = namesOf(slices.Concat(nodes, lists.FlatMap(findings, func(f *report.Finding) []report.Node { return f.Nodes })))
 		}
 		if len(list) < mostSuggestions && silence.guid == 0 {
 			unmatched.Nearest = nearest(silence.name, names)
