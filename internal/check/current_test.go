@@ -113,6 +113,15 @@ func TestCountsAreJudgedBeyondChance(t *testing.T) {
 		{"a spine that restarted often", 0, func(r *rig) {
 			r.always(downs(200), lists.Map(r.Leaves, func(n *fabric.Node) *fabric.Port { return n.Port(6) })...)
 		}, report.Info, "old_errors", ""},
+		{"a leaf with two uplinks that restarted often", 0, func(r *rig) {
+			for _, n := range r.Leaves {
+				r.Unplug(n.Port(7))
+				r.Unplug(n.Port(8))
+			}
+			r.always(downs(12), r.Leaves[2].Port(5).Peer, r.Leaves[2].Port(6).Peer)
+			r.amend = func(o *Observations) { clear(o.Used) }
+			r.recabled = true
+		}, report.Info, "old_errors", ""},
 		{"a host that restarted often", 0, func(r *rig) { r.always(downs(200), r.Leaves[2].Port(1)) }, report.Info, "old_errors", ""},
 	})
 }
@@ -185,6 +194,22 @@ func TestLeavesAndHostsThatLackLinks(t *testing.T) {
 			}
 			r.powerOff(r.Hosts[9])
 		}, report.Warning, "missing_adapter", "gpu03: 3 of 4 adapters"},
+		{"a host with half of its adapters", 0, func(r *rig) {
+			r.rail()
+			r.powerOff(r.Hosts[1])
+			r.powerOff(r.Hosts[5])
+		}, report.Warning, "missing_adapter", "2 of 4 adapters"},
+		{"or with only one", 0, func(r *rig) {
+			r.rail()
+			for _, i := range []int{1, 5, 9} {
+				r.powerOff(r.Hosts[i])
+			}
+		}, report.Info, "missing_adapter", "1 of 4 adapters"},
+		{"a spine that has lost nearly all leaves", 0, func(r *rig) {
+			for _, n := range r.Leaves[1:] {
+				r.Unplug(n.Port(6))
+			}
+		}, report.Warning, "missing_uplinks", "spine002: is missing cables to 7 of the 8"},
 		{"rails swapped under a plan of hosts", 0, func(r *rig) {
 			r.rail()
 			r.options.Plan = withoutGUIDs(cables.Of(r.Fabric, func(n *fabric.Node) string { return strings.Fields(n.Name())[0] }))
@@ -208,6 +233,32 @@ func TestTheLeafOfARailIsFoundByItsPortsAbove(t *testing.T) {
 	places := lists.Map(r.check(t).Findings[0].Where(), func(p *fabric.Port) string { return fmt.Sprint(p.Node.Name(), p.Number) })
 	if !slices.Equal(places, []string{"spine0017", "spine0027", "spine0037", "spine0047"}) {
 		t.Error(places)
+	}
+}
+
+func TestALeafWhoseHostsCrawlIsNotTheDesign(t *testing.T) {
+	r := newRig(32)
+	for _, n := range r.Hosts[12:16] {
+		for _, p := range site.Ends(n.Port(1)) {
+			p.Info.LinkSpeedExtActive, p.Info.LinkSpeedExtEnabled, p.Info.LinkSpeedEnabled = 0, 0, 1
+			p.SetLink(mad.Width4x, mad.SDR)
+		}
+	}
+	if got := r.check(t); got.Verdict != report.Faulty || !strings.Contains(textOf(got), "28 links of the same type run at 4x HDR") {
+		t.Error(textOf(got))
+	}
+}
+
+func TestALeafThatHasLostMostHostsIsNotSaidToBeOff(t *testing.T) {
+	r := &rig{Tree: fabrictest.FatTree(fabrictest.Options{Hosts: 96, Radix: 16, Samples: 2})}
+	for i, n := range r.Hosts {
+		rename(n, fmt.Sprintf("gpu%02d mlx5_%d", i/32*8+i%8, i/8%4))
+	}
+	for _, n := range r.Hosts[40:45] {
+		r.powerOff(n)
+	}
+	if text := textOf(r.check(t)); strings.Contains(text, "missing_switch") || !strings.Contains(text, "mlx5_1 on leaf006") {
+		t.Error(text)
 	}
 }
 

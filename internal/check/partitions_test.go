@@ -79,8 +79,14 @@ func TestPartitions(t *testing.T) {
 			r.CountViolations(r.Hosts[9].Port(1), 1, 10)
 		}, report.Warning, "pkey_violations", "50 P_Key violations at node0007 HCA-1[1], 45 of them new"},
 		{"old violations", 0, func(r *rig) {
-			r.CountViolations(r.Hosts[6].Port(1), 500, 501)
+			r.CountViolations(r.Hosts[6].Port(1), 500, 500)
 		}, report.Info, "pkey_violations", "no new drops were seen"},
+		{"one new violation", 0, func(r *rig) {
+			r.CountViolations(r.Hosts[6].Port(1), 500, 501)
+		}, report.Info, "pkey_violations", "only a few are new"},
+		{"a full counter", 0, func(r *rig) {
+			r.CountViolations(r.Hosts[6].Port(1), 65535, 65535)
+		}, report.Info, "pkey_violations", "cannot show whether they still are"},
 		{"violations of a mismatch", 0, func(r *rig) {
 			r.SetPKeys(r.Hosts[6].Port(1).Peer, mad.DefaultPKey, compute)
 			r.CountViolations(r.Hosts[6].Port(1), 5, 50)
@@ -116,6 +122,7 @@ func TestPartitionsOfAJob(t *testing.T) {
 	// Now its other adapter can talk to the hosts, but the rail is still broken.
 	r.SetPartitions(r.Hosts[19].Port(1), limited, storage)
 	wantOnly(t, r.checkHosts(t, job...), report.Error, "no_shared_partition", "gpu3 mlx5_0: shares no partition with mlx5_0 of the other hosts")
+	wantOnly(t, r.checkHosts(t, "gpu2", "gpu3"), report.Error, "no_shared_partition", "gpu3 mlx5_0: shares no partition")
 }
 
 // live hides that its answers are recorded.

@@ -50,6 +50,9 @@ func oftenDown(p *pass, near *fabric.Port, cable counts.Cable) *report.Finding {
 			total, _ := p.downsOf(port)
 			return total
 		})
+		if len(downs) > 0 && lists.All(downs, func(n uint64) bool { return max(n, total)-min(n, total) <= byChance }) {
+			return nil // even on a switch with only two such links
+		}
 		usual = max(usual, lists.Median(append(downs, 0, 0)))
 	}
 	if total <= 2*usual+byChance {

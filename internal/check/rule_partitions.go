@@ -12,6 +12,7 @@ import (
 	"ibkit/internal/paths"
 	"ibkit/internal/paths/partition"
 	"ibkit/internal/text/words"
+	"ibkit/umad/mad"
 )
 
 // The kinds of partitionsRule.
@@ -141,15 +142,21 @@ func (p *partitions) job(isEnd map[*fabric.Port]bool) {
 		return rail
 	})
 	for _, rail := range rails {
-		// Where most adapters of a rail cannot talk to each other, that is the design.
+		// Where most adapters of a rail cannot talk to each other, that is the design. Where half of them cannot, as
+		// in a job of two hosts, it is a fault if just that half is a full member of nothing.
 		outside, inside := p.split(onRail[rail])
-		if rail != "" && len(inside) > len(outside) {
+		wasLeftOut := len(inside) == len(outside) && lists.All(inside, p.isFullMember) && !slices.ContainsFunc(outside, p.isFullMember)
+		if rail != "" && (len(inside) > len(outside) || wasLeftOut) {
 			p.outsiders(outside, inside, rail+" of the other hosts", words.Sorted)
 		}
 	}
 }
 
 func (p *partitions) tableOf(one party) partition.Table { return p.tables.Union(one.ports) }
+
+func (p *partitions) isFullMember(one party) bool {
+	return slices.ContainsFunc(p.tableOf(one), mad.PKey.IsFull)
+}
 
 func (p *partitions) split(parties []party) (outside, inside []party) {
 	outsiders := partition.Outsiders(lists.Map(parties, p.tableOf))

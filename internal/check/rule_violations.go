@@ -49,6 +49,12 @@ var violationsRule = &rule{
 		if len(standing) > 0 {
 			f := p.violationFinding(standing)
 			f.Summary = "packets were dropped because they had the wrong P_Key, but no new drops were seen"
+			switch {
+			case slices.ContainsFunc(standing, func(v violations) bool { return v.count == math.MaxUint16 }):
+				f.Summary = "packets were dropped because they had the wrong P_Key, and a full counter cannot show whether they still are"
+			case slices.ContainsFunc(standing, func(v violations) bool { return v.rise > 0 }):
+				f.Summary = "packets were dropped because they had the wrong P_Key, but only a few are new"
+			}
 			p.Report(f)
 		}
 	},

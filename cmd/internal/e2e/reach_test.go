@@ -81,9 +81,9 @@ func TestReachDoesNotOverlookAnAdapterWhoseLinkIsDown(t *testing.T) {
 		"3 of 4 adapters are on the fabric": {status: 1, down: []int{5}},
 		"2 ports have no partner":           {status: 3, renamed: map[int]string{5: "gpu002 mlx5_9"}},
 		"gpu001: 3 of 4 adapters":           {status: 1, down: []int{1, 5}},
-		"yes      2 of 2 pairs":             {status: 0, down: []int{6, 7, 9}},
+		"yes      4 of 4 pairs":             {status: 0, down: []int{9}},
 		"can talk":                          {status: 0, down: []int{5}, places: "'gpu001 mlx5_0' 'gpu002 mlx5_0'"},
-		"2 of 2 pairs":                      {status: 0, down: []int{6, 7}},
+		"yes      2 of 2 pairs":             {status: 0, renamed: map[int]string{4: "store mlx5_0", 5: "store mlx5_1"}, places: "gpu001 store"},
 	} {
 		site := fabrictest.Generate(fabrictest.Rails, 1)
 		site.Manage()

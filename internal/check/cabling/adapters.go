@@ -39,7 +39,7 @@ func (h host) family() string {
 }
 
 // shortHosts reports the hosts that have fewer adapters than nearly all of their kind, where the rails do not tell which
-// is missing. A host with half as many or fewer is taken for another kind.
+// is missing. One with under half as many may be of another kind, and gets a note.
 func (a *Analysis) shortHosts(judged map[string]bool) {
 	const smallestFamily = 3
 	hosts := a.hosts()
@@ -54,12 +54,12 @@ func (a *Analysis) shortHosts(judged map[string]bool) {
 	for _, h := range hosts {
 		has, alike := len(h.ports), families[h.family()]
 		usual := alike.Commonest(cmp.Compare)
-		nearlyAll := 2*has > usual || has == usual-1
+		mayBeAlike := true
 		if alike.Total() < smallestFamily {
 			alike, usual = all, all.Commonest(cmp.Compare)
-			nearlyAll = 4*has >= 3*usual
+			mayBeAlike = 4*has >= 3*usual
 		}
-		if has >= usual || !nearlyAll || !alike.Rare(has, usual) || judged[h.own] {
+		if has >= usual || !mayBeAlike || !alike.Rare(has, usual) || judged[h.own] {
 			continue
 		}
 		neighbours := lists.FlatMap(h.leaves(), func(leaf *fabric.Node) []host { return on[leaf] })
@@ -101,7 +101,7 @@ func (a *Analysis) mayHide(leaf *fabric.Node, host string) bool {
 }
 
 func (a *Analysis) shortHost(h host, usual, others int) {
-	a.add(report.Finding{
+	f := a.add(report.Finding{
 		Kind: report.MissingAdapter, Severity: report.Warning, Subject: h.name,
 		Nodes:    a.Nodes(lists.Distinct(lists.Map(h.ports, site.PeerNode))...),
 		Summary:  fmt.Sprintf("%d of %d adapters are on the fabric", len(h.ports), usual),
@@ -109,4 +109,7 @@ func (a *Analysis) shortHost(h host, usual, others int) {
 		Advice:   fmt.Sprintf("run 'ibkit check --local --expect %d' on that host, and check the cable", usual),
 		Measures: []report.Measure{report.Compared(&report.Place{Name: h.name}, report.QuantityPorts, len(h.ports), usual)},
 	})
+	if 2*len(h.ports) < usual {
+		f.Severity, f.Advice = report.Info, "no action is needed if it is a host of another type; otherwise "+f.Advice
+	}
 }

@@ -94,6 +94,16 @@ func (plan railPlan) homes(m *machine) map[string]*fabric.Node {
 	return homes
 }
 
+// leafBeside returns the leaf on which several hosts of a leaf have an adapter, or nil. One host alone may be miscabled.
+func (plan railPlan) leafBeside(leaf *fabric.Node, adapter string) *fabric.Node {
+	for _, other := range slices.SortedFunc(maps.Keys(plan.beside[leaf]), byGUID) {
+		if plan.rail[other] == adapter && plan.beside[leaf][other] >= 2 {
+			return other
+		}
+	}
+	return nil
+}
+
 func byGUID(x, y *fabric.Node) int { return cmp.Compare(x.GUID(), y.GUID()) }
 
 // rails judges the hosts that have several adapters, and returns the groups that lack a whole leaf. It notes in judged
@@ -122,13 +132,13 @@ func (a *Analysis) rails(judged map[string]bool) []missingRail {
 		switch {
 		case a.plannedHosts(m.firstLeaf()):
 		case len(adapters) < len(homes):
-			judged[m.name] = true
+			judged[m.name] = 2*len(adapters) > len(homes) // with fewer, only its name tells whether it is of this kind
 			a.missingAdapters(m, homes)
 		default:
 			sound = append(sound, m)
 		}
 	}
-	return a.missingRails(plan, sound)
+	return a.missingRails(plan, sound, judged)
 }
 
 func (a *Analysis) wrongRail(plan railPlan, m *machine, astray []string, homes map[string]*fabric.Node) {
@@ -189,7 +199,7 @@ func (m missingRail) mayBeIn(r *row) bool {
 	return slices.ContainsFunc(r.members, func(n *fabric.Node) bool { return m.rail[n] == m.adapter || slices.Contains(m.leaves, n) })
 }
 
-func (a *Analysis) missingRails(plan railPlan, machines []*machine) (missing []missingRail) {
+func (a *Analysis) missingRails(plan railPlan, machines []*machine, judged map[string]bool) (missing []missingRail) {
 	const separator, fewestHosts = "\x00", 3
 	if a.HasSilentSwitch {
 		return nil // it may be the silent one
@@ -205,10 +215,21 @@ func (a *Analysis) missingRails(plan railPlan, machines []*machine) (missing []m
 	})
 	leaves, hostsOf := lists.GroupBy(short, (*machine).firstLeaf)
 	for _, leaf := range leaves {
-		if hosts := hostsOf[leaf]; len(hosts) >= fewestHosts {
-			others := lists.Map(hosts[0].adapters(), func(adapter string) *fabric.Node { return hosts[0].ports[adapter].Node })
-			missing = append(missing, missingRail{hosts, lacking(hosts[0])[0], others, plan.rail})
+		hosts := hostsOf[leaf]
+		if len(hosts) < fewestHosts {
+			continue
 		}
+		adapter := lacking(hosts[0])[0]
+		if home := plan.leafBeside(leaf, adapter); home != nil { // it is there, but has lost most of its hosts
+			for _, m := range hosts {
+				homes := plan.homes(m)
+				homes[adapter], judged[m.name] = home, true
+				a.missingAdapters(m, homes)
+			}
+			continue
+		}
+		others := lists.Map(hosts[0].adapters(), func(adapter string) *fabric.Node { return hosts[0].ports[adapter].Node })
+		missing = append(missing, missingRail{hosts, adapter, others, plan.rail})
 	}
 	return missing
 }

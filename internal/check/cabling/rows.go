@@ -115,7 +115,7 @@ func (a *Analysis) rows(tier fabric.Tier) (rows []*row) {
 		}
 	}
 	for _, r := range rows {
-		r.norm = r.usualSpread()
+		r.norm = r.usualSpread(a.uplinksThatWentDown)
 		r.below = lists.Median(lists.Map(r.members, func(n *fabric.Node) int { return len(a.downlinks(n)) }))
 		if hosts := lists.FlatMap(r.members, func(n *fabric.Node) []*fabric.Port { return a.Cabled(n, site.ToHost) }); len(hosts) > 0 {
 			r.hostGbps = lists.Median(lists.Map(hosts, gbpsOf))
@@ -130,12 +130,14 @@ func (a *Analysis) downlinks(n *fabric.Node) []*fabric.Port {
 	return append(a.Cabled(n, site.ToHost), a.Cabled(n, site.Down)...)
 }
 
-// usualSpread returns the highest number of uplinks that is no exception, spread in the commonest way.
-func (r *row) usualSpread() (best spread) {
+// usualSpread returns the highest number of uplinks that is no exception, spread in the commonest way. A number
+// that few switches still have is none if the others are known to have had it.
+func (r *row) usualSpread(wentDown func(*fabric.Node) int) (best spread) {
 	totals := lists.CensusOf(lists.Map(r.members, r.has))
+	had := lists.CensusOf(lists.Map(r.members, func(n *fabric.Node) int { return r.has(n) + wentDown(n) }))
 	full := totals.Commonest(cmp.Compare)
 	for total, n := range totals {
-		if n >= 2 && 4*n >= len(r.members) {
+		if n >= 2 && 4*n >= len(r.members) || 2*had[total] > len(r.members) {
 			full = max(full, total)
 		}
 	}

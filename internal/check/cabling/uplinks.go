@@ -80,12 +80,15 @@ func (a *Analysis) uplinksWanted(r *row, n *fabric.Node) int {
 	if has >= full {
 		return has
 	}
-	wentDown := len(site.PortsOf(n, func(p *fabric.Port) bool { return site.Idle(p) && a.in.Used[p] && a.Facing(p) == site.Up }))
-	had := min(has+wentDown, full)
+	had := min(has+a.uplinksThatWentDown(n), full)
 	if a.builtSmaller(r, n) {
 		return had
 	}
 	return min(max(a.uplinksForHosts(r, n, had), had), full)
+}
+
+func (a *Analysis) uplinksThatWentDown(n *fabric.Node) int {
+	return len(site.PortsOf(n, func(p *fabric.Port) bool { return site.Idle(p) && a.in.Used[p] && a.Facing(p) == site.Up }))
 }
 
 // builtSmaller reports whether a switch has fewer uplinks by design: it has at most half the usual links both ways,

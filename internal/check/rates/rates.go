@@ -193,11 +193,11 @@ func isMajority(rates lists.Census[site.Rate], rate site.Rate) bool {
 }
 
 // belowOthers measures a link against those between the same models. A leaf on which most adapters run slower is taken
-// to be built so.
+// to be built so, unless they have under a quarter of the usual rate.
 func (a *analysis) belowOthers(l link) *report.Finding {
 	rates, beside := a.byModels[l.models], a.byLeaf[l.near.Node]
 	want := rates.Commonest(site.Rate.Compare)
-	leafIsBuiltSo := !l.models.trunk && beside[l.actual] >= 3 && isMajority(beside, l.actual)
+	leafIsBuiltSo := !l.models.trunk && beside[l.actual] >= 3 && isMajority(beside, l.actual) && 4*l.actual.Nominal() >= want.Nominal()
 	if l.actual.Gbps() >= want.Gbps() || !rates.Rare(l.actual, want) || leafIsBuiltSo || a.unable(l, want) {
 		return nil
 	}

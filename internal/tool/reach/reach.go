@@ -122,7 +122,7 @@ func (k Asker) Ask(ctx context.Context, a, b []*fabric.Port) (*Result, error) {
 	r.Verdict = worst(lists.Map(r.Pairs, func(p *Pair) Answer { return p.Verdict }))
 	r.Findings = lists.Filter(k.Findings, func(f *report.Finding) bool {
 		isThatHost := func(where place.Place) bool { return where.IsWord() && s.Hosts.MayBe(f.Subject, where.String()) }
-		return f.Kind == report.MissingAdapter && slices.ContainsFunc(k.Places[:], isThatHost)
+		return f.Kind == report.MissingAdapter && f.IsFault() && slices.ContainsFunc(k.Places[:], isThatHost)
 	})
 	// A host with half as many adapters or fewer is of another type.
 	areAlike := 2*min(len(a), len(b)) > max(len(a), len(b))
