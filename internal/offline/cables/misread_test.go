@@ -21,6 +21,7 @@ func TestRowsAreNeitherLostNorInvented(t *testing.T) {
 		"Label," + top + "#C-1,sw,1,a,1\n#C-2,sw,17-Jan,b,1":                         "line 3: ",
 		"Label," + top + "#C-1,sw,1,a,1\n#TODO: recable a, b, and c\n# C-2,sw,2,b,1": "sw[1]a[1]",
 		"Rack," + top + "#17a,sw,1,a,1\n#R2,sw,2,b,1\nR3,sw,3,c,1":                   "sw[1]a[1]; sw[3]c[1]",
+		"Label," + top + "#Pod 1-07,sw,1,a,1\nC8,sw,2,b,1":                           "sw[1]a[1]",
 		"#sw,1,a,1\n#sw,2,b,1\n" + top + "tor,1,c,1":                                 "tor[1]c[1]",
 		"Host,NIC,Switch,Port\na,0,sw,1\na,2,sw,2":                                   "a[0]sw[1]; a[0]sw[2]",
 		top + "sw,1,a HCA-1,mlx5_0/2":                                                "sw[1]a HCA-1[2]",

@@ -260,12 +260,17 @@ func isCableNumber(cell string) bool {
 // isComment tells "#leaf1,1,..." from "#5,leaf1,1,...", from a label such as "#A5" or "#17a", and from "#N/A".
 func (l layout) isComment(cells []string) bool {
 	first := cells[0]
+	if !strings.HasPrefix(first, "#") || isFormulaError(first) || isCableNumber(first) && len(cells) > 1 {
+		return false
+	}
+	if _, err := l.cable(cells); err == nil && l.label == 0 {
+		return strings.HasPrefix(first, "# ")
+	}
 	ends := slices.Concat(l.ends[0].all(), l.ends[1].all())
 	isRow := !slices.Contains(ends, 0) && lists.Count(ends, func(column int) bool { return !isBlank(cellAt(cells, column)) }) > 1
 	startsWithDigit := strings.IndexFunc(first, unicode.IsDigit) == len("#")
-	isLabel := isRow && !strings.Contains(first, " ") && (l.label == 0 || startsWithDigit)
-	isNumbered := isCableNumber(first) && len(cells) > 1
-	return strings.HasPrefix(first, "#") && !isLabel && !isNumbered && !isFormulaError(first)
+	isLabel := !strings.Contains(first, " ") && (l.label == 0 || startsWithDigit)
+	return !isRow || !isLabel
 }
 
 func cellAt(cells []string, i int) string {
