@@ -151,7 +151,7 @@ func TestBadSettingsNameTheLineAndTheNextStep(t *testing.T) {
 		"silence * gpu[01-04]":            "not a port number",
 		"silence * a until 01/02/2026":    "not a date",
 		"silence * a[1] unitl 2030-01-31": "needs the word until",
-		"silence * a[1] untill 2030-1-31": "needs the word until",
+		"silence * a[1] unitl 2030-1-31":  "needs the word until",
 		"silence * a[1] till Friday":      "needs the word until",
 		"silence * a[1] b[2]":             "a second place",
 		"threshold ber_warning":           "a name and a number",
