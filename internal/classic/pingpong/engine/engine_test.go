@@ -242,8 +242,13 @@ func receiveFrom(sent string, kind pingpong.Kind) ([]pingpong.Address, error) {
 			}
 		}
 	}()
-	return wire{ours, pingpong.Defaults(kind)}.receiveAddresses()
+	return wire{likeASocket{ours}, pingpong.Defaults(kind)}.receiveAddresses()
 }
+
+// likeASocket is a pipe that takes a deadline even after its peer has left.
+type likeASocket struct{ net.Conn }
+
+func (likeASocket) SetDeadline(time.Time) error { return nil }
 
 func TestAddressesFromThePeer(t *testing.T) {
 	want := pingpong.Address{LID: 7, QPN: 0x12a, PSN: 0xabcdef, GID: mad.MakeGID(mad.DefaultPrefix, 0x0002c90300000011)}
