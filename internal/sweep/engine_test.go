@@ -160,7 +160,8 @@ func TestANodeWithAShortQueueLosesNothing(t *testing.T) {
 				b.fate = func(lid mad.LID, _ int) (mad.Status, bool) { return 0, b.held[lid] >= queue }
 				b.ask(1, jobs, request)
 				b.run(t)
-				if b.answers != jobs || b.sent[1] > jobs+10 {
+				// How many are repeated depends on the order of timers that end at the same instant.
+				if b.answers != jobs || b.sent[1] > jobs+jobs/100 {
 					t.Errorf("%s, a queue of %d: %d answers to %d requests", request.Name, queue, b.answers, b.sent[1])
 				}
 			})
