@@ -263,8 +263,10 @@ func (l layout) isComment(cells []string) bool {
 	if !strings.HasPrefix(first, "#") || isFormulaError(first) || isCableNumber(first) && len(cells) > 1 {
 		return false
 	}
-	if _, err := l.cable(cells); err == nil && l.label == 0 {
-		return strings.HasPrefix(first, "# ")
+	if l.label == 0 {
+		if _, err := l.cable(cells); err == nil {
+			return strings.HasPrefix(first, "# ")
+		}
 	}
 	ends := slices.Concat(l.ends[0].all(), l.ends[1].all())
 	isRow := !slices.Contains(ends, 0) && lists.Count(ends, func(column int) bool { return !isBlank(cellAt(cells, column)) }) > 1

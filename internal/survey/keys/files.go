@@ -187,12 +187,17 @@ func parseEnd(word string) (end, bool) {
 	return end{mad.GUID(guid), mad.PortNum(port)}, ok && guid != 0 && err == nil
 }
 
+var errNotNeighbors = errors.New("it is not of the form 0xGUID:PORT 0xGUID:PORT")
+
 func (f *files) addNeighbor(line string) error {
-	words := append(strings.Fields(line), "", "", "")
+	words := strings.Fields(line)
+	if len(words) != 2 {
+		return errNotNeighbors
+	}
 	near, nearOK := parseEnd(words[0])
 	far, farOK := parseEnd(words[1])
-	if !nearOK || !farOK || words[2] != "" {
-		return errors.New("it is not of the form 0xGUID:PORT 0xGUID:PORT")
+	if !nearOK || !farOK {
+		return errNotNeighbors
 	}
 	if earlier, found := f.neighbors[near]; found && earlier != far.guid {
 		return errors.New("an earlier line gives this port another neighbor")
